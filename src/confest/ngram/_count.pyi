@@ -1,0 +1,3 @@
+from confest.ngram._trie import Counts, Ints
+
+def count_ngrams(stream: Ints, code_count: int, order: int) -> Counts: ...

@@ -1,0 +1,232 @@
+"""The public face of the n-gram models."""
+
+import math
+import os
+from collections.abc import Iterable
+from numbers import Integral
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from confest.ngram import _storage
+from confest.ngram._count import count_ngrams
+from confest.ngram._encode import check_tokens, encode_sentences, encode_token
+from confest.ngram._score import Scorer
+from confest.ngram._smoothing import SMOOTHINGS
+from confest.ngram._trie import MARKERS, MAX_ORDER, MAX_TOKENS, START, Backoff
+from confest.ngram._vocabulary import learn_words, token_codes
+
+
+class _Fitted(NamedTuple):
+    vocabulary: tuple[str, ...]
+    codes: dict[str, int]
+    scorer: Scorer
+
+
+class NgramModel:
+    """A smoothed n-gram language model.
+
+    Parameters
+    ----------
+    order : int
+        From 1 to 5. A word depends on the ``order - 1`` tokens before it.
+    smoothing : {"kneser-ney", "mls", "mls-kn"}
+        "kneser-ney" is interpolated modified Kneser-Ney. "mls" selects each context's
+        distribution from its Maximum Likelihood Set, with the order below as reference and Zipf's
+        law at the bottom. "mls-kn" selects the top order alone, with its Kneser-Ney distribution
+        as reference.
+    min_count : int
+        Words seen fewer times than this in training become ``"<unk>"``.
+
+    Examples
+    --------
+    >>> from confest.ngram import NgramModel
+    >>> model = NgramModel(order=2).fit([["red", "fox"], ["red", "hen"]])
+    >>> model.vocabulary
+    ('</s>', '<unk>', 'fox', 'hen', 'red')
+    >>> round(model.prob("fox", ["red"]), 4)
+    0.35
+    """
+
+    def __init__(self, order: int = 2, smoothing: str = "kneser-ney", min_count: int = 1) -> None:
+        for name, value in (("order", order), ("min_count", min_count)):
+            if isinstance(value, bool) or not isinstance(value, Integral):
+                raise TypeError(f"{name} is {value!r}; give an integer")
+        if not 1 <= order <= MAX_ORDER:
+            raise ValueError(f"order is {order}; give 1 to {MAX_ORDER}")
+        if smoothing not in list(SMOOTHINGS):
+            raise ValueError(f"smoothing is {smoothing!r}; give one of {list(SMOOTHINGS)}")
+        if min_count < 1:
+            raise ValueError(f"min_count is {min_count}; give 1 to keep every word, or more")
+        self._order, self._smoothing, self._min_count = int(order), smoothing, int(min_count)
+        self._state: _Fitted | None = None
+
+    def __repr__(self) -> str:
+        return (
+            f"{type(self).__name__}(order={self.order}, smoothing={self.smoothing!r}, "
+            f"min_count={self.min_count})"
+        )
+
+    @property
+    def order(self) -> int:
+        """The length of the longest n-grams."""
+        return self._order
+
+    @property
+    def smoothing(self) -> str:
+        """The name of the smoothing method."""
+        return self._smoothing
+
+    @property
+    def min_count(self) -> int:
+        """How often a word must occur in training to enter the vocabulary."""
+        return self._min_count
+
+    @property
+    def vocabulary(self) -> tuple[str, ...]:
+        """What can be predicted: ``"</s>"``, ``"<unk>"``, then the words in sorted order."""
+        return self._fitted().vocabulary
+
+    def fit(self, sentences: Iterable[Iterable[str]]) -> Self:
+        """Estimate the model from a text, replacing any earlier fit.
+
+        Parameters
+        ----------
+        sentences : iterable of lists of str
+            Read once, so a generator will do. The model adds ``"<s>"`` and ``"</s>"`` to each
+            sentence that lacks them.
+
+        Returns
+        -------
+        NgramModel
+            This model.
+
+        Examples
+        --------
+        >>> lines = ["the cat sat", "the dog sat"]
+        >>> NgramModel(min_count=2).fit(line.split() for line in lines).vocabulary
+        ('</s>', '<unk>', 'sat', 'the')
+        """
+        words, stream = learn_words(sentences, self.min_count)
+        if not len(stream):
+            raise ValueError("there are no sentences to fit; was a generator already used up?")
+        counts = count_ngrams(stream, START + len(MARKERS) + len(words), self.order)
+        return self._adopt(words, SMOOTHINGS[self.smoothing](counts))
+
+    def prob(self, word: str, context: Iterable[str] = ()) -> float:
+        """Return the probability that `word` comes next.
+
+        Parameters
+        ----------
+        word : str
+            A word outside the vocabulary stands for ``"<unk>"``, here and in the context.
+            ``"<s>"`` is never predicted, and has probability 0.
+        context : list of str
+            The tokens before the word, oldest first; only the last ``order - 1`` matter. Begin it
+            with ``"<s>"`` for the start of a sentence: a short context without that gets the
+            lower-order distribution that the model backs off to.
+
+        Examples
+        --------
+        >>> model = NgramModel().fit([["red", "fox"], ["red", "hen"]])
+        >>> round(model.prob("red", ["<s>"]), 4), round(model.prob("owl", ["red"]), 4)
+        (0.6, 0.05)
+        """
+        fitted = self._fitted()
+        code = encode_token(fitted.codes, word, "word")
+        return fitted.scorer.probability(code, self._encode_context(context))
+
+    def distribution(self, context: Iterable[str] = ()) -> NDArray[np.float64]:
+        """Return the probability of each entry of `vocabulary` after a context, as in `prob`.
+
+        Examples
+        --------
+        >>> model = NgramModel().fit([["red", "fox"], ["red", "hen"]])
+        >>> model.vocabulary[model.distribution(["<s>"]).argmax()]
+        'red'
+        """
+        return self._fitted().scorer.distribution(self._encode_context(context))
+
+    def log_likelihoods(self, sentences: Iterable[Iterable[str]]) -> NDArray[np.float64]:
+        """Return the natural log of each sentence's probability, its ``"</s>"`` included.
+
+        Examples
+        --------
+        >>> model = NgramModel().fit([["red", "fox"], ["red", "hen"]])
+        >>> model.log_likelihoods([["red", "fox"], ["fox", "red"]]).round(2)
+        array([-1.99, -6.5 ])
+        """
+        fitted = self._fitted()
+        stream = encode_sentences(sentences, fitted.codes, False, MAX_TOKENS)
+        return fitted.scorer.log_likelihoods(stream)
+
+    def perplexity(self, sentences: Iterable[Iterable[str]]) -> float:
+        """Return the perplexity per token, counting each word and each ``"</s>"``.
+
+        Unknown words count as ``"<unk>"``, so compare only models with the same vocabulary.
+
+        Examples
+        --------
+        >>> model = NgramModel().fit([["red", "fox"], ["red", "hen"]])
+        >>> round(model.perplexity([["red", "fox"]]), 2)
+        1.94
+        """
+        fitted = self._fitted()
+        stream = encode_sentences(sentences, fitted.codes, False, MAX_TOKENS)
+        if not len(stream):
+            raise ValueError("there are no sentences to score; was a generator already used up?")
+        by_sentence = fitted.scorer.log_likelihoods(stream)
+        return math.exp(-by_sentence.sum() / (len(stream) - len(by_sentence)))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted model to a file, which is replaced only on success.
+
+        Examples
+        --------
+        >>> import pathlib, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = pathlib.Path(folder, "foxes.ngram")
+        ...     NgramModel(order=3).fit([["red", "fox"]]).save(path)
+        ...     NgramModel.load(path)
+        NgramModel(order=3, smoothing='kneser-ney', min_count=1)
+        """
+        fitted = self._fitted()
+        words = list(fitted.codes)[len(MARKERS) :]
+        stored = _storage.Stored(
+            self.order, self.smoothing, self.min_count, words, fitted.scorer.model
+        )
+        _storage.write(path, stored)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a model that `save` wrote; see there for an example. No code in the file is run.
+
+        Raises
+        ------
+        ValueError
+            If the file is damaged, is not a model, or has a later version of the format.
+        """
+        stored = _storage.read(path)
+        try:
+            model = cls(stored.order, stored.smoothing, stored.min_count)
+        except (TypeError, ValueError) as error:
+            raise _storage.damaged(path, str(error)) from error
+        return model._adopt(stored.words, stored.model)
+
+    def _adopt(self, words: list[str], model: Backoff) -> Self:
+        codes = token_codes(words)
+        self._state = _Fitted(tuple(codes)[1:], codes, Scorer(model))
+        return self
+
+    def _fitted(self) -> _Fitted:
+        if self._state is None:
+            raise ValueError("the model is not fitted; call fit(sentences) first")
+        return self._state
+
+    def _encode_context(self, context: Iterable[str]) -> list[int]:
+        if type(context) not in (list, tuple):
+            check_tokens(context, "context")
+        codes = self._fitted().codes
+        recent = list(context)[1 - self._order :] if self._order > 1 else []
+        return [encode_token(codes, token, "a token of the context") for token in recent]

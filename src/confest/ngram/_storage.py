@@ -1,0 +1,135 @@
+"""The model file, whose format docs/ngrams.md describes."""
+
+import hashlib
+import json
+import os
+import secrets
+import shutil
+import struct
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from confest.ngram._trie import FIRST_PREDICTED, MARKERS, START, Backoff
+
+_MAGIC = b"confest-ngram\r\n\x1a"
+_VERSION = 1
+_PREAMBLE = struct.Struct("<16sQQ")  # magic, version, length of the header
+_DIGEST_SIZE = hashlib.sha256().digest_size
+_DTYPES = {"prob": "<f8", "scale": "<f8", "ceiling": "<f8", "first_child": "<i4", "token": "<i4"}
+
+
+class Stored(NamedTuple):
+    """What a file holds."""
+
+    order: int
+    smoothing: str
+    min_count: int
+    words: list[str]
+    model: Backoff
+
+
+def write(path: str | os.PathLike[str], stored: Stored) -> None:
+    header = stored._asdict()
+    model = header.pop("model")
+    header |= {"nodes": len(model.prob), "contexts": len(model.scale)}
+    text = json.dumps(header, ensure_ascii=False).encode("utf-8", "surrogatepass")
+    text += b" " * (-len(text) % 8)  # aligns the arrays
+    parts = [_PREAMBLE.pack(_MAGIC, _VERSION, len(text)), text]
+    parts += [np.asarray(getattr(model, name), dtype).data for name, dtype in _DTYPES.items()]
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part)
+    _replace(path, [*parts, digest.digest()])
+
+
+def read(path: str | os.PathLike[str]) -> Stored:
+    with open(os.fspath(path), "rb") as file:
+        preamble = file.read(_PREAMBLE.size)
+        if not _MAGIC.startswith(preamble[: len(_MAGIC)]):
+            raise ValueError(
+                f"{os.fspath(path)!r} is not a confest n-gram model, or its start is damaged; "
+                "give a file that NgramModel.save wrote"
+            )
+        rest = memoryview(file.read())
+    body = rest[:-_DIGEST_SIZE]
+    digest = hashlib.sha256(preamble)
+    digest.update(body)
+    if digest.digest() != rest[-_DIGEST_SIZE:]:
+        raise damaged(path, "its checksum fails, so it was cut short or altered")
+    _, version, header_size = _PREAMBLE.unpack(preamble)
+    if version != _VERSION:
+        raise ValueError(
+            f"{os.fspath(path)!r} has format version {version}, and this release reads version "
+            f"{_VERSION}; upgrade confest"
+        )
+    try:
+        return _parse(bytes(body[:header_size]), body[header_size:])
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
+        raise damaged(path, f"{type(error).__name__}: {error}") from error
+
+
+def damaged(path: str | os.PathLike[str], cause: str) -> ValueError:
+    return ValueError(
+        f"the model file {os.fspath(path)!r} is damaged ({cause}); restore it from a copy, "
+        "or fit and save the model again"
+    )
+
+
+def _parse(text: bytes, data: memoryview) -> Stored:
+    header = json.loads(text)
+    nodes, contexts, words = header["nodes"], header["contexts"], header["words"]
+    arrays = {}
+    sizes = [nodes, contexts, contexts, contexts + 1, nodes]
+    for (name, dtype), size in zip(_DTYPES.items(), sizes, strict=True):
+        array = np.frombuffer(data, dtype, size)
+        arrays[name] = np.require(array, array.dtype.newbyteorder("="), "A")
+        data = data[array.nbytes :]
+    if data or not 0 < contexts <= nodes:
+        raise ValueError("the arrays are not of the stated sizes")
+    if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
+        raise ValueError("the words are not a list of strings")
+    if len({*MARKERS, *words}) != len(MARKERS) + len(words):
+        raise ValueError("a word is repeated")
+    model = Backoff(**arrays)
+    _check_trie(model, START + len(MARKERS) + len(words))
+    return Stored(header["order"], header["smoothing"], header["min_count"], words, model)
+
+
+def _check_trie(model: Backoff, code_count: int) -> None:
+    """The compiled code trusts every index, and another program may have written the file."""
+    first_child, tokens = model.first_child, model.token[FIRST_PREDICTED:]
+    if not (
+        first_child[:2].tolist() == [FIRST_PREDICTED, code_count]
+        and first_child[-1] == len(model.token)
+        and (first_child[:-1] <= first_child[1:]).all()
+        and tokens.min() >= FIRST_PREDICTED
+        and tokens.max() < code_count
+    ):
+        raise ValueError("an index is out of range")
+    for values in (model.prob[FIRST_PREDICTED:], model.scale, model.ceiling):
+        if not (values.min() > 0 and values.max() < np.inf):
+            raise ValueError("a probability or weight is not positive and finite")
+
+
+def _replace(path: str | os.PathLike[str], parts: Iterable[bytes]) -> None:
+    """Write a file that appears whole or not at all."""
+    target = Path(path).resolve()  # through a link, not over it
+    if target.exists() and not target.is_file():
+        raise OSError(f"{os.fspath(path)!r} is not a regular file; give the name of a file to write")
+    draft = target.with_name(f".confest-{secrets.token_hex(8)}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.writelines(parts)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+    finally:
+        if draft.exists():
+            draft.unlink()
