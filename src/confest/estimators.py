@@ -1,0 +1,303 @@
+"""Estimators of a rate from trials and successes.
+
+Each is immutable, hashable and picklable, is called as ``estimator(n, x)``, and follows the input
+rules of `confest.lower_bound`.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Literal, Protocol, runtime_checkable
+
+import numpy as np
+
+from confest import ufuncs
+from confest._checks import checked_alpha, checked_prior
+from confest._counts import Floats
+from confest._elementwise import apply
+from confest.bounds import lower_bound, upper_bound
+
+__all__ = [
+    "MLE",
+    "ClopperPearson",
+    "Estimator",
+    "Laplace",
+    "LowerBound",
+    "PosteriorMean",
+    "UpperBound",
+    "Wald",
+    "Wilson",
+]
+
+_Invalid = Literal["raise", "nan"]
+
+
+@runtime_checkable
+class Estimator(Protocol):
+    """Anything called as ``estimator(n, x)`` that gives one score for each pair of counts.
+
+    A plain function qualifies. Each score should depend on its own pair alone, since a large
+    table may be scored in parts. NaN means "no score". The estimators of this package also take
+    ``invalid="nan"``, as `confest.lower_bound` does.
+
+    Examples
+    --------
+    >>> import confest
+    >>> def net_votes(n, x):
+    ...     return x - (n - x)
+    >>> isinstance(net_votes, confest.Estimator), isinstance(confest.MLE(), confest.Estimator)
+    (True, True)
+    """
+
+    def __call__(self, n: Any, x: Any, /) -> Any:
+        """Score ``x`` successes in ``n`` trials, element by element."""
+
+
+@dataclass(frozen=True)
+class _CredibleBound:
+    alpha: float = 0.99
+    prior: tuple[float, float] = (1, 1)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "alpha", checked_alpha(self.alpha))
+        object.__setattr__(self, "prior", checked_prior(self.prior))
+
+
+@dataclass(frozen=True)
+class LowerBound(_CredibleBound):
+    """The rate that the true one exceeds with posterior probability ``alpha``.
+
+    Parameters
+    ----------
+    alpha : float
+        The confidence level.
+    prior : pair of float or BetaPrior
+        The shapes of the beta prior; uniform by default.
+
+    Examples
+    --------
+    >>> import confest
+    >>> confest.LowerBound()([1, 100], [1, 90]).round(4)
+    array([0.1   , 0.8105])
+    """
+
+    def __call__(self, n: Any, x: Any, *, invalid: _Invalid = "raise") -> Any:
+        """Score ``x`` successes in ``n`` trials, element by element."""
+        return lower_bound(n, x, self.alpha, prior=self.prior, invalid=invalid)
+
+
+@dataclass(frozen=True)
+class UpperBound(_CredibleBound):
+    """The rate that the true one stays below with posterior probability ``alpha``.
+
+    Parameters
+    ----------
+    alpha : float
+        The confidence level.
+    prior : pair of float or BetaPrior
+        The shapes of the beta prior; uniform by default.
+
+    Examples
+    --------
+    >>> import confest
+    >>> confest.UpperBound()([1, 100], [0, 0]).round(4)
+    array([0.9   , 0.0446])
+    """
+
+    def __call__(self, n: Any, x: Any, *, invalid: _Invalid = "raise") -> Any:
+        """Score ``x`` successes in ``n`` trials, element by element."""
+        return upper_bound(n, x, self.alpha, prior=self.prior, invalid=invalid)
+
+
+@dataclass(frozen=True)
+class _Formula(ABC):
+    """An estimator written for plain arrays, which gets the input rules of the bounds here."""
+
+    def __call__(self, n: Any, x: Any, *, invalid: _Invalid = "raise") -> Any:
+        """Score ``x`` successes in ``n`` trials, element by element."""
+        return apply(self._evaluate, n, x, invalid=invalid)
+
+    @abstractmethod
+    def _evaluate(self, n: Floats, x: Floats) -> Floats:
+        """Score valid counts; a missing pair is NaN in both arrays."""
+
+
+@dataclass(frozen=True)
+class MLE(_Formula):
+    """The observed rate ``x / n``, and NaN where there are no trials.
+
+    Parameters
+    ----------
+    min_support : float
+        Pairs with fewer successes than this get NaN, as Apriori ignores them.
+
+    Examples
+    --------
+    >>> import confest
+    >>> confest.MLE(min_support=2)([0, 1, 4], [0, 1, 3])
+    array([ nan,  nan, 0.75])
+    """
+
+    min_support: float = 0
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.min_support, Real):
+            raise TypeError(f"min_support is {self.min_support!r}; give a number of successes")
+        if not 0 <= self.min_support < math.inf:
+            raise ValueError(
+                f"min_support is {self.min_support}; give a finite number of successes, 0 or more"
+            )
+
+    def _evaluate(self, n: Floats, x: Floats) -> Floats:
+        with np.errstate(invalid="ignore"):
+            return np.where(x >= self.min_support, x / n, np.nan)
+
+
+@dataclass(frozen=True)
+class Laplace(_Formula):
+    """Add-one smoothing, ``(x + 1) / (n + 2)``: the posterior mean under the uniform prior.
+
+    Examples
+    --------
+    >>> import confest
+    >>> confest.Laplace()([0, 2], [0, 2])
+    array([0.5 , 0.75])
+    """
+
+    def _evaluate(self, n: Floats, x: Floats) -> Floats:
+        return (x + 1) / (n + 2)
+
+
+@dataclass(frozen=True)
+class PosteriorMean(_Formula):
+    """The expected rate ``(x + a) / (n + a + b)``, which is Predictive Apriori's score.
+
+    Parameters
+    ----------
+    prior : pair of float or BetaPrior
+        The shapes ``(a, b)`` of the beta prior.
+
+    Examples
+    --------
+    >>> import confest
+    >>> confest.PosteriorMean((2, 6))([0, 2], [0, 2])
+    array([0.25, 0.4 ])
+    """
+
+    prior: tuple[float, float]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "prior", checked_prior(self.prior))
+
+    def _evaluate(self, n: Floats, x: Floats) -> Floats:
+        a, b = self.prior
+        return (x + a) / (n + a + b)
+
+
+@dataclass(frozen=True)
+class _ClassicalBound(_Formula):
+    alpha: float = 0.99
+    side: Literal["lower", "upper"] = "lower"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "alpha", checked_alpha(self.alpha))
+        if self.side not in ("lower", "upper"):
+            raise ValueError(f"side is {self.side!r}; give 'lower' or 'upper'")
+
+    def _standard_errors(self) -> float:
+        """How many standard errors the bound lies above the observed rate."""
+        from scipy.special import ndtri
+
+        z = float(ndtri(self.alpha))
+        return z if self.side == "upper" else -z
+
+
+@dataclass(frozen=True)
+class ClopperPearson(_ClassicalBound):
+    """The one-sided bound that covers every true rate with probability ``alpha`` or more.
+
+    The lower bound is 0 where x = 0, and the upper bound is 1 where x = n.
+
+    Parameters
+    ----------
+    alpha : float
+        The confidence level of this one side. statsmodels' two-sided ``proportion_confint``,
+        which takes successes first, gives the same number at ``alpha=2 * (1 - alpha)``.
+    side : {"lower", "upper"}
+
+    Examples
+    --------
+    >>> import confest
+    >>> confest.ClopperPearson()([10, 10], [0, 10]).round(4)
+    array([0.   , 0.631])
+    """
+
+    def _evaluate(self, n: Floats, x: Floats) -> Floats:
+        # A shape of 0 is a point mass at the edge; 1 stands in for it until it is overwritten.
+        if self.side == "lower":
+            edge = x == 0
+            return np.where(edge, 0.0, ufuncs.betainccinv(x + edge, n - x + 1, self.alpha))
+        edge = x == n
+        return np.where(edge, 1.0, ufuncs.betaincinv(x + 1, n - x + edge, self.alpha))
+
+
+@dataclass(frozen=True)
+class Wilson(_ClassicalBound):
+    """The one-sided score bound, with no continuity correction.
+
+    With no trials, the lower bound is 0 and the upper bound is 1.
+
+    Parameters
+    ----------
+    alpha : float
+        The confidence level of this one side; see `ClopperPearson`.
+    side : {"lower", "upper"}
+
+    Examples
+    --------
+    >>> import confest
+    >>> confest.Wilson()([10, 10], [0, 10]).round(4)
+    array([0.    , 0.6488])
+    """
+
+    def _evaluate(self, n: Floats, x: Floats) -> Floats:
+        z = self._standard_errors()
+        if math.isinf(z):
+            return np.where(np.isnan(n), np.nan, float(z > 0))
+        with np.errstate(invalid="ignore"):
+            rate = x / n
+            # The bounds are the roots of (n + z²)p² - (2x + z²)p + x²/n. The smaller one comes
+            # from their product, which avoids the cancellation in the textbook formula.
+            larger = x + z * z / 2 + abs(z) * np.sqrt(rate * (n - x) + z * z / 4)
+            bound = np.minimum(larger / (n + z * z), 1) if z > 0 else rate * (x / larger)
+        bound = np.where(x == n, 1.0, bound) if z > 0 else np.where(x == 0, 0.0, bound)
+        return np.where(n == 0, float(self.side == "upper"), bound)
+
+
+@dataclass(frozen=True)
+class Wald(_ClassicalBound):
+    """The one-sided normal approximation, clipped to [0, 1], and NaN where there are no trials.
+
+    It is here for comparison: it takes one success in one trial for certainty.
+
+    Parameters
+    ----------
+    alpha : float
+        The confidence level of this one side; see `ClopperPearson`.
+    side : {"lower", "upper"}
+
+    Examples
+    --------
+    >>> import confest
+    >>> confest.Wald()([1, 100], [1, 90]).round(4)
+    array([1.    , 0.8302])
+    """
+
+    def _evaluate(self, n: Floats, x: Floats) -> Floats:
+        with np.errstate(invalid="ignore"):
+            rate = x / n
+            error = np.sqrt(rate * ((n - x) / n)) / np.sqrt(n)
+            # At alpha = 1 an error of 0 would be multiplied by infinity.
+            margin = np.where(error == 0, 0.0, self._standard_errors() * error)
+        return np.clip(rate + margin, 0, 1)

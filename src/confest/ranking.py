@@ -1,0 +1,120 @@
+"""Rank the rows of a table, or groups of them, by an estimate of their rate."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any, TypeVar, cast
+
+import narwhals as nw
+
+from confest._ranking.job import Job
+from confest._ranking.partitioned import rank_partitions
+from confest.estimators import Estimator, LowerBound
+
+__all__ = ["rank"]
+
+_Frame = TypeVar("_Frame")
+
+
+def rank(
+    frame: _Frame,
+    trials: str,
+    successes: str,
+    by: str | Sequence[str] | None = None,
+    estimator: Estimator = LowerBound(),  # noqa: B008 (it is immutable)
+    top: int | None = None,
+) -> _Frame:
+    """Sort a table of counts by an estimate of each row's rate, best first.
+
+    Parameters
+    ----------
+    frame : table
+        A pandas or Polars DataFrame or an Arrow table; or a Polars LazyFrame or a Dask DataFrame,
+        which stays lazy. It is not changed.
+    trials, successes : str
+        The columns that hold the counts.
+    by : str or sequence of str, optional
+        Sum the counts for each value of these columns first, and drop the other columns. A row
+        with either count missing adds to neither sum. Missing keys form a group of their own.
+    estimator : Estimator
+        What to rank by. It is called with two float64 arrays, NaN where a count is missing.
+    top : int, optional
+        Keep only this many rows.
+
+    Returns
+    -------
+    table
+        Of the same kind as ``frame``, with a ``score`` column added. Ties keep the order in which
+        they first appear, and missing scores come last.
+
+    Raises
+    ------
+    ValueError
+        If a column is missing, is given twice or clashes with ``score``, or a row's counts are
+        invalid. A lazy table reports invalid counts when it is computed.
+
+    Examples
+    --------
+    >>> import confest, pandas as pd
+    >>> ads = pd.DataFrame({"ad": ["a", "b", "b"], "views": [1, 60, 40], "clicks": [1, 50, 40]})
+    >>> confest.rank(ads, trials="views", successes="clicks", by="ad").round(4)
+      ad  views  clicks   score
+    0  b    100      90  0.8105
+    1  a      1       1  0.1000
+    """
+    if isinstance(estimator, type) or not callable(estimator):
+        raise TypeError(
+            f"estimator is {estimator!r}; give one that is called as estimator(n, x), "
+            "such as confest.LowerBound()"
+        )
+    job = Job(trials, successes, _keys(by), estimator, _checked_top(top))
+    table = nw.from_native(cast(Any, frame), pass_through=True)
+    if isinstance(table, nw.DataFrame):
+        job.check_columns(table.columns)
+        ranked = job.run(table)
+        return cast(_Frame, ranked if table is frame else ranked.to_native())
+    if isinstance(table, nw.LazyFrame) and table.implementation in _LAZY_RANKERS:
+        job.check_columns(table.collect_schema().names())
+        native = _LAZY_RANKERS[table.implementation](table.to_native(), job)
+        return cast(_Frame, nw.from_native(native) if table is frame else native)
+    raise TypeError(
+        f"rank takes a pandas, Polars, Arrow or Dask table, not a {type(frame).__name__}; "
+        "convert it first, or score arrays with confest.lower_bound(n, x)"
+    )
+
+
+def _keys(by: str | Sequence[str] | None) -> tuple[str, ...]:
+    if by is None:
+        return ()
+    return tuple(by) if isinstance(by, Sequence) and not isinstance(by, str) else (by,)
+
+
+def _checked_top(top: object) -> int | None:
+    if top is None:
+        return None
+    if isinstance(top, bool) or not isinstance(top, Integral):
+        raise TypeError(f"top is {top!r}; give a whole number of rows, or None for all")
+    if top < 0:
+        raise ValueError(f"top is {top}; give 0 or more rows, or None for all")
+    return int(top)
+
+
+def _rank_polars_query(query: Any, job: Job) -> Any:
+    def run(frame: Any) -> Any:
+        return job.run(nw.from_native(frame, eager_only=True)).to_native()
+
+    if job.by:
+        query = query.select(*job.by, job.trials, job.successes)
+    # A later filter or slice must not move ahead of the ranking.
+    return query.map_batches(
+        run,
+        schema=run(query.clear().collect()).schema,
+        predicate_pushdown=False,
+        projection_pushdown=False,
+        slice_pushdown=False,
+    )
+
+
+_LAZY_RANKERS = {
+    nw.Implementation.DASK: rank_partitions,
+    nw.Implementation.POLARS: _rank_polars_query,
+}
