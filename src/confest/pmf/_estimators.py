@@ -1,0 +1,92 @@
+"""What every estimator of a pmf shares, and the two that are one formula."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from confest.pmf._counts import Floats, Labelled, PerSymbol, read_counts
+
+
+class PmfEstimator(ABC):
+    """The common type of this package's estimators: immutable, picklable and callable.
+
+    Examples
+    --------
+    >>> from confest.pmf import AddBeta, PmfEstimator
+    >>> isinstance(AddBeta(1), PmfEstimator)
+    True
+    """
+
+    def __call__(self, counts: PerSymbol) -> Any:
+        """Estimate the pmf behind some counts.
+
+        Parameters
+        ----------
+        counts : array_like, mapping, Series or DataFrame
+            One count a symbol, with 0 for an unseen one. A table is estimated row by row.
+
+        Returns
+        -------
+        ndarray, dict, Series or DataFrame
+            Probabilities, with the labels of `counts`.
+        """
+        table = read_counts(counts)
+        return table.wrap(self._estimate(table))
+
+    @abstractmethod
+    def _estimate(self, counts: Labelled) -> Floats:
+        """One pmf for each row of ``counts.table``."""
+
+
+@dataclass(frozen=True)
+class MaximumLikelihood(PmfEstimator):
+    """The observed frequencies, n_i / n. Counts that are all zero are refused.
+
+    Examples
+    --------
+    >>> from confest.pmf import MaximumLikelihood
+    >>> MaximumLikelihood()({"a": 3, "b": 1, "c": 0})
+    {'a': 0.75, 'b': 0.25, 'c': 0.0}
+    """
+
+    def _estimate(self, counts: Labelled) -> Floats:
+        totals: Floats = counts.table.sum(axis=1, keepdims=True)
+        if not totals.all():
+            raise ValueError(
+                f"every count{counts.in_row(int(totals.argmin()))} is 0, so all pmfs are equally "
+                "likely; use an estimator that smooths, such as AddBeta(1) or MLS()"
+            )
+        return counts.table / totals
+
+
+@dataclass(frozen=True)
+class AddBeta(PmfEstimator):
+    """The posterior mean under a symmetric Dirichlet prior, (n_i + beta) / (n + k beta).
+
+    Parameters
+    ----------
+    beta : float
+        1 is Laplace's rule, 0.5 Krichevsky and Trofimov's, and 0 maximum likelihood.
+
+    Examples
+    --------
+    >>> from confest.pmf import AddBeta
+    >>> AddBeta(1)([4, 1, 0])
+    array([0.625, 0.25 , 0.125])
+    """
+
+    beta: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.beta < math.inf:
+            raise ValueError(f"beta is {self.beta}; give a finite number, 0 or more")
+
+    def _estimate(self, counts: Labelled) -> Floats:
+        if self.beta == 0:
+            return MaximumLikelihood()._estimate(counts)
+        weights = counts.table + self.beta
+        weights /= max(self.beta, 1)  # so that no beta overflows the sum
+        return np.divide(weights, weights.sum(axis=1, keepdims=True), out=weights)
