@@ -1,0 +1,96 @@
+"""Entropy and mutual information, as plug-in estimates."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from confest.pmf._counts import Floats, PerSymbol, read, read_counts, require_pmf
+from confest.pmf._estimators import MaximumLikelihood
+
+_FREQUENCIES = MaximumLikelihood()
+
+
+def entropy(
+    counts: PerSymbol, estimator: Callable[[Any], Any] = _FREQUENCIES, *, base: float = math.e
+) -> Any:
+    """The entropy of the pmf that an estimator gives for some counts.
+
+    Parameters
+    ----------
+    counts : array_like, mapping, Series or DataFrame
+        One count a symbol. A table gives one entropy a row; flatten it for the joint entropy.
+    estimator : callable
+        Any function from counts to a pmf; maximum likelihood by default.
+    base : float
+        Of the logarithm: nats by default, 2 for bits.
+
+    Returns
+    -------
+    float, ndarray or Series
+
+    Examples
+    --------
+    >>> from confest.pmf import MLS, entropy
+    >>> entropy([2, 0, 0], base=2), entropy([2, 0, 0], MLS(), base=2)
+    (0.0, 1.5)
+    """
+    unit = log_of_base(base)
+    table = read_counts(counts)
+    pmfs = _estimate(estimator, table.wrap(table.values)).reshape(table.table.shape)
+    return table.wrap_rows(shannon_entropy(pmfs) / unit)
+
+
+def mutual_information(
+    counts: PerSymbol, estimator: Callable[[Any], Any] = _FREQUENCIES, *, base: float = math.e
+) -> float:
+    """The mutual information between the rows and the columns of a table of counts.
+
+    Parameters
+    ----------
+    counts : array_like, sparse matrix or DataFrame
+        A two-way table.
+    estimator : callable
+        Estimates the joint pmf, from all the cells as one flat array, row after row. The
+        marginals are its sums, so the result is never negative.
+    base : float
+        Of the logarithm: nats by default, 2 for bits.
+
+    Examples
+    --------
+    >>> from confest.pmf import MLS, mutual_information
+    >>> table = [[1, 0], [0, 1]]
+    >>> mutual_information(table, base=2), mutual_information(table, MLS(), base=2)
+    (1.0, 0.0)
+    """
+    unit = log_of_base(base)
+    table = read_counts(counts).values
+    if table.ndim != 2:
+        raise ValueError("counts has one dimension; mutual information needs a two-way table")
+    joint = _estimate(estimator, table.ravel()).reshape(table.shape)
+    rows, columns = np.nonzero(joint)
+    p = joint[rows, columns]
+    conditional = p / joint.sum(axis=1)[rows]
+    return max(float(p @ (np.log(conditional) - np.log(joint.sum(axis=0)[columns]))), 0.0) / unit
+
+
+def _estimate(estimator: Callable[[Any], Any], counts: Any) -> Floats:
+    if isinstance(estimator, type) or not callable(estimator):
+        raise TypeError(f"the estimator is {estimator!r}; give an instance, such as AddBeta(1)")
+    pmfs = read(estimator(counts), "the estimate")
+    require_pmf(pmfs, "the estimate")
+    return pmfs.values
+
+
+def shannon_entropy(pmfs: Floats) -> Any:
+    """In nats, along the last axis."""
+    logs = np.log(pmfs, out=np.zeros_like(pmfs), where=pmfs > 0)
+    return np.abs((pmfs * logs).sum(axis=-1))
+
+
+def log_of_base(base: float) -> float:
+    """Nats in one unit of entropy."""
+    if not 1 < base < math.inf:
+        raise ValueError(f"the base is {base}; give a number above 1, such as 2 for bits")
+    return math.log(base)

@@ -1,0 +1,139 @@
+"""Maximum entropy: the estimator, and the reading of its constraints."""
+
+from collections.abc import Sequence, Set
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from confest.pmf._counts import Floats, Labelled, read_matching, symbol_positions
+from confest.pmf._estimators import PmfEstimator
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+@dataclass(frozen=True, eq=False)
+class MaxEntropy(PmfEstimator):
+    """The pmf of greatest entropy that agrees with the counts on some marginals.
+
+    Parameters
+    ----------
+    features : sequence of sets, array_like, sparse matrix or DataFrame
+        Events, each a ``set`` of symbols; or a matrix with a row for each feature and a column
+        for each symbol. A marginal is an event's probability, or a feature's mean.
+    epsilon : float or array_like
+        How far each marginal may be from its target.
+    penalty : float or array_like
+        If positive, the marginals are not enforced. The estimate is instead the
+        p ~ exp(weights @ features) that maximises log-likelihood - penalty * sum(weights ** 2).
+    targets : array_like, optional
+        Marginals to meet in place of the observed ones.
+
+    Raises
+    ------
+    ValueError
+        When called, if no pmf meets the targets. The message names features that conflict.
+
+    Notes
+    -----
+    Marginals are met within 1e-9 of each feature's largest magnitude. With no observations and
+    no targets, the estimate is uniform.
+
+    Examples
+    --------
+    >>> from confest.pmf import MaxEntropy
+    >>> MaxEntropy([{0, 1}])([7, 1, 2, 0]).round(6)
+    array([0.4, 0.4, 0.1, 0.1])
+    >>> MaxEntropy([{0, 1}], epsilon=0.1)([7, 1, 2, 0]).round(6)
+    array([0.35, 0.35, 0.15, 0.15])
+    """
+
+    features: Any
+    _: KW_ONLY
+    epsilon: ArrayLike = 0.0
+    penalty: ArrayLike = 0.0
+    targets: ArrayLike | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("epsilon", "penalty"):
+            value = np.asarray(getattr(self, name), dtype=np.float64)
+            if not (np.isfinite(value) & (value >= 0)).all():
+                raise ValueError(f"{name} is {value}; it must be finite and not negative")
+        if self.targets is not None and not np.isfinite(np.asarray(self.targets, float)).all():
+            raise ValueError(f"targets is {self.targets}; every target must be finite")
+
+    def _estimate(self, counts: Labelled) -> Floats:
+        from confest.pmf._dual import Dual
+
+        features = _feature_matrix(self.features, counts)
+        size = features.shape[0]
+        epsilon = _per_feature(self.epsilon, size, "epsilon")
+        penalty = _per_feature(self.penalty, size, "penalty")
+        given = None if self.targets is None else _per_feature(self.targets, size, "targets")
+        pmfs = np.full(counts.table.shape, 1 / features.shape[1])
+        for row, pmf in zip(counts.table, pmfs, strict=True):
+            n = row.sum()
+            if n == 0 and given is None:
+                continue
+            # With no observations, any penalty outweighs the likelihood and frees its feature.
+            kept = np.flatnonzero((penalty == 0) | (n > 0))
+            if kept.size:
+                targets = features @ (row / n) if given is None else given
+                ridge = penalty[kept] / (n or 1)
+                pmf[:] = Dual(features[kept], targets[kept], epsilon[kept], ridge, kept).solve()
+        return pmfs
+
+
+def _per_feature(values: ArrayLike, size: int, name: str) -> Floats:
+    array = np.asarray(values, dtype=np.float64)
+    if array.shape not in ((), (size,)):
+        raise ValueError(
+            f"{name} has shape {array.shape}, but there are {size} features; "
+            "give one number, or one for each feature"
+        )
+    return np.broadcast_to(array, (size,))
+
+
+def _feature_matrix(features: Any, counts: Labelled) -> "csr_array":
+    from scipy.sparse import csr_array, issparse
+
+    if isinstance(features, Set):
+        features = [features]
+    if isinstance(features, Sequence) and all(isinstance(event, Set) for event in features):
+        return _indicators(features, counts)
+    k = counts.values.shape[-1]
+    if not issparse(features):
+        try:
+            features = read_matching(features, Labelled(np.empty(k), counts.symbols), "a feature")
+        except ValueError as error:
+            raise ValueError(
+                f"cannot read the features as a matrix (an event must be a set): {error}"
+            ) from None
+        features = features.table
+    matrix: csr_array = csr_array(features, dtype=np.float64)
+    if matrix.ndim != 2 or matrix.shape[1] != k:
+        raise ValueError(
+            f"the features have shape {matrix.shape}, but the counts have {k} symbols; "
+            "give a row for each feature and a column for each symbol"
+        )
+    if not np.isfinite(matrix.data).all():
+        raise ValueError("a feature holds NaN or infinity; every value must be finite")
+    return matrix
+
+
+def _indicators(events: Sequence[Set[Any]], counts: Labelled) -> "csr_array":
+    from scipy.sparse import csr_array
+
+    positions = symbol_positions(counts)
+    try:
+        columns = [at for event in events for at in sorted(positions[s] for s in event)]
+    except KeyError as error:
+        raise ValueError(
+            f"an event holds the symbol {error.args[0]!r}, which the counts lack; "
+            "list it with a count of 0"
+        ) from None
+    starts = np.cumsum([0, *map(len, events)])
+    entries = np.ones(len(columns)), np.array(columns, dtype=np.intp), starts
+    return csr_array(entries, shape=(len(events), len(positions)))

@@ -1,0 +1,163 @@
+"""Selection over all the integers, with one of SciPy's discrete distributions as reference.
+
+An unseen symbol has weight min(s q, 1). Only those at the ceiling bear on s, and they surround
+the reference's peak. So the solver sees the counted symbols and a window around the peak, and
+the rest is one lump.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from confest.pmf import _select
+from confest.pmf._counts import LARGEST_COUNT, Floats, Labelled, symbol_positions
+
+# A support up to this size is listed in full, so it may have any shape.
+_LISTED_SUPPORT = 2**16
+_FIRST_RADIUS = 64
+_LARGEST_RADIUS = 2**22
+# The lump is s (1 - sum q), which magnifies the sum's rounding by s / sum(w).
+_LARGEST_MAGNIFICATION = 1e5
+
+
+class UnboundedPmf:
+    """A pmf over the integers, as `MaximumLikelihoodSet.select` returns it.
+
+    Attributes
+    ----------
+    listed : ndarray, dict or Series
+        The probabilities of the symbols that the counts list, with their labels.
+    rest : float
+        The probability of all other integers together.
+
+    Examples
+    --------
+    >>> from scipy.stats import geom
+    >>> from confest import MaximumLikelihoodSet
+    >>> p = MaximumLikelihoodSet({1: 1, 4: 2}).select(geom(0.5))
+    >>> p.pmf([1, 2, 3, 4, 5, 6]).round(3)
+    array([0.305, 0.152, 0.152, 0.305, 0.043, 0.021])
+    >>> round(p.rest, 3)
+    0.41
+    """
+
+    def __init__(self, counts: Labelled, reference: Any) -> None:
+        symbols = _integer_symbols(counts)
+        order = np.argsort(symbols)
+        self._symbols, self._counts = symbols[order], counts.values[order]
+        self._reference = reference
+        _check_reference(reference, symbols, counts)
+        self._log_scale, unlisted = _solve(self._symbols, self._counts, reference)
+        weights = _weights(counts.values, _log_pmf(reference, symbols), self._log_scale)
+        self._total = float(weights.sum()) + unlisted
+        self.listed: Any = counts.wrap(weights / self._total)
+        self.rest: float = unlisted / self._total
+
+    def __repr__(self) -> str:
+        return f"<UnboundedPmf: {self._symbols.size} listed symbols, rest {self.rest:.6g}>"
+
+    def pmf(self, x: ArrayLike) -> Any:
+        """The probability of each integer in `x`, listed or not."""
+        points = np.asarray(x, dtype=np.float64)
+        nearest = np.searchsorted(self._symbols, points).clip(max=self._symbols.size - 1)
+        counts = np.where(self._symbols[nearest] == points, self._counts[nearest], 0)
+        return _weights(counts, _log_pmf(self._reference, points), self._log_scale) / self._total
+
+
+def _integer_symbols(counts: Labelled) -> Floats:
+    if counts.symbols is None:
+        return np.arange(float(counts.values.size))
+    for symbol in symbol_positions(counts):
+        if not (
+            isinstance(symbol, int | float | np.integer | np.floating)
+            and abs(symbol) < LARGEST_COUNT
+            and float(symbol).is_integer()
+        ):
+            raise ValueError(
+                f"the symbol {symbol!r} is not an integer below 2**53, so a SciPy distribution "
+                "gives it no probability; number the symbols, or use the reference 'zipf'"
+            )
+    return np.array(counts.symbols, dtype=np.float64)
+
+
+def _log_pmf(reference: Any, symbols: Floats) -> Floats:
+    with np.errstate(divide="ignore", over="ignore"):
+        return np.asarray(reference.logpmf(symbols), dtype=np.float64)
+
+
+def _weights(counts: Floats, log_q: Floats, log_scale: float) -> Floats:
+    with np.errstate(over="ignore"):
+        return np.clip(np.exp(log_q + log_scale), counts, counts + 1)
+
+
+def _check_reference(reference: Any, symbols: Floats, counts: Labelled) -> None:
+    try:
+        low, high = reference.support()
+        usable = np.ndim(low) == 0 and low <= high and reference.pmf(0) >= 0
+    except (AttributeError, TypeError):
+        usable = False
+    if not usable:
+        raise ValueError(
+            "the reference must be one discrete distribution on the integers, with valid "
+            "parameters, such as scipy.stats.poisson(3)"
+        )
+    excluded = np.flatnonzero(~np.isfinite(_log_pmf(reference, symbols)) & (counts.values > 0))
+    if excluded.size:
+        hint = " (an array counts the integers from 0; a dict can start anywhere)"
+        raise ValueError(
+            f"{counts.describe(excluded[0])} was seen, but the reference gives it probability 0, "
+            "so every divergence is infinite; choose a reference that covers it"
+            + (hint if counts.symbols is None else "")
+        )
+
+
+def _solve(symbols: Floats, counts: Floats, reference: Any) -> tuple[float, float]:
+    """log s, and the weight of all the symbols that are not listed."""
+    low, high = map(float, reference.support())
+    listed_log_q = _log_pmf(reference, symbols)
+    if high - low <= _LISTED_SUPPORT:
+        peak, radius = np.floor(low), _LISTED_SUPPORT + 1
+    else:
+        peak, radius = _peak(reference, low, high), _FIRST_RADIUS
+    while radius <= _LARGEST_RADIUS:
+        window = np.arange(max(peak - radius, np.ceil(low)), min(peak + radius, high) + 1)
+        window_log_q = _log_pmf(reference, window)
+        unlisted = ~np.isin(window, symbols)
+        log_q = np.concatenate([listed_log_q, window_log_q[unlisted]])
+        if not np.isfinite(log_q.max()):
+            raise ValueError("the reference has no usable probabilities on the integers")
+        padded = np.concatenate([counts, np.zeros(log_q.size - counts.size)])
+        log_scale = _select.log_scale(padded, log_q)
+        weights = _weights(padded, log_q, log_scale)
+        inside = float(weights[counts.size :].sum())
+        open_edges = window_log_q[[0, -1]][[window[0] > low, window[-1] < high]]
+        if not open_edges.size:
+            return log_scale, inside
+        if open_edges.max() + log_scale <= 0:
+            if log_scale <= math.log(_LARGEST_MAGNIFICATION * weights.sum()):
+                return log_scale, inside + math.exp(log_scale) * max(1 - np.exp(log_q).sum(), 0)
+            if open_edges.max() + log_scale + math.log(radius) < math.log(np.finfo(float).eps):
+                return log_scale, inside  # the lump is lost in rounding
+        radius *= 2
+    raise ValueError(
+        f"the answer depends on symbols more than {_LARGEST_RADIUS:,} from the reference's peak; "
+        "choose a reference that is narrower or nearer to the counts, or a finite alphabet"
+    )
+
+
+def _peak(reference: Any, low: float, high: float) -> float:
+    """Climb to the likeliest integer, with strides of every size."""
+    with np.errstate(all="ignore"):
+        mean = float(reference.mean())
+    peak = float(np.clip(round(mean) if math.isfinite(mean) else 0, low, high))
+    # Some pmfs are slow far out, so no stride is much longer than the way to the support's start.
+    reach = abs(peak) + (abs(low) if math.isfinite(low) else 0) + _FIRST_RADIUS
+    strides = np.unique(np.geomspace(1, reach, 200).round())
+    while True:
+        candidates = (peak + np.concatenate([[0], -strides, strides])).clip(low, high)
+        best = float(candidates[np.nanargmax(_log_pmf(reference, candidates))])
+        if best == peak:
+            return peak
+        peak = best
