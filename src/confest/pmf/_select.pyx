@@ -10,25 +10,26 @@ G is piecewise linear and never rises, so the root is exact once its piece is kn
 """
 
 from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport INFINITY, exp, fabs, isfinite, ldexp, log
-from libc.stdint cimport int64_t, uint64_t
+from libc.float cimport DBL_MIN
+from libc.math cimport INFINITY, exp, fabs, ldexp, log, log2
+from libc.stdint cimport uint64_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy, memset
 
 cdef enum:
     # Below this many symbols, taking every logarithm is cheaper than clearing a histogram.
-    HISTOGRAM_FROM = 1024
-    # The histogram covers s from 2**-40 to 2**88, in 64 buckets an octave.
+    HISTOGRAM_FROM = 512
+    # The histogram covers s from 2**-40 to 2**88.
     LOWEST_OCTAVE = -40
-    OCTAVE_BITS = 6
-    OCTAVE = 64
-    BUCKETS = 128 * OCTAVE
-    # Neighbouring symbols use separate accumulators, so equal counts do not queue for one.
+    OCTAVES = 128
+    MOST_OCTAVE_BITS = 8
+    # Neighbouring symbols use separate histograms, so equal counts do not queue for one bucket.
     LANES = 2
-    # Whole weights below this share one logarithm of a running product.
-    POOLED_WEIGHTS = 512
-    SUM_BLOCK = 512
+    # Loops of a fixed length into local arrays are the ones that every compiler vectorises.
+    BLOCK = 128
     SYMBOLS_BETWEEN_SIGNAL_CHECKS = 1 << 20
+    MANTISSA_BITS = 52
+    EXPONENT_BIAS = 1023
 
 
 cdef struct Hinge:
@@ -54,9 +55,20 @@ cdef struct Bucket:
     double ceilings
 
 
+cdef struct Histogram:
+    Bucket *buckets  # LANES runs of `size`
+    Py_ssize_t size
+    int octave_bits
+
+
+cdef struct Block:
+    double[BLOCK] n
+    double[BLOCK] q
+
+
 cdef class _Workspace:
     cdef Equation equation
-    cdef Bucket *buckets
+    cdef Histogram histogram
 
     def __cinit__(self, Py_ssize_t k):
         self.equation.floors.items = <Hinge *>malloc(k * sizeof(Hinge))
@@ -64,14 +76,17 @@ cdef class _Workspace:
         if not (self.equation.floors.items and self.equation.ceilings.items):
             raise MemoryError
         if k >= HISTOGRAM_FROM:
-            self.buckets = <Bucket *>malloc(LANES * BUCKETS * sizeof(Bucket))
-            if not self.buckets:
+            # Finer buckets leave fewer hinges for the exact search, but take longer to clear.
+            self.histogram.octave_bits = min(<int>log2(<double>k) // 2 - 2, MOST_OCTAVE_BITS)
+            self.histogram.size = OCTAVES << self.histogram.octave_bits
+            self.histogram.buckets = <Bucket *>malloc(LANES * self.histogram.size * sizeof(Bucket))
+            if not self.histogram.buckets:
                 raise MemoryError
 
     def __dealloc__(self):
         free(self.equation.floors.items)
         free(self.equation.ceilings.items)
-        free(self.buckets)
+        free(self.histogram.buckets)
 
 
 cdef inline double _clip(double x, double n) noexcept nogil:
@@ -164,100 +179,170 @@ cdef double _log_scale(
     return _root(g) - top
 
 
-cdef inline Py_ssize_t _bucket(double s) noexcept nogil:
+cdef inline uint64_t _bits(double x) noexcept nogil:
     cdef uint64_t bits
-    cdef int64_t bucket
-    memcpy(&bits, &s, sizeof(bits))
-    bucket = <int64_t>(bits >> (52 - OCTAVE_BITS)) - (1023 + LOWEST_OCTAVE) * OCTAVE
-    return min(max(bucket, 0), BUCKETS - 1)
+    memcpy(&bits, &x, sizeof(bits))
+    return bits
 
 
-cdef inline double _bucket_start(Py_ssize_t bucket) noexcept nogil:
-    return ldexp(1 + <double>(bucket % OCTAVE) / OCTAVE, <int>(bucket // OCTAVE) + LOWEST_OCTAVE)
+cdef inline double _from_bits(uint64_t bits) noexcept nogil:
+    cdef double x
+    memcpy(&x, &bits, sizeof(x))
+    return x
+
+
+cdef inline double _log_ratio(double a, double b) noexcept nogil:
+    """log(a / b) for normal doubles whose ratio is one too, without a call or a branch.
+
+    Subtracting the bits gives an e with a / (b 2**e) within 2**0.59 of 1. Then the series for
+    2 atanh z (DLMF 4.6.4) has |z| < 0.201, and the terms left out are below 1e-17.
+    """
+    cdef uint64_t one = _bits(1)
+    cdef uint64_t biased = (_bits(a) - _bits(b) + _bits(1.5)) >> MANTISSA_BITS
+    cdef double near = _from_bits(_bits(b) + (biased << MANTISSA_BITS) - one)
+    # SSE2 cannot convert 64-bit integers, but in the last places of 2**52 they are their value.
+    cdef double carrier = <double>(1ULL << MANTISSA_BITS)
+    cdef double e = _from_bits(_bits(carrier) | biased) - (carrier + <double>EXPONENT_BIAS)
+    cdef double z = (a - near) / (a + near), y = z * z, yy = y * y
+    cdef double even = 2.0 / 9 + yy * (2.0 / 13 + yy * (2.0 / 17 + yy * (2.0 / 21)))
+    cdef double odd = 2.0 / 3 + yy * (2.0 / 7 + yy * (2.0 / 11 + yy * (2.0 / 15 + yy * (2.0 / 19))))
+    return e * log(2) + z * (2 + yy * (2.0 / 5 + yy * even) + y * odd)
+
+
+cdef inline double _sum(const double *block) noexcept nogil:
+    cdef double[4] totals = [0, 0, 0, 0]
+    cdef Py_ssize_t i, lane
+    for i in range(0, BLOCK, 4):
+        for lane in range(4):
+            totals[lane] += block[i + lane]
+    return (totals[0] + totals[1]) + (totals[2] + totals[3])
+
+
+cdef inline const double *_whole_block(
+    const double *values, Py_ssize_t left, double *spare
+) noexcept nogil:
+    """The next BLOCK values. Padding makes symbols with n = q = 0, which count for nothing."""
+    if left >= BLOCK:
+        return values
+    memset(spare, 0, BLOCK * sizeof(double))
+    memcpy(spare, values, left * sizeof(double))
+    return spare
+
+
+cdef inline double _bucket_start(const Histogram *h, Py_ssize_t bucket) noexcept nogil:
+    return _from_bits(
+        _bits(ldexp(1, LOWEST_OCTAVE)) + (<uint64_t>bucket << (MANTISSA_BITS - h.octave_bits))
+    )
+
+
+cdef inline bint _tally_block(const double *n, const double *q, Histogram *h) noexcept nogil:
+    cdef uint64_t[BLOCK] floors, ceilings
+    cdef double first = _bucket_start(h, 0), last = _bucket_start(h, h.size - 1), inverse, s
+    cdef int shift = MANTISSA_BITS - h.octave_bits
+    cdef uint64_t flags = 0
+    cdef Py_ssize_t i, group, lane
+    cdef Bucket *own
+    for i in range(BLOCK):
+        # The sign bit is set by a q that is negative, NaN, or so large that s could be below range.
+        flags |= _bits(q[i]) | (_bits(1 / first) - _bits(q[i]))
+        inverse = 1 / q[i]
+        s = n[i] * inverse
+        s = s if s > first else first  # in this order, 0 * inf goes to the first bucket
+        floors[i] = (_bits(s if s < last else last) - _bits(first)) >> shift
+        s = (n[i] + 1) * inverse
+        ceilings[i] = (_bits(s if s < last else last) - _bits(first)) >> shift
+    if flags >> 63:
+        return False
+    for group in range(BLOCK // LANES):
+        for lane in range(LANES):
+            i, own = group * LANES + lane, h.buckets + lane * h.size
+            own[floors[i]].floors += n[i]
+            own[ceilings[i]].ceilings += n[i] + 1
+    return True
 
 
 cdef bint _fill_histogram(
-    const double *n, const double *q, Py_ssize_t k, Bucket *buckets
+    const double *n, const double *q, Py_ssize_t k, Histogram *h
 ) noexcept nogil:
     """Sum the hinges' weights by bucket of s. False if some that matter are out of range."""
-    cdef double largest = 1 / _bucket_start(0), inverse, count
-    cdef Py_ssize_t i, lane
-    cdef Bucket *own
-    memset(buckets, 0, LANES * BUCKETS * sizeof(Bucket))
-    for i in range(k):
-        if not 0 <= q[i] <= largest:
+    cdef Block spare
+    cdef Py_ssize_t block, i, lane
+    memset(h.buckets, 0, LANES * h.size * sizeof(Bucket))
+    for block in range((k + BLOCK - 1) // BLOCK):
+        i = block * BLOCK
+        if not _tally_block(
+            _whole_block(n + i, k - i, spare.n), _whole_block(q + i, k - i, spare.q), h
+        ):
             return False
-        count, inverse = n[i], 1 / q[i]
-        own = buckets + (i & (LANES - 1)) * BUCKETS
-        own[_bucket(count * inverse)].floors += count
-        own[_bucket((count + 1) * inverse)].ceilings += count + 1
     for lane in range(1, LANES):
-        for i in range(BUCKETS):
-            buckets[i].floors += buckets[lane * BUCKETS + i].floors
-            buckets[i].ceilings += buckets[lane * BUCKETS + i].ceilings
-    return buckets[BUCKETS - 1].floors == 0
+        for i in range(h.size):
+            h.buckets[i].floors += h.buckets[lane * h.size + i].floors
+            h.buckets[i].ceilings += h.buckets[lane * h.size + i].ceilings
+    return h.buckets[h.size - 1].floors == 0
 
 
-cdef Py_ssize_t _bucket_below_root(Bucket *buckets) noexcept nogil:
+cdef Py_ssize_t _bucket_below_root(Histogram *h) noexcept nogil:
     """The last bucket where G is positive with each hinge moved to its bucket's start, or -1."""
-    cdef double[OCTAVE] widths
+    cdef double[1 << MOST_OCTAVE_BITS] widths
     cdef double weight = 0, overhang = 0
-    cdef Py_ssize_t i
-    for i in range(OCTAVE):
-        widths[i] = log(1 + 1.0 / (OCTAVE + i))
+    cdef Py_ssize_t i, octave = 1 << h.octave_bits
+    for i in range(octave):
+        widths[i] = log(1 + 1.0 / (octave + i))
     # Both sides are sums of positive terms, so nothing cancels.
-    for i in range(BUCKETS - 1, -1, -1):
-        overhang += weight * widths[i % OCTAVE]
-        weight += buckets[i].floors
-        buckets[i].floors = overhang
+    for i in range(h.size - 1, -1, -1):
+        overhang += weight * widths[i & (octave - 1)]
+        weight += h.buckets[i].floors
+        h.buckets[i].floors = overhang
     weight = overhang = 0
-    for i in range(BUCKETS):
-        if buckets[i].floors <= overhang:
+    for i in range(h.size):
+        if h.buckets[i].floors <= overhang:
             return i - 1
-        weight += buckets[i].ceilings
-        overhang += weight * widths[i % OCTAVE]
+        weight += h.buckets[i].ceilings
+        overhang += weight * widths[i & (octave - 1)]
     return -1
+
+
+cdef inline void _narrow_block(
+    const double *n, const double *q, double low, double high, Equation *g
+) noexcept nogil:
+    cdef double[BLOCK] weights, terms, undecided, clipped
+    cdef double first, last, w, later
+    cdef Py_ssize_t i
+    for i in range(BLOCK):
+        # Adding DBL_MIN keeps q = 0 out of the logarithm.
+        first, last = low * q[i] + DBL_MIN, high * q[i] + DBL_MIN
+        w, later = _clip(first, n[i]), _clip(last, n[i])
+        weights[i] = w if w == later else 0
+        # A symbol has a hinge in range unless it is clipped throughout, or nowhere.
+        undecided[i] = (later - w) * (fabs(w - first) + fabs(later - last))
+        clipped[i], terms[i] = w, first
+    for i in range(BLOCK):
+        terms[i] = weights[i] * _log_ratio(clipped[i], terms[i])
+    g.slope += _sum(weights)
+    g.intercept += _sum(terms)
+    if _sum(undecided) == 0:
+        return
+    for i in range(BLOCK):
+        if undecided[i] > 0:
+            first = low * q[i] + DBL_MIN
+            if first < n[i]:
+                _push(&g.floors, n[i] / first, n[i])
+            if high * q[i] > n[i] + 1:
+                _push(&g.ceilings, (n[i] + 1) / first, n[i] + 1)
 
 
 cdef void _narrow(
     const double *n, const double *q, Py_ssize_t k, double low, double high, Equation *g
 ) noexcept nogil:
     """Write G for s in [low, high], with t = log(s / low), settling every hinge outside."""
-    cdef double[LANES * POOLED_WEIGHTS] products
-    cdef double intercept = 0, slope = 0, first, last, w, ratio
-    cdef Py_ssize_t i, slot
-    cdef int64_t whole
-    cdef bint clipped
+    cdef Block spare
+    cdef Py_ssize_t block, i
     _clear(g)
-    for slot in range(LANES * POOLED_WEIGHTS):
-        products[slot] = 1
-    for i in range(k):
-        first, last = low * q[i], high * q[i]
-        w = _clip(first, n[i])
-        # Whether a symbol is clipped is unpredictable, so it is a factor below and not a branch.
-        clipped = (last < n[i]) | (first > n[i] + 1)
-        if not (clipped | ((first >= n[i]) & (last <= n[i] + 1))):
-            if first < n[i]:
-                _push(&g.floors, n[i] / first, n[i])
-            if last > n[i] + 1:
-                _push(&g.ceilings, (n[i] + 1) / first, n[i] + 1)
-            continue
-        ratio = w / first
-        w *= clipped
-        slope += w
-        whole = <int64_t>w
-        if whole < POOLED_WEIGHTS and not whole < w:
-            slot = whole * LANES + (i & (LANES - 1))
-            ratio *= products[slot]
-            products[slot] = ratio
-            if 1e-200 < ratio < 1e200:
-                continue
-            products[slot] = 1
-        if w > 0:
-            intercept += w * log(ratio)
-    for slot in range(LANES, LANES * POOLED_WEIGHTS):
-        intercept += (slot // LANES) * log(products[slot])
-    g.intercept, g.slope = intercept, slope
+    for block in range((k + BLOCK - 1) // BLOCK):
+        i = block * BLOCK
+        _narrow_block(
+            _whole_block(n + i, k - i, spare.n), _whole_block(q + i, k - i, spare.q), low, high, g
+        )
     for i in range(g.floors.size):
         g.floors.items[i].at = log(g.floors.items[i].at)
     for i in range(g.ceilings.size):
@@ -265,44 +350,45 @@ cdef void _narrow(
 
 
 cdef double _scale_by_histogram(
-    const double *n, const double *q, Py_ssize_t k, Equation *g, Bucket *buckets
+    const double *n, const double *q, Py_ssize_t k, Equation *g, Histogram *h
 ) noexcept nogil:
-    """s from two passes and few logarithms, or 0 if the reference is too extreme for that."""
-    if not _fill_histogram(n, q, k, buckets):
+    """s from two vectorised passes, or 0 if the reference is too extreme for them."""
+    if not _fill_histogram(n, q, k, h):
         return 0
-    cdef Py_ssize_t bucket = _bucket_below_root(buckets)
+    cdef Py_ssize_t bucket = _bucket_below_root(h)
     if bucket < 0:
         return 0
     # Putting the hinges back raises the root, by no more than the widest bucket. That is less
     # than any two buckets, so the root is within three.
-    cdef double low = _bucket_start(bucket)
-    _narrow(n, q, k, low, _bucket_start(bucket + 3), g)
-    return low * exp(_root(g)) if isfinite(g.intercept) else 0
+    cdef double low = _bucket_start(h, bucket)
+    _narrow(n, q, k, low, _bucket_start(h, bucket + 3), g)
+    return low * exp(_root(g))
 
 
 cdef void _write_member(
     const double *n, const double *q, Py_ssize_t k, double s, double *out
 ) noexcept nogil:
-    cdef double total = 0, even, odd
-    cdef Py_ssize_t i, start = 0, stop
-    while start < k:
-        stop = min(start + SUM_BLOCK, k)
-        for i in range(start, stop):
-            out[i] = _clip(s * q[i], n[i])
-        even, odd = 0, out[stop - 1] if (stop - start) % 2 else 0
-        for i in range(start, stop - 1, 2):
-            even += out[i]
-            odd += out[i + 1]
-        total += even + odd
-        start = stop
+    cdef double[BLOCK] weights
+    cdef double total = 0, rest = 0
+    cdef Py_ssize_t block, i, start, whole = k - k % BLOCK
+    for block in range(k // BLOCK):
+        start = block * BLOCK
+        for i in range(BLOCK):
+            weights[i] = _clip(s * q[start + i], n[start + i])
+        total += _sum(weights)
+        memcpy(out + start, weights, sizeof(weights))
+    for i in range(whole, k):
+        out[i] = _clip(s * q[i], n[i])
+        rest += out[i]
+    total += rest
     for i in range(k):
         out[i] /= total
 
 
 cdef bint _select_row(
-    const double *n, const double *q, Py_ssize_t k, Equation *g, Bucket *buckets, double *out
+    const double *n, const double *q, Py_ssize_t k, Equation *g, Histogram *h, double *out
 ) noexcept nogil:
-    cdef double s = _scale_by_histogram(n, q, k, g, buckets) if buckets else 0, t
+    cdef double s = _scale_by_histogram(n, q, k, g, h) if h.buckets else 0, t
     cdef bint any_positive = False
     cdef Py_ssize_t i
     if s == 0:
@@ -341,7 +427,9 @@ def select_rows(const double[:, ::1] counts, const double[:, ::1] references, do
     with nogil:
         for row in range(rows):
             q = &references[row if references.shape[0] > 1 else 0, 0]
-            if not _select_row(&counts[row, 0], q, k, &space.equation, space.buckets, &out[row, 0]):
+            if not _select_row(
+                &counts[row, 0], q, k, &space.equation, &space.histogram, &out[row, 0]
+            ):
                 failed = row
                 break
             unchecked += k

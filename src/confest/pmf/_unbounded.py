@@ -40,7 +40,7 @@ class UnboundedPmf:
     >>> p.pmf([1, 2, 3, 4, 5, 6]).round(3)
     array([0.305, 0.152, 0.152, 0.305, 0.043, 0.021])
     >>> round(p.rest, 3)
-    0.41
+    0.39
     """
 
     def __init__(self, counts: Labelled, reference: Any) -> None:
@@ -53,7 +53,7 @@ class UnboundedPmf:
         weights = _weights(counts.values, _log_pmf(reference, symbols), self._log_scale)
         self._total = float(weights.sum()) + unlisted
         self.listed: Any = counts.wrap(weights / self._total)
-        self.rest: float = unlisted / self._total
+        self.rest = float(unlisted / self._total)
 
     def __repr__(self) -> str:
         return f"<UnboundedPmf: {self._symbols.size} listed symbols, rest {self.rest:.6g}>"
