@@ -1,18 +1,48 @@
 """Builds every .pyx under src/ against Python's stable ABI."""
 
+import os
 from pathlib import Path
 
+import numpy
 from Cython.Build import cythonize
 from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
 
 SOURCE = Path("src")
+KERNEL = SOURCE / "confest" / "_kernel"
+C_SOURCES = {"strided": [KERNEL / "block_baseline.c", KERNEL / "block_avx2.c"]}
+
+# Fusing a multiply and an add would break the double-double arithmetic, so only the SIMD code
+# does it, explicitly. MSVC does not fuse under /fp:precise.
+MSVC_FLAGS = ["/O2", "/fp:precise", "/std:c11"]
+GCC_AND_CLANG_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-pthread"]
+
+
+class BuildWithFlags(build_ext):
+    def finalize_options(self) -> None:
+        super().finalize_options()
+        self.parallel = self.parallel or os.cpu_count()
+
+    def build_extension(self, ext: Extension) -> None:
+        if self.compiler.compiler_type == "msvc":
+            ext.extra_compile_args = MSVC_FLAGS
+        else:
+            ext.extra_compile_args = GCC_AND_CLANG_FLAGS
+            ext.extra_link_args = ["-pthread"]
+            ext.libraries = ["m"]
+        super().build_extension(ext)
 
 
 def extension(pyx: Path) -> Extension:
     return Extension(
         ".".join(pyx.relative_to(SOURCE).with_suffix("").parts),
-        [pyx.as_posix()],
-        define_macros=[("Py_LIMITED_API", "0x030B0000")],
+        [path.as_posix() for path in [pyx, *C_SOURCES.get(pyx.stem, [])]],
+        depends=[path.as_posix() for path in KERNEL.glob("*.h")],
+        include_dirs=[pyx.parent.as_posix(), KERNEL.as_posix(), numpy.get_include()],
+        define_macros=[
+            ("Py_LIMITED_API", "0x030B0000"),
+            ("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"),
+        ],
         py_limited_api=True,
     )
 
@@ -23,5 +53,6 @@ setup(
         build_dir="build/cython",
         include_path=[str(SOURCE)],
     ),
+    cmdclass={"build_ext": BuildWithFlags},
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )

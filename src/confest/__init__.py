@@ -1,0 +1,70 @@
+"""Conservative probabilities from sparse counts."""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
+
+from confest import ufuncs
+from confest._config import show_config
+from confest._threads import get_num_threads, set_num_threads
+from confest._version import VERSION as _VERSION
+from confest.bounds import interval, lower_bound, upper_bound
+from confest.estimators import (
+    MLE,
+    ClopperPearson,
+    Estimator,
+    Laplace,
+    LowerBound,
+    PosteriorMean,
+    UpperBound,
+    Wald,
+    Wilson,
+)
+
+__version__ = _VERSION
+__all__ = [
+    "MLE",
+    "BetaPrior",
+    "ClopperPearson",
+    "Estimator",
+    "Laplace",
+    "LowerBound",
+    "MaximumLikelihoodSet",
+    "PosteriorMean",
+    "UpperBound",
+    "Wald",
+    "Wilson",
+    "get_num_threads",
+    "interval",
+    "lower_bound",
+    "rank",
+    "set_num_threads",
+    "show_config",
+    "ufuncs",
+    "upper_bound",
+]
+
+# These load on first use, so that a program that only wants a bound starts quickly.
+_MODULE_OF = {"BetaPrior": "priors", "MaximumLikelihoodSet": "pmf", "rank": "ranking"}
+_SUBMODULES = ["ngram", "plot", "pmf", "rules", "trees"]
+
+if TYPE_CHECKING:
+    from confest import ngram as ngram
+    from confest import plot as plot
+    from confest import pmf as pmf
+    from confest import rules as rules
+    from confest import trees as trees
+    from confest.pmf import MaximumLikelihoodSet
+    from confest.priors import BetaPrior
+    from confest.ranking import rank
+else:
+
+    def __getattr__(name: str) -> object:
+        if name in _MODULE_OF:
+            return getattr(_import_module(f"confest.{_MODULE_OF[name]}"), name)
+        if name in _SUBMODULES:
+            return _import_module(f"confest.{name}")
+        raise AttributeError(f"module 'confest' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        # Without the submodules: tools that fetch every listed name would need every extra.
+        return sorted({*globals(), *__all__})

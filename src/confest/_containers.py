@@ -1,0 +1,221 @@
+"""Run a function of plain arrays on the caller's containers, and give back the same kind.
+
+A library is looked at only if the caller has imported it.
+"""
+
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+
+from confest._checks import InvalidCountsError
+
+# Called as function(*operands, lazy=...), with NaN for missing entries. When `lazy` is true it
+# runs later, perhaps on dummy values, and must not raise for invalid ones.
+Elementwise = Callable[..., Any]
+
+_PLAIN = {int, float, bool, np.ndarray, np.int64, np.float64, list, tuple}
+
+
+def evaluate(function: Elementwise, *operands: Any, lazy: bool = False) -> Any:
+    if not _PLAIN.issuperset(map(type, operands)):
+        for module, names, handler in _HANDLERS:
+            kinds = _imported_types(module, names)
+            if found := [k for k, operand in enumerate(operands) if isinstance(operand, kinds)]:
+                return handler(partial(evaluate, function, lazy=lazy), list(operands), found)
+    return function(*operands, lazy=lazy)
+
+
+def is_lazy(operand: Any) -> bool:
+    if hasattr(type(operand), "__dask_graph__"):  # xarray has the method, with or without Dask
+        return operand.__dask_graph__() is not None
+    return isinstance(operand, _imported_types("polars", "Expr"))
+
+
+def _imported_types(module: str, names: str) -> tuple[type, ...]:
+    # Another thread may be in the middle of the import.
+    found = (getattr(sys.modules.get(module), name, None) for name in names.split())
+    return tuple(kind for kind in found if kind is not None)
+
+
+def _on_xarray(inner: Elementwise, operands: list[Any], found: list[int]) -> Any:
+    import xarray as xr
+
+    join = xr.get_options()["arithmetic_join"]
+    return xr.apply_ufunc(inner, *operands, dask="allowed", join=join, keep_attrs=False)
+
+
+def _on_dask_arrays(inner: Elementwise, operands: list[Any], found: list[int]) -> Any:
+    from dask.array.core import elemwise
+
+    if any(isinstance(operand, _imported_types("dask.dataframe", "Series")) for operand in operands):
+        raise TypeError("a Dask array cannot be paired with a Dask Series; use one kind for all")
+    arrays = [np.asarray(o) if isinstance(o, Sequence) else o for o in operands]
+    return elemwise(partial(inner, lazy=True), *arrays, dtype=np.float64)  # type: ignore[no-untyped-call]
+
+
+def _on_dask_series(inner: Elementwise, operands: list[Any], found: list[int]) -> Any:
+    columns = [operands[k] for k in found]
+    if any(column.ndim != 1 for column in columns):
+        raise TypeError("a Dask DataFrame is not a column of counts; pass its columns")
+    scalars = _scalars_beside(operands, found, "a Dask Series")
+    frame = columns[0].to_frame("0").assign(**{str(k): c for k, c in enumerate(columns) if k})
+    run = partial(_run_on_partition, inner, scalars, found)
+    return frame.map_partitions(run, meta=run(frame._meta)).rename(_shared_name(columns))
+
+
+def _run_on_partition(inner: Elementwise, scalars: list[Any], found: list[int], frame: Any) -> Any:
+    return _run_on_columns(inner, scalars, found, [frame[name] for name in frame])
+
+
+def _on_polars_expressions(inner: Elementwise, operands: list[Any], found: list[int]) -> Any:
+    import polars as pl
+
+    found = [k for k, operand in enumerate(operands) if isinstance(operand, pl.Expr | pl.Series)]
+    run = partial(_run_on_columns, inner, _scalars_beside(operands, found, "an expression"), found)
+    columns = [operands[k] for k in found]
+    return pl.map_batches(columns, run, return_dtype=pl.Float64, is_elementwise=True)
+
+
+def _scalars_beside(operands: list[Any], found: list[int], kind: str) -> list[Any]:
+    scalars = [None if k in found else operand for k, operand in enumerate(operands)]
+    if any(np.ndim(scalar) for scalar in scalars):
+        raise TypeError(f"an array cannot be paired with {kind}; make it a column of the table")
+    return scalars
+
+
+def _run_on_columns(
+    inner: Elementwise, scalars: list[Any], found: list[int], columns: Sequence[Any]
+) -> Any:
+    by_place = dict(zip(found, columns, strict=True))
+    return inner(*(by_place.get(k, scalar) for k, scalar in enumerate(scalars)), lazy=True)
+
+
+def _on_pandas(inner: Elementwise, operands: list[Any], found: list[int]) -> Any:
+    import pandas as pd
+
+    labelled = [k for k in found if not isinstance(operands[k], pd.Index)]
+    axes = _align(operands, labelled) if labelled else []
+    originals = [operands[k] for k in found]
+    dtypes = {d for o in originals for d in (o.dtypes if o.ndim == 2 else [o.dtype])}
+    extended = any(not isinstance(dtype, np.dtype) for dtype in dtypes)
+    for k in found:
+        operands[k] = _pandas_values(operands[k])
+    try:
+        values = np.ma.filled(inner(*operands), np.nan)
+    except InvalidCountsError as error:
+        if labelled and len(axes) == len(error.position):
+            labels = [axis[[at]].tolist()[0] for axis, at in zip(axes, error.position, strict=True)]
+            error.args = (f"{error} That position is labelled {', '.join(map(repr, labels))}.",)
+        raise
+    result: Any
+    if not labelled:
+        result = pd.Index(values, name=_shared_name(originals))
+    elif len(axes) == 1:
+        result = pd.Series(values, index=axes[0], name=_shared_name(originals), copy=False)
+    else:
+        result = pd.DataFrame(values, index=axes[0], columns=axes[1], copy=False)
+    if any(isinstance(dtype, pd.ArrowDtype) for dtype in dtypes):
+        return result.astype("double[pyarrow]")
+    nullable = extended and any(getattr(dtype, "na_value", None) is pd.NA for dtype in dtypes)
+    return result.astype("Float64") if nullable else result
+
+
+def _pandas_values(labelled: Any) -> Any:
+    values = np.asarray(labelled)
+    # A frame of nullable numbers arrives as objects, which are slow to read one by one.
+    if labelled.ndim == 2 and values.dtype == object and all(d.kind != "O" for d in labelled.dtypes):
+        return np.column_stack([np.asarray(column) for _, column in labelled.items()])
+    return values
+
+
+def _align(operands: list[Any], labelled: list[int]) -> list[Any]:
+    """Bring Series or DataFrames to the union of their labels, and return those axes."""
+    if len({operands[k].ndim for k in labelled}) > 1:
+        raise TypeError(
+            "a Series beside a DataFrame could run along its rows or its columns; "
+            "pass two DataFrames, or an array of the shape you mean"
+        )
+    axes = list(operands[labelled[0]].axes)
+    for number in range(len(axes)):
+        indexes = [operands[k].axes[number] for k in labelled]
+        if all(index.equals(indexes[0]) for index in indexes):
+            continue
+        if not all(index.is_unique for index in indexes):
+            raise ValueError(
+                "the labels differ and some repeat, so they cannot be paired; "
+                "make them unique, or pass .to_numpy() to pair by position"
+            )
+        if any(np.ndim(operand) for k, operand in enumerate(operands) if k not in labelled):
+            raise ValueError(
+                "the labels differ in order or content, so an array without labels cannot be "
+                "paired with them; give it labels too, or align the others first"
+            )
+        axes[number] = reduce(lambda one, other: one.union(other, sort=False), indexes)
+        for k in labelled:
+            operands[k] = operands[k].reindex(axes[number], axis=number)
+    return axes
+
+
+def _shared_name(columns: list[Any]) -> Any:
+    return columns[0].name if len({column.name for column in columns}) == 1 else None
+
+
+def _on_polars(inner: Elementwise, operands: list[Any], found: list[int]) -> Any:
+    import polars as pl
+
+    columns = [operands[k] for k in found]
+    if not all(isinstance(column, pl.Series) for column in columns):
+        raise TypeError("a Polars DataFrame is not a column of counts; pass its columns")
+    for k in found:
+        operands[k] = operands[k].to_numpy()
+    values = _one_column(inner(*operands))
+    nulls = [column.is_null().to_numpy() for column in columns if column.null_count()]
+    result = pl.Series(columns[0].name, values)
+    return result.set(pl.Series(_union(nulls, values.shape)), None) if nulls else result
+
+
+def _on_arrow(inner: Elementwise, operands: list[Any], found: list[int]) -> Any:
+    import pyarrow as pa
+
+    columns = [operands[k] for k in found]
+    for k in found:
+        operands[k] = operands[k].to_numpy(zero_copy_only=False)
+    values = _one_column(inner(*operands))
+    nulls = [np.asarray(column.is_null()) for column in columns if column.null_count]
+    result = pa.array(values, mask=_union(nulls, values.shape) if nulls else None)
+    return pa.chunked_array([result]) if isinstance(columns[0], pa.ChunkedArray) else result
+
+
+def _one_column(values: Any) -> Any:
+    if values.ndim != 1:
+        raise ValueError(f"a result of shape {values.shape} is not a column; pass NumPy arrays")
+    return np.ma.filled(values, np.nan)
+
+
+def _on_masked(inner: Elementwise, operands: list[Any], found: list[int]) -> Any:
+    masks = [np.ma.getmaskarray(operands[k]) for k in found]
+    for k, mask in zip(found, masks, strict=True):
+        data = np.ma.getdata(operands[k])
+        operands[k] = np.where(mask, np.float64(np.nan), data) if mask.any() else data
+    values = inner(*operands)
+    return np.ma.MaskedArray(values, _union(masks, np.shape(values)))
+
+
+def _union(masks: list[Any], shape: tuple[int, ...]) -> Any:
+    return reduce(np.logical_or, masks, np.zeros(shape, dtype=bool))
+
+
+# Outermost first: each handler unwraps its own operands and passes the rest on.
+_HANDLERS = [
+    ("xarray", "DataArray Dataset Variable", _on_xarray),
+    ("dask.array", "Array", _on_dask_arrays),
+    ("dask.dataframe", "Series DataFrame", _on_dask_series),
+    ("polars", "Expr", _on_polars_expressions),
+    ("pandas", "Series DataFrame Index", _on_pandas),
+    ("polars", "Series DataFrame", _on_polars),
+    ("pyarrow", "Array ChunkedArray", _on_arrow),
+    ("numpy.ma", "MaskedArray", _on_masked),
+]

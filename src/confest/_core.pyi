@@ -1,0 +1,8 @@
+import numpy as np
+
+lower_bound: np.ufunc
+upper_bound: np.ufunc
+betaincinv: np.ufunc
+betainccinv: np.ufunc
+lower_bound_with_prior: np.ufunc
+upper_bound_with_prior: np.ufunc

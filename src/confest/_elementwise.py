@@ -1,0 +1,37 @@
+"""The input rules of the bounds, for any other function of the two counts."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from confest._checks import as_numbers, check_counts, check_invalid_option, is_invalid
+from confest._containers import evaluate
+
+Kernel = Callable[[NDArray[np.float64], NDArray[np.float64]], Any]
+
+
+def apply(kernel: Kernel, n: Any, x: Any, *, invalid: str = "raise") -> Any:
+    """Run a picklable kernel on checked and paired counts, keeping the caller's container.
+
+    The kernel gets two float64 arrays of one shape, with NaN in both where a pair is missing or
+    invalid. It must not write to them.
+    """
+    check_invalid_option(invalid)
+    return evaluate(partial(_on_arrays, kernel, invalid), n, x)
+
+
+def _on_arrays(kernel: Kernel, invalid: str, n: Any, x: Any, *, lazy: bool) -> Any:
+    n, x = np.broadcast_arrays(as_numbers(n, "n"), as_numbers(x, "x"))
+    unusable = is_invalid(n, x)
+    if invalid == "raise" and not lazy and unusable.any():
+        check_counts(n, x)
+    for counts in n, x:
+        if counts.dtype.kind == "f":
+            unusable = unusable | np.isnan(counts)
+    n, x = n.astype(np.float64, copy=False), x.astype(np.float64, copy=False)
+    if unusable.any():
+        n, x = np.where(unusable, np.nan, n), np.where(unusable, np.nan, x)
+    return np.asarray(kernel(n, x), dtype=np.float64)[()]

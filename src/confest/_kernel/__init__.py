@@ -1,0 +1,1 @@
+"""The compiled mathematics of the beta quantile, one method a module."""

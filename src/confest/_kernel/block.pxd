@@ -1,0 +1,41 @@
+from libc.stdint cimport int64_t, uint16_t
+
+
+cdef extern from "block.h" nogil:
+    enum:
+        BLOCK_SIZE
+        TABLE_SIDE
+        EDGE_COUNTS
+        EDGE_LEAST_LARGE
+        EDGE_ROW_SIZE
+
+    ctypedef enum BlockInput:
+        INTEGER_COUNTS
+        REAL_COUNTS
+        SHAPES
+
+    ctypedef struct Routes:
+        double prior_a, prior_b
+        double z
+        double central_from, short_from
+        int central_order, short_order
+        double* central
+        double* table
+        const double** rows
+
+    ctypedef struct Positions:
+        int count
+        uint16_t* positions
+
+    ctypedef struct Leftovers:
+        Positions not_in_table, without_row, unrouted
+        int64_t* keys
+
+    ctypedef struct BlockPath:
+        const char* name
+        void (*evaluate)(
+            const Routes*, BlockInput, const void*, const void*, int, double*, Leftovers*
+        ) noexcept nogil
+
+    const BlockPath confest_baseline_path
+    const BlockPath* confest_best_path()

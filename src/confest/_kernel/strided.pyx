@@ -1,0 +1,171 @@
+# cython: cdivision=True
+"""Quantiles for strided columns: SIMD blocks first, then the solver for what they leave."""
+
+import os
+
+from libc.math cimport INFINITY, NAN, isnan
+from libc.stdint cimport int32_t, int64_t, uint64_t
+
+from confest._kernel.block cimport (
+    BLOCK_SIZE,
+    INTEGER_COUNTS,
+    REAL_COUNTS,
+    SHAPES,
+    BlockInput,
+    BlockPath,
+    Leftovers,
+    confest_baseline_path,
+    confest_best_path,
+)
+from confest._kernel.plan cimport acquire_plan, ensure_row, remember
+from confest._kernel.solver cimport beta_quantile
+
+cdef int64_t MOST_TRIALS = <int64_t>1 << 53
+cdef const BlockPath* path = confest_best_path()
+
+_requested = os.environ.get("CONFEST_SIMD", "").strip().lower()
+if _requested == "baseline":
+    path = &confest_baseline_path
+elif _requested not in ("", path.name.decode()):
+    raise ValueError(f"CONFEST_SIMD is {_requested!r}; set it to 'baseline', or unset it")
+
+SIMD_PATH = path.name.decode()
+
+
+cdef inline double real_at(const Column* column, Py_ssize_t index) noexcept nogil:
+    return (<double*>(column.data + index * column.stride))[0]
+
+
+cdef inline double count_at(const Column* column, Py_ssize_t index) noexcept nogil:
+    cdef char* address = column.data + index * column.stride
+    if column.storage == FLOAT64:
+        return (<double*>address)[0]
+    if column.storage == INT32:
+        return (<int32_t*>address)[0]
+    # Converting would round 2^53 + 1 into range. A negative integer is as invalid.
+    if (<uint64_t*>address)[0] > <uint64_t>MOST_TRIALS:
+        return INFINITY
+    return <double>(<int64_t*>address)[0]
+
+
+cdef inline bint is_positive(double shape) noexcept nogil:
+    return 0 < shape < INFINITY
+
+
+cdef double solve_one(const Job* job, Py_ssize_t index, Outcome* outcome) noexcept nogil:
+    cdef double first = count_at(&job.first, index), second = count_at(&job.second, index)
+    cdef double level = real_at(&job.level, index), a = first, b = second
+    cdef double prior_a = real_at(&job.prior_a, index), prior_b = real_at(&job.prior_b, index)
+    cdef bint valid = 0 <= level <= 1
+    if isnan(first) or isnan(second) or isnan(level):
+        return NAN
+    if not job.takes_shapes:
+        valid = valid and 0 <= second <= first <= MOST_TRIALS
+        a, b = second + prior_a, (first - second) + prior_b
+    if not (valid and is_positive(a) and is_positive(b)):
+        outcome.invalid = True
+        return NAN
+    outcome.solved += 1
+    if job.level_is_upper_tail:
+        return beta_quantile(a, b, 1 - level, level)
+    return beta_quantile(a, b, level, 1 - level)
+
+
+cdef bint is_constant(const Column* column, Py_ssize_t count) noexcept nogil:
+    # By value: NumPy may copy a scalar into a buffer, and then its stride is not 0.
+    cdef Py_ssize_t index
+    if column.stride:
+        for index in range(1, count):
+            if real_at(column, index) != real_at(column, 0):
+                return False
+    return True
+
+
+cdef void attach_plan(Job* job, Py_ssize_t count) noexcept nogil:
+    """Give the job a plan, which the caller releases, if one serves all of its elements."""
+    cdef double level = real_at(&job.level, 0)
+    cdef double prior_a = real_at(&job.prior_a, 0), prior_b = real_at(&job.prior_b, 0)
+    job.plan = NULL
+    if not (
+        0 < level < 1
+        and (job.takes_shapes or is_positive(prior_a) and is_positive(prior_b))
+        and is_constant(&job.level, count)
+        and is_constant(&job.prior_a, count)
+        and is_constant(&job.prior_b, count)
+    ):
+        return
+    if job.level_is_upper_tail:
+        job.plan = acquire_plan(1 - level, level, prior_a, prior_b)
+    else:
+        job.plan = acquire_plan(level, 1 - level, prior_a, prior_b)
+
+
+cdef inline bint is_packed(const Column* column, Storage storage) noexcept nogil:
+    return column.storage == storage and column.stride == 8
+
+
+cdef const double* packed_reals(
+    const Column* column, Py_ssize_t start, int count, double* buffer
+) noexcept nogil:
+    cdef int k
+    if is_packed(column, FLOAT64):
+        return <double*>column.data + start
+    if column.storage == INT32 and column.stride == 4:  # a loop that the compiler vectorises
+        for k in range(count):
+            buffer[k] = (<int32_t*>column.data)[start + k]
+    else:
+        for k in range(count):
+            buffer[k] = count_at(column, start + k)
+    return buffer
+
+
+cdef void run_block(const Job* job, Py_ssize_t start, int count, Outcome* outcome) noexcept nogil:
+    cdef double buffers[3][BLOCK_SIZE]
+    cdef BlockInput kind = SHAPES if job.takes_shapes else REAL_COUNTS
+    cdef const double* first
+    cdef const double* second
+    if is_packed(&job.first, INT64) and is_packed(&job.second, INT64):
+        kind = INTEGER_COUNTS
+        first, second = <double*>job.first.data + start, <double*>job.second.data + start
+    else:
+        first = packed_reals(&job.first, start, count, buffers[0])
+        second = packed_reals(&job.second, start, count, buffers[1])
+    cdef bint direct = job.out.stride == 8 and not job.out_overlaps_input
+    cdef double* out = <double*>job.out.data + start if direct else buffers[2]
+
+    cdef Plan* plan = job.plan
+    cdef Leftovers left, again
+    cdef int k, at
+    path.evaluate(&plan.routes, kind, first, second, count, out, &left)
+    for k in range(left.not_in_table.count):
+        at = left.not_in_table.positions[k]
+        out[at] = plan.routes.table[left.keys[at]]  # an earlier element may have filled it
+        if not out[at] > 0:
+            out[at] = solve_one(job, start + at, outcome)
+            remember(plan, left.keys[at], out[at])
+    for k in range(left.without_row.count):
+        at = left.without_row.positions[k]
+        if ensure_row(plan, left.keys[at]):
+            path.evaluate(&plan.routes, kind, first + at, second + at, 1, out + at, &again)
+        else:
+            out[at] = solve_one(job, start + at, outcome)
+    for k in range(left.unrouted.count):
+        at = left.unrouted.positions[k]
+        out[at] = solve_one(job, start + at, outcome)
+
+    if not direct:
+        for k in range(count):
+            (<double*>(job.out.data + (start + k) * job.out.stride))[0] = out[k]
+
+
+cdef void run_range(
+    const Job* job, Py_ssize_t start, Py_ssize_t stop, Outcome* outcome
+) noexcept nogil:
+    cdef Py_ssize_t index
+    if not job.plan:
+        for index in range(start, stop):
+            (<double*>(job.out.data + index * job.out.stride))[0] = solve_one(job, index, outcome)
+        return
+    while start < stop:
+        run_block(job, start, <int>min(stop - start, <Py_ssize_t>BLOCK_SIZE), outcome)
+        start += BLOCK_SIZE
