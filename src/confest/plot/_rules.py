@@ -1,0 +1,106 @@
+"""The best association rules, with the uncertainty of each."""
+
+from typing import Literal
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from confest._checks import checked_alpha, checked_prior
+from confest.plot._axes import axes_or_new, percent, short_label
+from confest.rules import Rule, Rules
+from confest.ufuncs import betainccinv, betaincinv
+
+_MAX_ROWS = 200
+_MAX_ITEMS = 4
+
+
+def rules(
+    rules: Rules,
+    *,
+    top: int = 20,
+    by: Literal["confidence", "lift"] | None = None,
+    alpha: float | None = None,
+    prior: tuple[float, float] = (1, 1),
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the best rules, each with its score, its observed confidence or lift, and its bounds.
+
+    A bar runs from the lower bound to the upper bound, each one-sided at ``alpha``, so its left
+    end is the score that `confest.rules.mine` gives.
+
+    Parameters
+    ----------
+    rules : confest.rules.Rules
+    top : int
+        How many rules to draw, at most 200.
+    by : {"confidence", "lift"}, optional
+        What the rules were scored by. Needed only after ``Rules.read_csv``.
+    alpha : float, optional
+        The level of the bars. By default that of the rules, or 0.99 if they have none.
+    prior : pair of float or BetaPrior
+        The prior of the bars by confidence: give the one that `confest.rules.pairs` was given.
+        By lift, the prior is centred on the consequent's share of the baskets.
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import confest.plot
+    >>> from confest.rules import mine
+    >>> from matplotlib.figure import Figure
+    >>> baskets = 12 * [["flour", "eggs", "sugar"], ["flour"], ["eggs"], ["tea"]]
+    >>> ax = confest.plot.rules(mine(baskets, consequents=["sugar"]), top=2, ax=Figure().subplots())
+    >>> [tick.get_text() for tick in ax.get_yticklabels()]
+    ['eggs, flour → sugar  (12 of 12)', 'eggs → sugar  (12 of 24)']
+    """
+    if not isinstance(rules, Rules):
+        raise TypeError(f"expected the Rules that pairs or mine returns, not {type(rules)}")
+    if not 1 <= top <= _MAX_ROWS:
+        raise ValueError(f"top is {top}; a picture has room for 1 to {_MAX_ROWS} rules")
+    by = by or rules.by
+    if by not in ("confidence", "lift"):
+        raise ValueError("say what the rules were scored by, with by='confidence' or by='lift'")
+    if rules.by not in (None, by):
+        raise ValueError(f"these rules were scored by {rules.by}; leave by= out, or mine by {by}")
+    if alpha is None:
+        alpha = 0.99 if rules.alpha is None else rules.alpha
+    alpha = checked_alpha(alpha)
+
+    shown = rules[:top]
+    n, x = shown["n"], shown["x"]
+    if by == "lift":
+        share = shown["confidence"] / shown["lift"]
+        a, b = x + 1.0, n - x + (1 - share) / share
+    else:
+        share = np.ones(len(shown))
+        prior_successes, prior_failures = checked_prior(prior)
+        a, b = x + prior_successes, n - x + prior_failures
+    low, high = betainccinv(a, b, alpha) / share, betaincinv(a, b, alpha) / share
+    labels = [_label(rule) for rule in shown]
+    rows = np.arange(len(shown))
+
+    width = 5.2 + 0.075 * max(map(len, labels), default=0)
+    ax = axes_or_new(ax, size=(width, 1.6 + 0.24 * len(shown)))
+    bounds = f"{percent(alpha)} lower to {percent(alpha)} upper bound"
+    ax.hlines(rows, low, high, color="C0", alpha=0.4, linewidth=4, label=bounds)
+    ax.plot(shown["score"], rows, "o", color="C0", label="score")
+    ax.plot(shown[by], rows, "x", color="0.25", markersize=5, label="observed")
+    if by == "lift":
+        ax.axvline(1, color="0.25", linewidth=0.8, linestyle=":")  # No association.
+    ax.set_yticks(rows, labels, parse_math=False, usetex=False)
+    ax.set_ylim(max(len(shown), 1) - 0.4, -0.6)
+    ax.set_xlabel(by)
+    ax.grid(axis="x", alpha=0.3)
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False, fontsize="small")
+    return ax
+
+
+def _label(rule: Rule) -> str:
+    """Each item is shortened on its own, so that the consequent is never cut off."""
+    items = [short_label(str(item)) for item in rule.antecedent[:_MAX_ITEMS]]
+    if len(rule.antecedent) > _MAX_ITEMS:
+        items[-1] = f"{len(rule.antecedent) - _MAX_ITEMS + 1} more"
+    return f"{', '.join(items)} → {short_label(str(rule.consequent))}  ({rule.x:,} of {rule.n:,})"

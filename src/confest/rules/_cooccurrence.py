@@ -1,0 +1,131 @@
+"""Counting, scoring and ordering pairs, a block of antecedents at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from confest.rules._columns import Floats
+from confest.rules._incidence import Incidence
+from confest.rules._labels import Codes, Counts
+
+Estimator = Callable[[Any, Any], Any]
+
+_STEPS_PER_BLOCK = 2**20
+_LONGEST_TABULATED = 1024
+
+
+class Pairs(NamedTuple):
+    antecedent: Codes
+    consequent: Codes
+    x: Counts
+    score: Floats
+
+    def take(self, rows: Any) -> "Pairs":
+        return Pairs(*(column[rows] for column in self))
+
+
+NO_PAIRS = Pairs(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.int64), np.empty(0))
+
+
+def too_many(count: int, limit: int) -> ValueError:
+    return ValueError(
+        f"there are at least {count:,} pairs, more than the limit of {limit:,}. Ask for the top "
+        "ones only, drop the longest baskets, or raise max_pairs if there are 80 bytes of memory "
+        "for each pair"
+    )
+
+
+def scores(estimator: Estimator, n: Counts, x: Counts) -> Floats:
+    result = np.asarray(estimator(n, x), dtype=np.float64)
+    if result.shape != x.shape:
+        raise ValueError(
+            f"estimator(n, x) must give one score for each pair: got shape {result.shape} "
+            f"for {len(x)} pairs"
+        )
+    return result
+
+
+def scored(
+    antecedent: Codes, consequent: Codes, x: Counts, item_counts: Counts, estimator: Estimator
+) -> Pairs:
+    """Score the pairs, and drop those that the estimator declines."""
+    found = Pairs(antecedent, consequent, x, scores(estimator, item_counts[antecedent], x))
+    declined = np.isnan(found.score)
+    return found.take(~declined) if declined.any() else found
+
+
+def _descending_order(score: Floats) -> NDArray[np.intp]:
+    """A stable order. Few scores are distinct, and NumPy sorts 16-bit ranks in linear time."""
+    distinct = np.unique(score)
+    if len(distinct) > 2**16:
+        return np.argsort(-score, kind="stable")
+    ranks = len(distinct) - 1 - np.searchsorted(distinct, score)
+    return np.argsort(ranks.astype(np.uint16), kind="stable")
+
+
+def best_first(blocks: Sequence[Pairs], top: int | None) -> Pairs:
+    """Join blocks in which equal scores stand in label order, within and between blocks."""
+    joined = Pairs(*map(np.concatenate, zip(NO_PAIRS, *blocks, strict=True)))
+    if top is not None and top < len(joined.score):
+        joined = joined.take(joined.score >= np.partition(joined.score, -top)[-top])
+    return joined.take(_descending_order(joined.score)[:top])
+
+
+class PairCounter:
+    """How many baskets hold each pair, by sparse products of a bounded size."""
+
+    def __init__(self, data: Incidence) -> None:
+        baskets, repeats = data.distinct_baskets()
+        lengths = np.diff(baskets.indptr).astype(np.int64)
+        self._baskets = baskets.astype(np.int32)
+        weighted = self._baskets.copy()
+        weighted.data = np.repeat(repeats, lengths)
+        self._holders = weighted.T.tocsr()
+        self.steps: Counts = baskets.T @ lengths  # The work that each antecedent takes.
+        self._lengths = lengths
+
+    def fewest_pairs(self, antecedents: NDArray[np.bool_]) -> int:
+        """An item pairs with everything else in its longest basket, at the least."""
+        longest = np.maximum.reduceat(
+            self._lengths[self._holders.indices], self._holders.indptr[:-1]
+        )
+        return int((longest[antecedents] - 1).sum())
+
+    def blocks(self, antecedents: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]:
+        # Each product also costs a pass over all items, which a block must outweigh.
+        size = max(_STEPS_PER_BLOCK, 4 * len(self.steps))
+        block_of = np.cumsum(self.steps[antecedents]) // size
+        yield from np.split(antecedents, np.flatnonzero(np.diff(block_of)) + 1)
+
+    def count(self, antecedents: NDArray[np.intp]) -> tuple[Codes, Codes, Counts]:
+        """Antecedent, consequent and joint count, in label order."""
+        # Transposing twice sorts each row in linear time.
+        joint = (self._holders[antecedents] @ self._baskets).tocsc().tocsr()
+        antecedent = np.repeat(antecedents.astype(np.int32), np.diff(joint.indptr))
+        different = antecedent != joint.indices
+        return (
+            antecedent[different],
+            joint.indices[different].astype(np.int32, copy=False),
+            joint.data[different].astype(np.int64),
+        )
+
+
+def score_range(estimator: Estimator, item_counts: Counts) -> tuple[Floats, NDArray[np.bool_]]:
+    """For each antecedent, the best score it could get, and whether it is sure to get a score.
+
+    Nothing is assumed of the estimator, so it is tried at every x. That is done for rare items
+    only, which are the ones that fill enormous baskets. The best is NaN when no x has a score.
+    """
+    best = np.full(len(item_counts), np.inf)
+    always_scored = np.zeros(len(item_counts), dtype=np.bool_)
+    rare = item_counts <= _LONGEST_TABULATED
+    if rare.any():
+        distinct, which = np.unique(item_counts[rare], return_inverse=True)
+        starts = np.cumsum(distinct) - distinct
+        x = np.arange(1, distinct.sum() + 1) - np.repeat(starts, distinct)
+        table = scores(estimator, np.repeat(distinct, distinct), x)
+        best[rare] = np.fmax.reduceat(table, starts)[which]
+        always_scored[rare] = ~np.isnan(np.maximum.reduceat(table, starts))[which]
+    return best, always_scored

@@ -1,0 +1,187 @@
+"""Baskets in a Dask collection, and their pairs.
+
+Each partition counts its own pairs. The counts are cut into shards by antecedent, and each shard is
+summed over the partitions, scored and trimmed on the cluster. Every task is a pure function, so the
+scheduler can run it again when a worker is lost.
+"""
+
+import zlib
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from confest.rules._cooccurrence import (
+    Estimator,
+    PairCounter,
+    Pairs,
+    best_first,
+    scored,
+    too_many,
+)
+from confest.rules._incidence import (
+    Incidence,
+    check_columns,
+    encode_column,
+    is_table,
+    read_matrix,
+    read_order_lines,
+)
+from confest.rules._labels import Counts, in_order, positions
+
+_MOST_SHARDS = 32
+_FAN_IN = 8
+
+
+@dataclass(frozen=True)
+class Partitions:
+    """Delayed `Incidence` objects. A basket lies wholly in one of them."""
+
+    parts: list[Any]
+
+
+class Totals(NamedTuple):
+    labels: tuple[Hashable, ...]
+    counts: Counts
+    n_baskets: int
+
+
+def is_collection(data: object) -> bool:
+    return hasattr(type(data), "__dask_graph__")
+
+
+def _task(function: Callable[..., Any], **options: Any) -> Any:
+    from dask.delayed import delayed
+
+    return delayed(function, **options)
+
+
+def split(collection: Any, read: Callable[[Any], Incidence]) -> Partitions:
+    if not hasattr(collection, "to_delayed"):
+        raise TypeError(f"expected a Dask bag, table, series or array, not {type(collection)}")
+    if getattr(collection, "ndim", 1) == 2 and not is_table(collection):
+        parts = collection.rechunk({1: -1}).to_delayed().ravel()
+    else:
+        parts = collection.to_delayed()
+    return Partitions([_task(read)(part) for part in parts])
+
+
+def split_matrix(matrix: Any, labels: Sequence[Hashable] | None) -> Partitions:
+    return split(matrix, partial(read_matrix, labels=labels))
+
+
+def _with_route(lines: Any) -> Any:
+    """Add a hash of the basket's clean label, so that "17" and "17 " meet in one partition."""
+    numbers, labels = encode_column(lines["basket"])
+    hashes = np.array([zlib.crc32(ascii(label).encode()) for label in labels], dtype=np.int64)
+    return lines.assign(route=hashes[numbers])
+
+
+def split_order_lines(table: Any, names: Sequence[Hashable]) -> Partitions:
+    if not is_table(table):
+        raise TypeError(f"order lines must be a Dask table, not {type(table)}")
+    check_columns(names, list(table.columns))
+    roles = ["basket", "item", "quantity"][: len(names)]
+    lines = table[list(names)].rename(columns=dict(zip(names, roles, strict=True)))
+    routed = lines.map_partitions(_with_route, meta={**lines.dtypes, "route": np.int64})
+    # Unlike the other methods, a shuffle made of tasks keeps no state on a worker.
+    together = routed.shuffle("route", ignore_index=True, shuffle_method="tasks")
+    return split(together, partial(read_order_lines, names=roles))
+
+
+def _reduce(combine: Callable[..., Any], parts: list[Any]) -> Any:
+    while len(parts) > 1:
+        parts = [_task(combine)(*parts[i : i + _FAN_IN]) for i in range(0, len(parts), _FAN_IN)]
+    return parts[0]
+
+
+def _totals(data: Incidence) -> Totals:
+    return Totals(data.labels, data.counts, data.n_baskets)
+
+
+def _add_totals(*parts: Totals) -> Totals:
+    counts: Counter[Hashable] = Counter()
+    for part in parts:
+        counts.update(dict(zip(part.labels, part.counts.tolist(), strict=True)))
+    labels = in_order(counts)
+    in_label_order = np.array([counts[label] for label in labels], dtype=np.int64)
+    return Totals(labels, in_label_order, sum(part.n_baskets for part in parts))
+
+
+def _check_size(count: int, max_pairs: int) -> None:
+    if count > max_pairs:
+        raise ValueError(
+            f"one Dask task would hold {count:,} pairs or more, and max_pairs is {max_pairs:,}. "
+            "Drop the longest baskets, use more partitions, or raise max_pairs if each worker "
+            "thread has 80 bytes of memory for each pair"
+        )
+
+
+def _count_shards(data: Incidence, totals: Totals, n_shards: int, max_pairs: int) -> list[Any]:
+    """One partition's joint counts. Shard s has the antecedents s, s + n_shards, and so on."""
+    counter = PairCounter(data)
+    _check_size(counter.fewest_pairs(np.ones(len(data.labels), dtype=np.bool_)), max_pairs)
+    code = positions(data.labels, totals.labels)
+    n_items = len(totals.labels)
+    shards, held = [], 0
+    for shard in range(n_shards):
+        blocks = []
+        for block in counter.blocks(np.flatnonzero(code % n_shards == shard)):
+            blocks.append(counter.count(block))
+            held += len(blocks[-1][0])
+            _check_size(held, max_pairs)
+        antecedent, consequent, x = map(np.concatenate, zip(*blocks, strict=True))
+        entries = (code[antecedent] // n_shards, code[consequent])
+        shards.append(sparse.csr_array((x, entries), shape=(n_items // n_shards + 1, n_items)))
+    return shards
+
+
+def _add_counts(total: Any, *others: Any, max_pairs: int) -> Any:
+    for other in others:
+        total = total + other
+        _check_size(total.nnz, max_pairs)
+    return total
+
+
+def _score_shard(
+    joint: Any, totals: Totals, shard: int, n_shards: int, *, estimator: Estimator, top: int | None
+) -> Pairs:
+    entries = joint.sorted_indices().tocoo()
+    antecedent = (entries.row * n_shards + shard).astype(np.int32)
+    found = scored(antecedent, entries.col.astype(np.int32), entries.data, totals.counts, estimator)
+    return found if top is None else best_first([found], top)
+
+
+def _size(found: Pairs) -> int:
+    return len(found.x)
+
+
+def _check_result(*sizes: int, top: int | None, max_pairs: int) -> None:
+    if (top is None or top > max_pairs) and sum(sizes) > max_pairs:
+        raise too_many(sum(sizes), max_pairs)
+
+
+def pairs(
+    data: Partitions, estimator: Estimator, top: int | None, max_pairs: int
+) -> tuple[Totals, Pairs]:
+    from dask.base import compute
+
+    n_shards = min(len(data.parts), _MOST_SHARDS)
+    totals = _reduce(_add_totals, [_task(_totals)(part) for part in data.parts])
+    count = _task(_count_shards, nout=n_shards)
+    counted = [count(part, totals, n_shards, max_pairs) for part in data.parts]
+    add = partial(_add_counts, max_pairs=max_pairs)
+    score = _task(partial(_score_shard, estimator=estimator, top=top))
+    shards = [
+        score(_reduce(add, list(pieces)), totals, shard, n_shards)
+        for shard, pieces in enumerate(zip(*counted, strict=True))
+    ]
+    # The check fails on the cluster, before anything is gathered.
+    check = _task(_check_result)(*map(_task(_size), shards), top=top, max_pairs=max_pairs)
+    _, totals, *shards = compute(check, totals, *shards)
+    found = Pairs(*map(np.concatenate, zip(*shards, strict=True)))
+    return totals, best_first([found.take(np.argsort(found.antecedent, kind="stable"))], top)

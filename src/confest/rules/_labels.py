@@ -1,0 +1,55 @@
+"""Item labels: which are the same, which are missing, and their order."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import count
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Codes = NDArray[np.int32]
+Counts = NDArray[np.int64]
+NO_ITEM = -1
+
+
+def clean(label: Any) -> Hashable:
+    """The one spelling of a label, or None when it is missing."""
+    if isinstance(label, np.number | np.bool_ | np.character):
+        label = label.item()
+    if isinstance(label, str):
+        return label.strip() or None
+    if isinstance(label, float) and label.is_integer():
+        return int(label)  # Padding a column of integers with NaN turns them into floats.
+    if isinstance(label, tuple):
+        return tuple(map(clean, label))
+    is_itself = label == label  # False for NaN and NaT, and NA for pandas.NA.
+    return label if is_itself is True or is_itself is np.True_ else None
+
+
+def sort_key(label: Any) -> tuple[Any, ...]:
+    """Numbers, then text, then tuples, then anything else by its type and its text."""
+    if isinstance(label, str):
+        return (1, label)
+    if isinstance(label, int | Real):
+        return (0, label)
+    if isinstance(label, tuple):
+        return (2, tuple(map(sort_key, label)))
+    return (3, type(label).__name__, str(label))
+
+
+def in_order(labels: Iterable[Hashable]) -> tuple[Hashable, ...]:
+    """The distinct labels that are not missing, sorted."""
+    return tuple(sorted(set(labels) - {None}, key=sort_key))
+
+
+def positions(labels: Sequence[Hashable], among: Iterable[Hashable]) -> Codes:
+    """Where each label stands among the others, or NO_ITEM."""
+    position = {label: i for i, label in enumerate(among)}
+    return np.array([position.get(label, NO_ITEM) for label in labels], dtype=np.int32)
+
+
+def numbering() -> defaultdict[Any, int]:
+    """A dict that gives each new key the next number."""
+    return defaultdict(count().__next__)

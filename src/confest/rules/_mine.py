@@ -1,0 +1,192 @@
+"""The best rules with several items in the antecedent."""
+
+import math
+from collections.abc import Hashable, Iterable
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from functools import lru_cache
+from numbers import Real
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from confest._threads import get_num_threads
+from confest.bounds import lower_bound
+from confest.rules._arguments import Progress, positive_integer
+from confest.rules._columns import Columns, Floats
+from confest.rules._incidence import Incidence, row_arrays
+from confest.rules._labels import NO_ITEM, Codes, clean, positions
+from confest.rules._rules import Rules
+from confest.rules._search import LONGEST_ANTECEDENT, Leaders, Problem, Search, Walker
+from confest.rules._transactions import as_transactions
+from confest.rules._twins import first_equal_rows
+from confest.ufuncs import betainccinv
+
+MOST_RULES = 10_000_000
+_SECONDS_BETWEEN_REPORTS = 0.1
+
+
+def mine(
+    transactions: Any,
+    top: int = 100,
+    max_antecedent: int = 3,
+    by: Literal["confidence", "lift"] = "confidence",
+    alpha: float = 0.99,
+    keep_redundant: bool = False,
+    consequents: Iterable[Hashable] | None = None,
+    *,
+    progress: Progress | None = None,
+) -> Rules:
+    """Find exactly the best rules, with no minimum support.
+
+    Parameters
+    ----------
+    transactions : Transactions, or baskets
+        Baskets, a sparse matrix or a table of booleans may be passed as they are.
+    top : int
+        How many rules to return, up to ten million. There may be fewer.
+    max_antecedent : int
+        The most items on the left of a rule, up to 16.
+    by : {"confidence", "lift"}
+        By confidence, the score is ``lower_bound(n, x, alpha)``. By lift it is
+        ``lower_bound(n, x, alpha, prior=(1, (1 - p) / p)) / p``, where p is the share of baskets
+        that hold the consequent; an item in every basket is then never a consequent.
+    alpha : float
+        The confidence level, strictly between 0 and 1.
+    keep_redundant : bool
+        A rule is redundant unless it scores strictly above every rule for the same consequent
+        whose antecedent is a proper subset of its own, the empty one included.
+    consequents : iterable of items, optional
+        Find only the rules that predict one of these.
+    progress : callable, optional
+        Called as ``progress(done, total)`` from the calling thread, about ten times a second, and
+        last with ``done == total``. An exception from it stops the search, as Ctrl-C does.
+
+    Returns
+    -------
+    Rules
+        Best first. Ties go to the shorter antecedent, then by the antecedent's labels, then by the
+        consequent's, so neither basket order nor the number of threads matters.
+
+    Examples
+    --------
+    >>> from confest.rules import mine
+    >>> baskets = 12 * [["flour", "eggs", "sugar"], ["flour"], ["eggs"], ["tea"]]
+    >>> mine(baskets, top=1, consequents=["sugar"])
+    1 rule
+    rule                   n   x  support  confidence  lift   score
+    eggs, flour -> sugar  12  12     0.25           1     4  0.7017
+    """
+    top = positive_integer("top", top)
+    max_antecedent = positive_integer("max_antecedent", max_antecedent)
+    if by not in ("confidence", "lift"):
+        raise ValueError(f"by must be 'confidence' or 'lift', not {by!r}")
+    if not isinstance(alpha, Real) or not 0 < float(alpha) < 1:
+        raise ValueError(f"alpha must lie strictly between 0 and 1, such as 0.99, not {alpha!r}")
+    alpha = float(alpha)
+    data = as_transactions(transactions)._local()
+    wanted = _wanted(data, consequents)
+    if by == "lift":
+        wanted &= data.counts < data.n_baskets
+    baskets, repeats = data.distinct_baskets()
+    top, max_antecedent = _within_limits(np.diff(baskets.indptr), top, max_antecedent)
+
+    def score(n: Any, x: Any, consequent_count: Any) -> Any:
+        if by == "confidence":
+            return lower_bound(n, x, alpha)
+        prior_failures = (data.n_baskets - consequent_count) / consequent_count
+        share = consequent_count / data.n_baskets
+        return betainccinv(x + 1.0, n - x + prior_failures, alpha) / share
+
+    item_at, twins_before = _search_order(data)
+    by_item = data.matrix.tocsc()[:, item_at]
+    distinct_by_item = baskets.tocsc()[:, item_at]
+    problem = Problem(
+        holders=row_arrays(by_item),
+        distinct_holders=row_arrays(distinct_by_item),
+        distinct_baskets=row_arrays(distinct_by_item.tocsr()),
+        repeats=repeats,
+        labels=item_at,
+        twins_before=twins_before,
+        wanted=wanted[item_at].view(np.uint8),
+        n_baskets=data.n_baskets,
+        by_lift=by == "lift",
+        alpha=alpha,
+        keep_redundant=bool(keep_redundant),
+        exact_score=lru_cache(maxsize=4096)(score),
+    )
+    leaders = Leaders(problem, top)
+    _run(problem, leaders, max_antecedent, progress or (lambda done, total: None))
+
+    antecedent, consequent, n, x = leaders.arrays(max_antecedent)
+    final: Floats = score(n, x, data.counts[consequent])
+    lengths = (antecedent != NO_ITEM).sum(axis=1)
+    order = np.lexsort((consequent, *antecedent.T[::-1], lengths, -final))
+    found = Columns(data.labels, data.counts, data.n_baskets, antecedent, consequent, n, x, final)
+    return Rules(found.take(order), by, alpha)
+
+
+def _wanted(data: Incidence, consequents: Iterable[Hashable] | None) -> NDArray[np.bool_]:
+    """Which items may be consequents."""
+    if consequents is None:
+        return np.ones(len(data.labels), dtype=np.bool_)
+    if isinstance(consequents, str | bytes) or not isinstance(consequents, Iterable):
+        consequents = [consequents]
+    named = list(consequents)
+    codes = positions([clean(label) for label in named], data.labels)
+    if NO_ITEM in codes:
+        raise ValueError(
+            f"the consequent {named[codes.argmin()]!r} is in no basket; "
+            f"items look like {list(data.labels[:3])}"
+        )
+    return np.isin(np.arange(len(data.labels)), codes)
+
+
+def _within_limits(lengths: NDArray[np.integer], top: int, max_antecedent: int) -> tuple[int, int]:
+    """Lower `top` and `max_antecedent` to what baskets of these lengths allow, or refuse them."""
+    max_antecedent = min(max_antecedent, int(lengths.max(initial=2)) - 1)
+    if max_antecedent > LONGEST_ANTECEDENT:
+        raise ValueError(f"max_antecedent can be at most {LONGEST_ANTECEDENT}; lower it")
+    sizes, baskets = np.unique(lengths, return_counts=True)
+    most = sum(
+        count * (k + 1) * math.comb(size, k + 1)
+        for size, count in zip(sizes.tolist(), baskets.tolist(), strict=True)
+        for k in range(1, max_antecedent + 1)
+    )
+    if min(top, most) > MOST_RULES:
+        raise ValueError(f"top is {top:,}, but at most {MOST_RULES:,} rules can be held; lower it")
+    return max(min(top, most), 1), max_antecedent
+
+
+def _search_order(data: Incidence) -> tuple[Codes, Codes]:
+    """The items, commonest first, and how many of each one's twins come just before it.
+
+    Twins are items that are in exactly the same baskets. They stand together, in label order.
+    """
+    first_twin = first_equal_rows(*row_arrays(data.matrix.tocsc()))
+    item_at = np.lexsort((first_twin, -data.counts)).astype(np.int32)
+    place = np.argsort(item_at)
+    return item_at, (np.arange(len(item_at)) - place[first_twin[item_at]]).astype(np.int32)
+
+
+def _run(problem: Problem, leaders: Leaders, max_antecedent: int, progress: Progress) -> None:
+    """Search one antecedent length at a time, so that short rules raise the bar for long ones."""
+    walkers = [Walker(problem, leaders) for _ in range(min(get_num_threads(), problem.n_items))]
+    total = max(max_antecedent * problem.steps, 1)
+    with ThreadPoolExecutor(max(len(walkers), 1), "confest-mine") as pool:
+        for length in range(1, max_antecedent + 1):
+            search = Search(length)
+            try:
+                running = {pool.submit(walker.walk, search) for walker in walkers}
+                while running:
+                    progress(
+                        min((length - 1) * problem.steps + search.steps_done, total - 1), total
+                    )
+                    ended, running = wait(running, _SECONDS_BETWEEN_REPORTS, FIRST_EXCEPTION)
+                    for walk in ended:
+                        walk.result()
+            finally:
+                search.stop()
+            if not search.reached_length:
+                break
+    progress(total, total)

@@ -1,0 +1,121 @@
+# What the search knows at one antecedent: its baskets, cut down to the items that still matter.
+
+cdef struct Member:
+    # An item that occurs with the antecedent. Members are numbered in the order of their ranks.
+    int32_t item
+    int32_t count
+    int32_t origin  # Its number in the parent node.
+    uint8_t predicted  # A longer antecedent may yet make a rule for it.
+    uint8_t extends  # Adding it to the antecedent may lead to a rule.
+    Tally to_beat  # A rule for this consequent that makes any longer, lower one redundant.
+
+
+cdef struct Buffer:
+    void* data
+    size_t size
+
+
+cdef void* reserve(Buffer* buffer, size_t size) except NULL nogil:
+    """Memory of at least this size. What it held may be lost."""
+    if buffer.data == NULL or buffer.size < size:
+        free(buffer.data)
+        buffer.size = size + size // 2 + 64
+        buffer.data = malloc(buffer.size)
+        if buffer.data == NULL:
+            with gil:
+                raise MemoryError("the search ran out of memory; use fewer threads")
+    return buffer.data
+
+
+cdef struct Node:
+    int32_t n_members
+    Member* members
+    Rows baskets  # Of members.
+    const int32_t* repeats
+    Rows holders  # For each member that extends the antecedent, its baskets.
+    Buffer member_memory, basket_memory
+
+
+cdef int compare_integers(const void* a, const void* b) noexcept nogil:
+    return (<const int32_t*>a)[0] - (<const int32_t*>b)[0]
+
+
+cdef inline int32_t count_members(
+    const Node* node, int32_t added, int32_t* counts, int32_t* seen
+) noexcept nogil:
+    """Count each member over the baskets that hold `added`, and list the members that occur."""
+    cdef const int32_t* entries = node.baskets.entries
+    cdef int32_t basket, member, repeats, n_seen = 0
+    cdef int64_t i, j
+    for i in range(node.holders.starts[added], node.holders.starts[added + 1]):
+        basket = node.holders.entries[i]
+        repeats = node.repeats[basket]
+        for j in range(node.baskets.starts[basket], node.baskets.starts[basket + 1]):
+            member = entries[j]
+            seen[n_seen] = member
+            n_seen += counts[member] == 0
+            counts[member] += repeats
+    return n_seen
+
+
+cdef int project(
+    const Node* parent, int32_t added, Node* node, bint last, int32_t* numbers
+) except -1 nogil:
+    """Fill in a node's baskets, given its members. `numbers` is all zero, before and after.
+
+    When the node's children are the `last`, they only count consequents.
+    """
+    cdef int64_t first = parent.holders.starts[added], end = parent.holders.starts[added + 1]
+    cdef int64_t i, j, n_entries = 0, n_holders = 0, most_baskets = end - first
+    cdef int32_t m, basket, n_baskets = 0
+    cdef const Member* member
+    for m in range(node.n_members):
+        member = &node.members[m]
+        numbers[member.origin] = m + 1
+        n_entries += min(member.count, most_baskets) * (member.predicted | (not last))
+        n_holders += min(member.count, most_baskets) * member.extends
+
+    cdef int64_t n_starts = most_baskets + 1 + node.n_members + 1
+    cdef int64_t* starts = <int64_t*>reserve(
+        &node.basket_memory, 8 * n_starts + 4 * (n_entries + 1 + n_holders + most_baskets)
+    )
+    cdef int32_t* entries = <int32_t*>(starts + n_starts)
+    cdef int32_t* holders = entries + n_entries + 1
+    cdef int32_t* repeats = holders + n_holders
+    cdef int64_t* cursors = starts + most_baskets + 1
+    node.baskets, node.repeats = Rows(starts, entries), repeats
+    node.holders = Rows(cursors, holders)
+
+    # A member's count includes repeats, so its share of `holders` is closed up afterwards.
+    n_holders = 0
+    for m in range(node.n_members):
+        cursors[m + 1] = n_holders
+        n_holders += min(node.members[m].count, most_baskets) * node.members[m].extends
+
+    starts[0] = n_entries = 0
+    for i in range(first, end):
+        basket = parent.holders.entries[i]
+        for j in range(parent.baskets.starts[basket], parent.baskets.starts[basket + 1]):
+            m = numbers[parent.baskets.entries[j]] - 1
+            if m < 0:
+                continue
+            member = &node.members[m]
+            entries[n_entries] = m
+            n_entries += member.predicted | (not last)
+            if member.extends:
+                holders[cursors[m + 1]] = n_baskets
+                cursors[m + 1] += 1
+        repeats[n_baskets] = parent.repeats[basket]
+        n_baskets += 1
+        starts[n_baskets] = n_entries
+
+    cdef int64_t share = 0, length
+    cursors[0] = 0
+    for m in range(node.n_members):
+        member = &node.members[m]
+        numbers[member.origin] = 0
+        length = cursors[m + 1] - share
+        memmove(holders + cursors[m], holders + share, 4 * length)
+        cursors[m + 1] = cursors[m] + length
+        share += min(member.count, most_baskets) * member.extends
+    return 0

@@ -1,0 +1,82 @@
+# How many baskets hold a set of items, for the test of redundancy.
+
+cdef struct SmallSet:
+    int32_t items[3]
+    int32_t count
+
+
+cdef inline int64_t count_bits(uint64_t word) noexcept nogil:
+    word -= (word >> 1) & 0x5555555555555555ULL
+    word = (word & 0x3333333333333333ULL) + ((word >> 2) & 0x3333333333333333ULL)
+    word = (word + (word >> 4)) & 0x0F0F0F0F0F0F0F0FULL
+    return <int64_t>((word * 0x0101010101010101ULL) >> 56)
+
+
+cdef int32_t count_by_bits(Problem problem, const int32_t* items, int size) noexcept nogil:
+    cdef const uint64_t* rows[LONGEST + 1]
+    cdef int64_t total = 0
+    cdef uint64_t word
+    cdef Py_ssize_t w
+    cdef int k
+    for k in range(size):
+        rows[k] = &problem.bits[items[k], 0]
+    for w in range(problem.bits.shape[1]):
+        word = rows[0][w] & rows[1][w]
+        for k in range(2, size):
+            word &= rows[k][w]
+        total += count_bits(word)
+    return <int32_t>total
+
+
+cdef int32_t count_by_lists(Problem problem, const int32_t* items, int size) noexcept nogil:
+    """Look for each basket of the rarest item among those of the others."""
+    cdef const int64_t* starts = problem.holders.starts
+    cdef const int32_t* baskets = problem.holders.entries
+    cdef int64_t cursors[LONGEST]
+    cdef int32_t basket, total = 0, rarest = items[size - 1]
+    cdef int64_t i, end
+    cdef int k
+    for k in range(size - 1):
+        cursors[k] = starts[items[k]]
+    for i in range(starts[rarest], starts[rarest + 1]):
+        basket = baskets[i]
+        for k in range(size - 1):
+            if items[k] < problem.bits.shape[0]:
+                if not (problem.bits[items[k], basket >> 6] >> (basket & 63)) & 1:
+                    break
+            else:
+                end = starts[items[k] + 1]
+                while cursors[k] < end and baskets[cursors[k]] < basket:
+                    cursors[k] += 1
+                if cursors[k] == end or baskets[cursors[k]] != basket:
+                    break
+        else:
+            total += 1
+    return total
+
+
+cdef int32_t count_holders(
+    Problem problem, SmallSet* cache, const int32_t* items, int size
+) noexcept nogil:
+    """The items are in ascending order. Sets of two or three recur, and are cached."""
+    if size < 2:
+        return problem.counts[items[0]] if size else problem.n_baskets
+    cdef SmallSet key
+    key.items[0], key.items[1], key.items[2] = items[0], items[1], items[size - 1]
+    cdef SmallSet* cached = &cache[cache_slot(items[0], items[1], items[size - 1])]
+    if size <= 3 and memcmp(cached.items, key.items, sizeof(key.items)) == 0:
+        return cached.count
+    if items[size - 1] < problem.bits.shape[0]:
+        key.count = count_by_bits(problem, items, size)
+    else:
+        key.count = count_by_lists(problem, items, size)
+    if size <= 3:
+        cached[0] = key
+    return key.count
+
+
+cdef inline void insert_sorted(int32_t* items, int size, int32_t item) noexcept nogil:
+    while size and items[size - 1] > item:
+        items[size] = items[size - 1]
+        size -= 1
+    items[size] = item

@@ -1,0 +1,183 @@
+"""Baskets of items, from any of the forms they are kept in."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any, Self
+
+import narwhals as nw
+import numpy as np
+from narwhals.dependencies import is_pandas_dataframe
+from numpy.typing import NDArray
+from scipy import sparse
+
+from confest.rules import _dask
+from confest.rules._incidence import (
+    Incidence,
+    is_table,
+    read_baskets,
+    read_matrix,
+    read_one_hot,
+    read_order_lines,
+)
+
+_TABLE_ADVICE = (
+    "use Transactions.from_order_lines(table, basket=..., item=...) for one item a row, "
+    "Transactions.from_one_hot(table) for one item a column, or "
+    "Transactions.from_baskets(table.to_numpy().tolist()) for one basket of labels a row"
+)
+
+
+class Transactions:
+    """Baskets of items, read once and ready for `pairs` and `mine`.
+
+    Build one with `from_baskets`, `from_order_lines`, `from_one_hot` or `from_sparse`. An item is
+    any hashable label, and counts once in a basket. Spaces around text are dropped, 2.0 is the
+    item 2, and None, NaN, NA and empty text are not items. Given a Dask collection, each
+    constructor is lazy, and the result is for `pairs`.
+
+    Examples
+    --------
+    >>> from confest.rules import Transactions
+    >>> baskets = Transactions.from_baskets([["tea", "milk", "tea"], ["tea ", None]])
+    >>> baskets
+    <Transactions: 2 baskets, 2 items>
+    >>> baskets.items, baskets.counts
+    (('milk', 'tea'), array([1, 2]))
+    """
+
+    def __init__(self, data: Incidence | _dask.Partitions) -> None:
+        if not isinstance(data, Incidence | _dask.Partitions):
+            raise TypeError(
+                "use Transactions.from_baskets, from_order_lines, from_one_hot or from_sparse"
+            )
+        self._data = data
+
+    @classmethod
+    def from_baskets(cls, baskets: Iterable[Any]) -> Self:
+        """Read baskets that each list their items.
+
+        Parameters
+        ----------
+        baskets : iterable of iterables
+            A list, a generator (read once), a column of lists, a dict of baskets or a Dask bag.
+            A basket may also map items to quantities. An empty basket counts as a basket.
+        """
+        if is_table(baskets):
+            raise TypeError(f"a table is not a list of baskets; {_TABLE_ADVICE}")
+        if sparse.issparse(baskets) or getattr(baskets, "dtype", None) == np.bool_:
+            raise TypeError("a matrix is not a list of baskets; use Transactions.from_sparse")
+        if _dask.is_collection(baskets):
+            return cls(_dask.split(baskets, read_baskets))
+        return cls(read_baskets(baskets))
+
+    @classmethod
+    def from_order_lines(
+        cls, table: Any, basket: Hashable, item: Hashable, *, quantity: Hashable | None = None
+    ) -> Self:
+        """Read a table with one item of one basket in each row, in any order.
+
+        Parameters
+        ----------
+        table : pandas, Polars, Arrow or Dask table
+        basket, item : column names
+            A line that lacks either value is skipped.
+        quantity : column name, optional
+            Lines where it is not above zero, such as returns, are skipped too.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> from confest.rules import Transactions
+        >>> lines = pd.DataFrame({"order": [1, 2, 1], "product": ["tea", "tea", "milk"]})
+        >>> Transactions.from_order_lines(lines, basket="order", item="product")
+        <Transactions: 2 baskets, 2 items>
+        """
+        names = [basket, item] if quantity is None else [basket, item, quantity]
+        if _dask.is_collection(table):
+            return cls(_dask.split_order_lines(table, names))
+        return cls(read_order_lines(table, names))
+
+    @classmethod
+    def from_one_hot(cls, table: Any) -> Self:
+        """Read a table with a row for each basket and a column for each item.
+
+        Parameters
+        ----------
+        table : pandas (dense or sparse), Polars, Arrow or Dask table, or a matrix
+            True or a quantity above zero means present. Every column is taken as an item.
+        """
+        if not is_table(table):
+            return cls.from_sparse(table)
+        if _dask.is_collection(table):
+            return cls(_dask.split(table, read_one_hot))
+        return cls(read_one_hot(table))
+
+    @classmethod
+    def from_sparse(cls, matrix: Any, labels: Iterable[Hashable] | None = None) -> Self:
+        """Read a matrix with a row for each basket and a column for each item.
+
+        Parameters
+        ----------
+        matrix : SciPy sparse matrix, NumPy array or Dask array
+            True or a quantity above zero means present.
+        labels : iterable, optional
+            The item of each column. By default, the column's number.
+        """
+        names = None if labels is None else list(labels)
+        if _dask.is_collection(matrix):
+            return cls(_dask.split_matrix(matrix, names))
+        return cls(read_matrix(matrix, names))
+
+    @property
+    def items(self) -> tuple[Hashable, ...]:
+        """The items that occur, in the order that breaks ties: numbers first, then text."""
+        return self._local().labels
+
+    @property
+    def counts(self) -> NDArray[np.int64]:
+        """How many baskets hold each of `items`."""
+        return self._local().counts
+
+    def to_sparse(self) -> "sparse.csr_array[np.bool_, tuple[int, int]]":
+        """Return a boolean matrix with a row for each basket and a column for each of `items`."""
+        return self._local().matrix.copy()
+
+    def __len__(self) -> int:
+        return self._local().n_baskets
+
+    def __repr__(self) -> str:
+        if isinstance(self._data, _dask.Partitions):
+            return f"<Transactions: {len(self._data.parts):,} Dask partitions>"
+        return f"<Transactions: {len(self):,} baskets, {len(self.items):,} items>"
+
+    def _local(self) -> Incidence:
+        if isinstance(self._data, _dask.Partitions):
+            raise TypeError(
+                "these baskets are in a Dask collection, which only pairs takes; "
+                "for anything else, bring it to this machine with .compute() first"
+            )
+        return self._data
+
+
+def as_transactions(data: Any) -> Transactions:
+    """Choose the constructor, where the form of the data leaves no doubt."""
+    if isinstance(data, Transactions):
+        return data
+    if is_table(data):
+        if not _is_boolean_table(data):
+            raise TypeError(f"this table could be read in several ways; {_TABLE_ADVICE}")
+        return Transactions.from_one_hot(data)
+    if getattr(data, "ndim", None) == 2:
+        if sparse.issparse(data) or data.dtype == np.bool_:
+            return Transactions.from_sparse(data)
+        if data.dtype.kind in "iuf":
+            raise TypeError(
+                "an array of numbers could hold quantities or item numbers; "
+                "use Transactions.from_one_hot or Transactions.from_baskets"
+            )
+    return Transactions.from_baskets(data)
+
+
+def _is_boolean_table(table: Any) -> bool:
+    if is_pandas_dataframe(table):
+        return all(dtype.kind == "b" for dtype in table.dtypes)
+    return all(dtype == nw.Boolean for dtype in nw.from_native(table).collect_schema().dtypes())

@@ -1,0 +1,3 @@
+from confest.rules._labels import Codes, Counts
+
+def first_equal_rows(starts: Counts, entries: Codes) -> Codes: ...

@@ -1,0 +1,174 @@
+import signal
+import threading
+import tracemalloc
+from itertools import combinations, islice
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import confest
+from confest.rules import Transactions, mine, pairs
+from tests.rules.brute_force import best_rules, random_baskets, rows, shop
+
+SCORES = ["confidence", "lift"]
+
+
+@pytest.fixture
+def threads():
+    yield confest.set_num_threads
+    confest.set_num_threads(None)
+
+
+def random_settings(rng, baskets):
+    items = sorted({item for basket in baskets for item in basket})
+    some = [item for item in items if rng.random() < 0.3]
+    return {
+        "top": int(rng.choice([1, 2, 3, 7, 20, 100, 10_000])),
+        "max_antecedent": int(rng.integers(1, 6)),
+        "by": SCORES[rng.integers(2)],
+        "alpha": float(rng.choice([0.99, 0.99, 0.5, 0.9, 0.2, 1 - 1e-9])),
+        "keep_redundant": bool(rng.random() < 0.4),
+        "consequents": some if rng.random() < 0.25 else None,
+    }
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_equals_brute_force(seed, threads):
+    rng = np.random.default_rng(seed)
+    threads(1 + seed % 3)
+    for _ in range(50):
+        baskets = random_baskets(rng)
+        settings = random_settings(rng, baskets)
+        assert rows(mine(baskets, **settings)) == best_rules(baskets, **settings), settings
+
+
+@pytest.mark.parametrize("by", SCORES)
+@pytest.mark.parametrize("top", [10, 300, 10**6])
+def test_equals_brute_force_where_most_items_are_rare(by, top):
+    baskets = shop(n_baskets=3000, n_items=150)
+    assert rows(mine(baskets, top, 3, by)) == best_rules(baskets, top, 3, by)
+
+
+@pytest.mark.parametrize("by", SCORES)
+@pytest.mark.parametrize("keep_redundant", [False, True])
+@pytest.mark.parametrize("top", [1, 5, 40, 700])
+def test_equals_brute_force_among_ties(by, keep_redundant, top):
+    """Long baskets of items that occur nowhere else, with their labels interleaved."""
+    baskets = [list(range(0, 26, 2)), list(range(1, 26, 2)), [0, 1, 2, 3, 30], [4, 5, 6]]
+    expected = best_rules(baskets, top, 3, by, keep_redundant=keep_redundant)
+    assert rows(mine(baskets, top, 3, by, keep_redundant=keep_redundant)) == expected
+
+
+@pytest.mark.parametrize("alpha", [0.9, 0.99])
+def test_a_confidence_score_has_the_bits_of_lower_bound(alpha):
+    rules = mine(shop(n_baskets=5000), top=3000, alpha=alpha)
+    assert len(rules) == 3000
+    assert_array_equal(rules["score"], confest.lower_bound(rules["n"], rules["x"], alpha))
+
+
+def test_a_lift_score_is_the_bound_under_a_prior_centred_on_the_base_rate():
+    baskets = shop()
+    rules = mine(baskets, top=30, by="lift")
+    assert (rules.by, rules.alpha, len(rules)) == ("lift", 0.99, 30)
+    for rule in rules:
+        share = np.mean([rule.consequent in basket for basket in baskets])
+        bound = confest.lower_bound(rule.n, rule.x, prior=(1, (1 - share) / share))
+        assert_allclose(rule.score, bound / share, rtol=1e-14)
+        assert_allclose(rule.lift, rule.x / rule.n / share, rtol=1e-15)
+
+
+def test_single_antecedents_are_the_pairs():
+    assert mine(shop(), 10**9, max_antecedent=1, keep_redundant=True) == pairs(shop())
+
+
+@pytest.mark.parametrize("by", SCORES)
+def test_threads_and_order_do_not_matter(by, threads):
+    baskets = shop(n_baskets=2000, n_items=100)
+    threads(1)
+    expected = mine(baskets, 500, 4, by)
+    rng = np.random.default_rng(0)
+    for k in (2, 3, 8):
+        threads(k)
+        shuffled = [baskets[i][::-1] for i in rng.permutation(len(baskets))]
+        assert mine(shuffled, 500, 4, by) == expected
+
+
+def test_an_item_in_every_basket_is_no_consequent_by_lift():
+    baskets = [[*basket, "bag"] for basket in shop()]
+    assert "bag" not in mine(baskets, 10**5, 2, "lift", keep_redundant=True)["consequent"]
+    assert len(mine(baskets, by="lift", consequents=["bag"])) == 0
+
+
+@pytest.mark.parametrize("by", SCORES)
+@pytest.mark.parametrize("baskets", [[], [[]], [["a"], ["b"]], [["a"]]])
+def test_nothing_to_find_gives_an_empty_table(baskets, by):
+    assert mine(baskets, by=by).to_pandas().shape == (0, 8)
+
+
+def test_one_consequent_may_be_given_bare():
+    assert mine(shop(), consequents="item 11") == mine(shop(), consequents=["item 11 "])
+
+
+@pytest.mark.parametrize("by", SCORES)
+@pytest.mark.parametrize("keep_redundant", [False, True])
+@pytest.mark.parametrize("copies", [1, 300])
+def test_long_baskets_are_not_enumerated(by, keep_redundant, copies):
+    """There are 4e10 rules here."""
+    data = Transactions.from_baskets([range(700)] * copies + [["other"]] * 5 * copies)
+    tracemalloc.start()
+    rules = mine(data, by=by, keep_redundant=keep_redundant)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert [rule[:4] for rule in rules] == [((0,), k, copies, copies) for k in range(1, 101)]
+    assert peak < 50e6
+
+
+def test_long_rules_among_equals_come_in_label_order():
+    rules = mine([range(60)], top=3000, max_antecedent=5, keep_redundant=True, consequents=[0])
+    every = (items for size in (1, 2, 3) for items in combinations(range(1, 60), size))
+    assert rules["antecedent"].tolist() == list(islice(every, 3000))
+
+
+def test_progress_rises_to_its_total_on_the_calling_thread():
+    calls = []
+    mine(shop(), progress=lambda *call: calls.append((*call, threading.current_thread())))
+    done, totals, callers = zip(*calls, strict=True)
+    assert list(done) == sorted(done)
+    assert set(totals) == {done[-1]}
+    assert done.count(done[-1]) == 1
+    assert set(callers) == {threading.current_thread()}
+
+
+def test_ctrl_c_stops_a_search_that_would_take_days():
+    noise = np.random.default_rng(0).random((2000, 300)) < 0.5
+    before = threading.active_count()
+
+    def interrupt_the_long_part(done, total):
+        if done >= 2 * total / 8:
+            signal.raise_signal(signal.SIGINT)
+
+    with pytest.raises(KeyboardInterrupt):
+        mine(noise, max_antecedent=8, progress=interrupt_the_long_part)
+    assert threading.active_count() <= before
+
+
+@pytest.mark.parametrize(
+    ("settings", "error", "message"),
+    [
+        ({"top": 0}, ValueError, "top must be 1 or more"),
+        ({"top": 2.5}, TypeError, "top must be a whole number"),
+        ({"top": None}, TypeError, "top must be a whole number"),
+        ({"top": 10**8}, ValueError, "at most 10,000,000 rules"),
+        ({"max_antecedent": 0}, ValueError, "max_antecedent must be 1 or more"),
+        ({"max_antecedent": 17}, ValueError, "at most 16"),
+        ({"by": "support"}, ValueError, "'confidence' or 'lift'"),
+        ({"alpha": 99}, ValueError, "between 0 and 1"),
+        ({"alpha": 1}, ValueError, "between 0 and 1"),
+        ({"alpha": float("nan")}, ValueError, "between 0 and 1"),
+        ({"consequents": [1, "tea"]}, ValueError, "'tea' is in no basket"),
+    ],
+)
+def test_bad_settings_are_refused(settings, error, message):
+    with pytest.raises(error, match=message):
+        mine([range(700)], **settings)
