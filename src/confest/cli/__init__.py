@@ -1,0 +1,26 @@
+"""The ``confest`` command."""
+
+import io
+import sys
+
+from confest._extras import require
+
+__all__ = ["main"]
+
+_INTERRUPTED = 130  # what a shell reports for SIGINT
+
+
+def main() -> None:
+    """Run the command in ``sys.argv``, and exit with its status."""
+    try:
+        require("click", "rich", "pyarrow", extra="cli")
+    except ImportError as error:
+        sys.exit(f"Error: {error}")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        from confest.cli._app import app
+
+        app.main(prog_name="confest", windows_expand_args=False)
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)

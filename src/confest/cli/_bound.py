@@ -1,0 +1,42 @@
+"""confest bound: the bounds for one pair of counts."""
+
+from pathlib import Path
+
+import click
+import pyarrow as pa
+
+from confest.bounds import lower_bound, upper_bound
+from confest.cli import _options as options
+from confest.cli._output import emit
+
+
+# Unknown options pass as arguments, so that a negative count is refused as a count.
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("n", callback=options.parse_count)
+@click.argument("x", callback=options.parse_count)
+@options.alpha
+@options.prior
+@options.stream_format
+@options.output
+def bound(
+    n: float,
+    x: float,
+    alpha: float,
+    prior: tuple[float, float],
+    stream_format: str | None,
+    output: Path | None,
+) -> None:
+    """Bound a rate, given N trials and X successes.
+
+    Each bound is one-sided: the rate is above `lower` with probability alpha, and below `upper`
+    with probability alpha.
+    """
+    if x > n:
+        raise click.UsageError(f"{x} successes in {n} trials: are N and X swapped? N comes first")
+    result = {
+        "n": [n],
+        "x": [x],
+        "lower": [float(lower_bound(n, x, alpha, prior=prior))],
+        "upper": [float(upper_bound(n, x, alpha, prior=prior))],
+    }
+    emit([pa.table(result)], output, stream_format)

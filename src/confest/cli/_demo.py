@@ -1,0 +1,70 @@
+"""confest demo: a million made-up pairs ranked, and the time beside SciPy's."""
+
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+import click
+import numpy as np
+import pyarrow as pa
+
+from confest._threads import get_num_threads
+from confest.bounds import lower_bound
+from confest.cli._terminal import progress, show
+
+_Result = TypeVar("_Result")
+_ALPHA = 0.99
+_SHOWN = 5
+
+
+@click.command()
+@click.option(
+    "--size", type=click.IntRange(1, 10**8), default=10**6, help="How many pairs of counts."
+)
+def demo(size: int) -> None:
+    """Rank a million made-up items, timed beside SciPy."""
+    from scipy.special import betaincinv
+
+    from confest.ranking import rank
+
+    rng = np.random.default_rng(0)
+    true_rate = rng.beta(2, 5, size)
+    n = (10 ** rng.uniform(0, 4, size)).astype(np.int64)
+    x = rng.binomial(n, true_rate)
+    items = pa.table({"item": np.arange(size), "trials": n, "successes": x, "true rate": true_rate})
+    a, b = x + 1.0, n - x + 1.0
+
+    with progress("Scoring"):
+        _, first = _timed(lambda: lower_bound(n, x, _ALPHA))
+        ours, warm = _timed(lambda: lower_bound(n, x, _ALPHA))
+        theirs, scipy = _timed(lambda: betaincinv(a, b, 1 - _ALPHA))
+        ranked, ranking = _timed(lambda: rank(items, trials="trials", successes="successes"))
+    naive = items.append_column("score", pa.array(x / n)).sort_by([("score", "descending")])
+
+    click.echo(f"{size:,} made-up items, each with a hidden rate and 1 to 10,000 trials.")
+    click.echo("\nBy successes / trials, lucky items with few trials come first:\n")
+    show([naive[:_SHOWN]], set(), None)
+    click.echo(f"\nBy the {_ALPHA:.0%} lower bound, an item needs evidence:\n")
+    show([ranked[:_SHOWN]], set(), None)
+    top = max(1, size // 1000)
+    by_bound, by_ratio = (table["true rate"][:top].to_numpy().mean() for table in (ranked, naive))
+    click.echo(
+        f"\nMean true rate of the top {top:,}: {by_bound:.2f} by the bound, "
+        f"{by_ratio:.2f} by the ratio.\n"
+    )
+    for label, seconds, remark in [
+        ("scipy.special.betaincinv", scipy, "1 thread"),
+        ("confest.lower_bound, first call", first, f"{scipy / first:.1f} times as fast"),
+        ("confest.lower_bound, second call", warm, f"{scipy / warm:.1f} times as fast"),
+        ("confest.rank, with the sort", ranking, ""),
+    ]:
+        click.echo(f"{label:<33}{seconds * 1000:>9,.1f} ms  {remark}".rstrip())
+    click.echo(
+        f"\nconfest had up to {get_num_threads()} thread(s). Its bounds and SciPy's differ by at "
+        f"most {np.max(np.abs(ours / theirs - 1)):.0e}, relatively."
+    )
+
+
+def _timed(job: Callable[[], _Result]) -> tuple[_Result, float]:
+    start = time.perf_counter()
+    return job(), time.perf_counter() - start

@@ -1,0 +1,122 @@
+"""Options that several commands share."""
+
+import math
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from confest._extras import require
+from confest.cli._counts import AMBIGUOUS
+from confest.cli._output import FILE_SUFFIXES, STREAM_FORMATS
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+_NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
+
+
+def _float_or_nan(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
+
+
+def parse_count(ctx: click.Context, param: click.Parameter, text: str) -> float:
+    """A count typed as an argument, as an int when it is whole."""
+    if re.match(AMBIGUOUS, text):
+        whole, fraction = re.split("[.,]", text)
+        raise click.BadParameter(
+            f"{text!r} is ambiguous; write {whole}{fraction} or {whole}.{fraction}0"
+        )
+    count = int(text) if text.isdecimal() else _float_or_nan(text)
+    if not 0 <= count <= 2**53:
+        raise click.BadParameter(f"{text!r} is not a count; give a number from 0 to 2**53")
+    return int(count) if count == int(count) else count
+
+
+def _parse_alpha(ctx: click.Context, param: click.Parameter, text: str) -> float:
+    level = _float_or_nan(text)
+    if not 0 <= level <= 1:
+        raise click.BadParameter(f"{text!r} is not a level from 0 to 1; write 95% as 0.95")
+    return level
+
+
+def parse_prior(ctx: click.Context, param: click.Parameter, text: str) -> tuple[float, float]:
+    """The shapes of a beta prior typed as A,B."""
+    shapes = [_float_or_nan(shape) for shape in text.split(",")]
+    if len(shapes) != 2 or not all(0 < shape < math.inf for shape in shapes):
+        raise click.BadParameter(f"{text!r} is not two positive shapes, such as 0.5,0.5")
+    return shapes[0], shapes[1]
+
+
+def _parse_separator(ctx: click.Context, param: click.Parameter, text: str | None) -> str | None:
+    if text is None:
+        return None
+    separator = _NAMED_SEPARATORS.get(text.lower(), text)
+    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
+        raise click.BadParameter(f"{text!r} is not 'tab', 'space' or one character such as ';'")
+    return separator
+
+
+def _destination(*names: str, suffixes: tuple[str, ...], help: str) -> Callable[[Command], Command]:
+    """An option for a file to write, checked before any work is done."""
+
+    def check(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
+        if path is None:
+            return None
+        if path.suffix.lower() not in suffixes:
+            raise click.BadParameter(f"{str(path)!r} must end in one of {', '.join(suffixes)}")
+        if not path.parent.is_dir():
+            raise click.BadParameter(f"the folder {str(path.parent)!r} does not exist")
+        if suffixes == _PLOT_SUFFIXES:
+            require("matplotlib", extra="plot")
+        return path
+
+    kind = click.Path(dir_okay=False, readable=False, writable=True, path_type=Path)
+    return click.option(*names, type=kind, callback=check, help=f"{help} ({', '.join(suffixes)}).")
+
+
+def refuse_to_overwrite(file: str, output: Path | None) -> None:
+    """Stop a command whose result would replace its own input."""
+    if output and output.exists() and file != "-" and os.path.samefile(file, output):
+        raise click.UsageError("--output is the input file; choose another name")
+
+
+file = click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True))
+alpha = click.option(
+    "--alpha",
+    default="0.99",
+    metavar="LEVEL",
+    callback=_parse_alpha,
+    help="Confidence level: the probability that the rate is above its lower bound.",
+)
+prior = click.option(
+    "--prior", default="1,1", metavar="A,B", callback=parse_prior, help="Shapes of the beta prior."
+)
+encoding = click.option(
+    "--encoding", default="utf-8", metavar="NAME", help="Encoding of a text file, such as cp1252."
+)
+separator = click.option(
+    "--separator",
+    metavar="CHAR",
+    callback=_parse_separator,
+    help="What separates cells: a character, 'tab' or 'space'. Found from the file if not given.",
+)
+decimal = click.option(
+    "--decimal",
+    type=click.Choice([".", ","]),
+    help="The file's decimal mark. Needed for numbers such as 1,200 or 1.200.",
+)
+stream_format = click.option(
+    "--format",
+    "stream_format",
+    type=click.Choice(STREAM_FORMATS, case_sensitive=False),
+    help="Format of standard output. A terminal gets a table, and a pipe gets CSV.",
+)
+output = _destination("--output", "-o", suffixes=FILE_SUFFIXES, help="Write the result to a file")
+plot = _destination("--plot", suffixes=_PLOT_SUFFIXES, help="Draw the best rows with intervals")

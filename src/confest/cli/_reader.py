@@ -1,0 +1,40 @@
+"""Reading a table with named columns from Parquet or delimited text."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from confest.cli._delimited import read_delimited
+from confest.cli._sheet import Sheet, distinct_names, find_column
+from confest.cli._source import is_parquet, open_source, read_text
+
+
+def read_table(
+    file: str, wanted: Sequence[str], *, keep_others: bool, encoding: str, separator: str | None
+) -> Sheet:
+    """Read the wanted columns, and with `keep_others` the rest. Cells of a text file stay text."""
+    source = open_source(file)
+    if is_parquet(source):
+        sheet = _read_parquet(source, wanted, keep_others)
+    else:
+        sheet = read_delimited(read_text(source, encoding), wanted, keep_others, separator)
+    for name in sheet.names:
+        if sheet.names.count(name) > 1:
+            raise ValueError(f"column {name!r} is given twice; each option needs its own column")
+    return sheet
+
+
+def _read_parquet(source: pa.NativeFile, wanted: Sequence[str], keep_others: bool) -> Sheet:
+    try:
+        parquet = pq.ParquetFile(source)
+        names = [find_column(parquet.schema_arrow.names, name) for name in wanted]
+        table = parquet.read(None if keep_others else list(dict.fromkeys(names)))
+    except (pa.ArrowException, OSError) as error:
+        raise ValueError(f"the Parquet file is damaged or cut short: {error}") from error
+    # Arrow cannot reorder string views. The writer's metadata describes the old order of rows.
+    columns = [
+        column.cast(pa.large_string()) if pa.types.is_string_view(column.type) else column
+        for column in table.columns
+    ]
+    return Sheet(pa.table(columns, names=distinct_names(table.column_names)), names)

@@ -1,0 +1,186 @@
+"""confest rules: association rules with no minimum support."""
+
+import io
+from collections.abc import Hashable, Sequence
+from difflib import get_close_matches
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import click
+import pyarrow as pa
+from click.core import ParameterSource
+
+from confest.cli import _options as options
+from confest.cli._labels import clean_labels
+from confest.cli._output import chosen_format, destination, emit
+from confest.cli._terminal import SHOWN_ROWS, note, progress
+from confest.estimators import LowerBound
+
+if TYPE_CHECKING:
+    from confest.rules import Rules
+
+_DEFAULT_TOP = 100
+_PIECE_ROWS = 1 << 16
+_ESSENTIAL = ("antecedent", "consequent", "n", "x", "score")
+_SEARCH_OPTIONS = ("by", "max_antecedent", "consequents", "keep_redundant")
+
+
+@click.command()
+@options.file
+@click.option("--basket", metavar="COLUMN", help="For order lines: the column of order numbers.")
+@click.option("--item", metavar="COLUMN", help="For order lines: the column of items.")
+@click.option(
+    "--quantity", metavar="COLUMN", help="For order lines: keep those where this is above zero."
+)
+@click.option(
+    "--by",
+    type=click.Choice(["confidence", "lift"], case_sensitive=False),
+    default="confidence",
+    help="What the score is a lower bound of.",
+)
+@click.option(
+    "--top",
+    type=click.IntRange(min=1),
+    metavar="K",
+    help=f"Keep the best K rules.  [default: {_DEFAULT_TOP}, or all with --pairs]",
+)
+@click.option(
+    "--max-antecedent",
+    type=click.IntRange(min=1),
+    default=3,
+    metavar="N",
+    help="The most items on the left of a rule.",
+)
+@click.option(
+    "--consequent",
+    "consequents",
+    multiple=True,
+    metavar="ITEM",
+    help="Find only rules that predict this item. May be repeated.",
+)
+@click.option(
+    "--keep-redundant", is_flag=True, help="Keep rules that a shorter one does as well as."
+)
+@click.option("--pairs", is_flag=True, help="Score every pair a -> b, in place of the search.")
+@options.alpha
+@options.output
+@options.stream_format
+@options.plot
+@options.separator
+@click.option(
+    "--skip",
+    type=click.IntRange(min=0),
+    metavar="LINES",
+    help="For a basket on each line: how many lines of title or header to leave out.",
+)
+@options.decimal
+@options.encoding
+def rules(
+    file: str,
+    basket: str | None,
+    item: str | None,
+    quantity: str | None,
+    by: Literal["confidence", "lift"],
+    top: int | None,
+    max_antecedent: int,
+    consequents: tuple[str, ...],
+    keep_redundant: bool,
+    pairs: bool,
+    alpha: float,
+    output: Path | None,
+    stream_format: str | None,
+    plot: Path | None,
+    separator: str | None,
+    skip: int | None,
+    decimal: str | None,
+    encoding: str,
+) -> None:
+    """Find association rules, with no minimum support.
+
+    FILE has a basket on each line, or with --basket and --item is a CSV, TSV or Parquet table of
+    order lines. Give - for standard input.
+    """
+    # Imported here, so that the other commands start without SciPy's sparse matrices.
+    import confest.rules
+    from confest.cli._transactions import read_basket_file, read_order_lines
+
+    options.refuse_to_overwrite(file, output)
+    if pairs:
+        _refuse_given(_SEARCH_OPTIONS, "steers the search, which --pairs replaces")
+
+    with progress("Reading") as update:
+        if basket is None and item is None:
+            _refuse_given(["quantity", "decimal"], "is for order lines, with --basket and --item")
+            baskets = read_basket_file(file, encoding, separator, skip)
+        elif basket is None or item is None:
+            raise click.UsageError("order lines need both --basket and --item")
+        else:
+            _refuse_given(["skip"], "is not needed where column names mark the header")
+            baskets = read_order_lines(file, basket, item, quantity, encoding, separator, decimal)
+        note(f"read {len(baskets):,} basket(s) of {len(baskets.items):,} different item(s)")
+
+        def report(done: int, total: int) -> None:
+            update(completed=done, total=total)
+
+        update(description="Searching")
+        if pairs:
+            found = confest.rules.pairs(baskets, LowerBound(alpha), top, progress=report)
+        else:
+            found = confest.rules.mine(
+                baskets,
+                top=top or _DEFAULT_TOP,
+                max_antecedent=max_antecedent,
+                by=by,
+                alpha=alpha,
+                keep_redundant=keep_redundant,
+                consequents=_find_items(consequents, baskets.items) or None,
+                progress=report,
+            )
+
+    if not len(found):
+        hint = "" if pairs or keep_redundant else "; --keep-redundant also lists the weak ones"
+        note(f"no rule was found{hint}")
+    if plot:
+        from confest.cli._plots import plot_rules
+
+        plot_rules(plot, found, top)
+    _emit(found, output, stream_format, top or SHOWN_ROWS)
+
+
+def _refuse_given(names: Sequence[str], reason: str) -> None:
+    """Stop at an option that would be ignored."""
+    ctx = click.get_current_context()
+    for param in ctx.command.params:
+        if param.name in names and ctx.get_parameter_source(param.name) != ParameterSource.DEFAULT:
+            raise click.UsageError(f"{param.opts[0]} {reason}; leave it out")
+
+
+def _find_items(typed: Sequence[str], items: Sequence[Hashable]) -> list[Hashable]:
+    """The items that the typed names stand for. In Parquet they need not be text."""
+    by_name = {str(item): item for item in items}
+    names = clean_labels(pa.array(typed, pa.string())).fill_null("").to_pylist()
+    for name in names:
+        if name not in by_name:
+            folded = {known.casefold(): known for known in by_name}
+            close = get_close_matches(name.casefold(), folded, n=1)
+            hint = f"did you mean {folded[close[0]]!r}?" if close else "give one that the file has"
+            raise ValueError(f"--consequent {name!r} is in no basket; {hint}")
+    return [by_name[name] for name in names]
+
+
+def _emit(found: "Rules", output: Path | None, stream_format: str | None, shown_rows: int) -> None:
+    """Rules write their own CSV and Parquet, so that `Rules.read_csv` and its twin read them."""
+    form = chosen_format(output, stream_format)
+    if form == "parquet" and output:
+        found.to_parquet(output)
+    elif form == "csv":
+        with destination(output) as file:
+            text = io.TextIOWrapper(file, "utf-8", newline="", write_through=True)
+            try:
+                found.to_csv(text)
+            finally:
+                text.detach()  # or it would close standard output
+    else:
+        starts = range(0, max(len(found), 1), _PIECE_ROWS)
+        pieces = (found[start : start + _PIECE_ROWS].to_arrow() for start in starts)
+        emit(pieces, output, stream_format, essential=_ESSENTIAL, shown_rows=shown_rows)

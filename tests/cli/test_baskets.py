@@ -1,0 +1,71 @@
+"""Basket files as people save them give the clean file's rules, or a message naming the cause."""
+
+import pytest
+
+ROWS = 4 * [["whole milk", "café", "tea"], ["tea"], ["whole milk", "café"], ["tea", "jam"]]
+
+
+def joined(separator, rows=ROWS, fill=None):
+    rows = rows if fill is None else [row + [fill] * (3 - len(row)) for row in rows]
+    return "".join(separator.join(row) + "\n" for row in rows)
+
+
+CLEAN = joined(",")
+SAME = {
+    "semicolons": joined(";"),
+    "tabs": joined("\t"),
+    "bars": joined("|"),
+    "padded": joined(" , "),
+    "quoted": joined(", ", [[f'"{item}"' for item in row] for row in ROWS]),
+    "BOM and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "empty rows": "\n" + CLEAN.replace("\n", "\n\n,,\n"),
+    "filled with empty cells": joined(",", fill=""),
+    "filled with NA": joined(",", fill="NA"),
+    "title": "Baskets of May\n\n" + CLEAN,
+    "padded title": "Baskets of May,,\n,,\n" + joined(",", fill=""),
+    "comment": "# made on Monday, by hand\n" + CLEAN,
+    "sep line": "sep=;\n" + joined(";"),
+    "one decomposed accent": CLEAN.replace("é", "e\u0301", 1),
+}
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_same_result(rules, form):
+    assert rules(SAME[form].encode(), "--pairs").rows == rules(CLEAN, "--pairs").rows
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["1 02 3 \n1 02\n3\n", "1  02\t3\r\n\r\n 1 02\r\n3", "Shop data, 2024\n\n1 02 3\n1 02\n3\n"],
+)
+def test_numbers_are_split_at_spaces(rules, text):
+    rows = rules(text, "--pairs").rows
+    assert rows == rules("1,02,3\n1,02\n3\n", "--pairs").rows
+    assert rows[0]["antecedent"] == '["02"]'
+
+
+def test_words_and_spaces_alone_are_ambiguous(rules):
+    rules("red wine\nred wine cheese\n").assert_refused("--separator space")
+    assert "3 different" in rules("red wine\nred wine cheese\n", "--separator space").err
+    assert "2 different" in rules("red wine\nred wine cheese\n", "--separator ,").err
+
+
+def test_two_likely_separators_are_ambiguous(rules):
+    rules("a,b;c\nb;c,d\n").assert_refused("',' or by ';'", "--separator")
+
+
+def test_a_header_is_never_mined_in_silence(rules):
+    table = "Item 1,Item 2,Item 3\n" + joined(",", fill="")
+    rules(table).assert_refused("row 1", "--skip 1")
+    assert rules(table, "--skip 1").rows == rules(CLEAN).rows
+    assert "17 basket(s)" in rules(table, "--skip 0").err
+    assert "--skip 1" in rules("items\n" + CLEAN).err
+
+
+def test_an_open_quote_is_reported_with_its_row(rules):
+    rules('a,b\na,"b\na,c\n').assert_refused("row 2 has a quote")
+
+
+def test_another_encoding_is_an_option(rules):
+    rules(CLEAN.encode("cp1252")).assert_refused("--encoding")
+    assert rules(CLEAN.encode("cp1252"), "--encoding cp1252").rows == rules(CLEAN).rows

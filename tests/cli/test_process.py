@@ -1,0 +1,77 @@
+"""What only a real process shows: pipes, terminals, signals and missing extras."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+CONFEST = [sys.executable, "-m", "confest"]
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes, terminals, signals")
+
+
+def endless_table():
+    process = subprocess.Popen(
+        [*CONFEST, "table", "--max-n", "1000000"], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    )
+    assert process.stdout.readline() == b"n,x,mle,posterior_mean,lower\n"
+    return process
+
+
+@posix_only
+def test_a_closed_pipe_is_quiet():
+    with endless_table() as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+@posix_only
+def test_ctrl_c():
+    with endless_table() as process:
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=60)[1] == b"Stopped.\n"
+    assert process.returncode == 130
+
+
+@posix_only
+def test_a_terminal_gets_a_table_and_progress(tmp_path):
+    (tmp_path / "t.csv").write_text("id,n,x\nab,1,1\n")
+    screen, terminal = os.openpty()
+    command = [*CONFEST, "rank", "t.csv", "--trials", "n", "--successes", "x"]
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "80"}
+    shown = b""
+    with subprocess.Popen(command, stdout=terminal, stderr=terminal, cwd=tmp_path, env=environment):
+        os.close(terminal)
+        with contextlib.suppress(OSError):  # how Linux reports the end
+            while chunk := os.read(screen, 4096):
+                shown += chunk
+    os.close(screen)
+    assert b"Reading" in shown
+    assert shown.split()[-4:] == [b"ab", b"1", b"1", b"0.10000"]
+
+
+def test_a_pipe_gets_utf8_in_any_locale():
+    table = "id,n,x\n東京,1,1\n".encode()
+    run = subprocess.run(
+        [*CONFEST, "rank", "-", "--trials", "n", "--successes", "x"],
+        input=table,
+        capture_output=True,
+        env=os.environ | {"PYTHONIOENCODING": "ascii"},
+    )
+    assert "東京".encode() in run.stdout
+
+
+@pytest.mark.parametrize(
+    ("module", "extra"), [("click", "cli"), ("pyarrow", "cli"), ("matplotlib", "plot")]
+)
+def test_a_missing_extra_says_how_to_install_it(module, extra, tmp_path):
+    script = f"import sys; sys.modules[{module!r}] = None; from confest.cli import main; main()"
+    arguments = ["rank", "-", "--trials", "n", "--successes", "x", "--plot", tmp_path / "r.png"]
+    run = subprocess.run(
+        [sys.executable, "-c", script, *arguments], input="", capture_output=True, text=True
+    )
+    assert run.returncode == 1
+    assert f"pip install 'confest[{extra}]'" in run.stderr
+    assert "Traceback" not in run.stderr

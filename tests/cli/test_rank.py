@@ -1,0 +1,81 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.special import betaincinv
+
+from confest import BetaPrior
+
+TABLE = "ad,site,n,x\na,s,1,1\nb,s,60,50\nc,s,1,1\nb,t,40,40\n"
+
+
+def test_best_first_with_stable_ties(rank):
+    run = rank(TABLE, "--alpha 0.9")
+    assert run.column("ad") == ["b", "b", "a", "c"]
+    expected = betaincinv([41, 51, 2, 2], [1, 11, 1, 1], 0.1)
+    assert run.column("score", float) == pytest.approx(expected)
+    assert not run.err
+
+
+def test_groups_and_top(rank):
+    (row,) = rank(TABLE, "--by AD --top 1").rows
+    assert list(row.items())[:3] == [("ad", "b"), ("n", "100"), ("x", "90")]
+    assert len(rank(TABLE, "--by ad --by site").rows) == 4
+
+
+def test_the_prior_is_fitted_to_the_groups(rank):
+    rng = np.random.default_rng(0)
+    n = rng.integers(1, 40, (200, 3))
+    x = rng.binomial(n, rng.beta(6, 18, (200, 1)))
+    lines = [f"g{group},{n[group, i]},{x[group, i]}\n" for i in range(3) for group in range(200)]
+    run = rank("id,n,x\n" + "".join(lines), "--by id --prior fit")
+    n, x = n.sum(axis=1), x.sum(axis=1)
+    a, b = BetaPrior.fit(n, x)
+    expected = np.sort(betaincinv(x + a, n - x + b, 0.01))[::-1]
+    assert run.column("score", float) == pytest.approx(expected)
+    assert f"Beta({a:.5g}, {b:.5g})" in run.err
+
+
+@pytest.mark.parametrize(
+    ("estimator", "score"),
+    [
+        ("lower", 0.01**0.25),
+        ("upper", 0.99**0.25),
+        ("mean", 0.8),
+        ("mle", 1),
+        ("clopper-pearson", 0.01 ** (1 / 3)),
+        ("wilson", 3 / (3 + 2.3263478740408408**2)),
+        ("wald", 1),
+    ],
+)
+def test_estimators(rank, estimator, score):
+    assert rank("n,x\n3,3\n", f"--estimator {estimator}").column("score", float) == [
+        pytest.approx(score)
+    ]
+
+
+def test_a_column_called_score_is_kept_under_another_name(rank, confest):
+    assert rank("score,n,x\nhigh,3,2\n").column("input_score") == ["high"]
+    run = confest("rank - --trials n --successes score", "n,score\n3,2\n")
+    assert run.column("score") == rank("n,x\n3,2\n").column("score")
+
+
+def test_groups_that_differ_in_case_stay_apart_with_a_note(rank):
+    run = rank("id,n,x\nMilk,3,2\nmilk,3,1\n", "--by id")
+    assert run.column("id") == ["Milk", "milk"]
+    assert "'Milk' and 'milk'" in run.err
+
+
+def test_refusals(rank):
+    rank("n,x\n5,0\n9,0\n20,0\n", "--prior fit").assert_refused("no beta prior fits")
+    rank(TABLE, "--by N").assert_refused("'n' is given twice")
+    rank(TABLE, "--estimator wilson --prior fit").assert_refused("uses no prior")
+    rank(TABLE, "--top 0").assert_refused("--top")
+    rank(TABLE, "--plot r.txt").assert_refused(".png")
+
+
+@pytest.mark.parametrize("options", ["", "--by ad --by site"])
+def test_plot(rank, options):
+    table = TABLE.replace("a,s", r"$\frac$,s")
+    assert rank(table, f"--plot r.svg {options}").rows == rank(table, options).rows
+    assert r"$\frac$" in Path("r.svg").read_text("utf-8")
