@@ -34,8 +34,8 @@ class NgramModel:
     smoothing : {"kneser-ney", "mls", "mls-kn"}
         "kneser-ney" is interpolated modified Kneser-Ney. "mls" selects each context's
         distribution from its Maximum Likelihood Set, with the order below as reference and Zipf's
-        law at the bottom. "mls-kn" selects the top order alone, with its Kneser-Ney distribution
-        as reference.
+        law, with a fitted exponent, at the bottom. "mls-kn" selects the top order alone, with its
+        Kneser-Ney distribution as reference.
     min_count : int
         Words seen fewer times than this in training become ``"<unk>"``.
 

@@ -245,9 +245,8 @@ cdef class Selector:
 def select_contexts(counts, model, const uint8_t[::1] backed_onto, bint chained):
     """Replace distributions of `model`, in place, by members of their Maximum Likelihood Sets.
 
-    If `chained`, every context is selected, with the order below as its reference. Otherwise only
-    those not `backed_onto` are, each with its present distribution. The empty context has no
-    order below, and always takes its present distribution.
+    If `chained`, every context but the empty one is selected, with the order below as its
+    reference. Otherwise only those not `backed_onto` are, each with its present distribution.
     """
     cdef Selector selector = Selector(counts, model)
     cdef int32_t context
@@ -256,7 +255,7 @@ def select_contexts(counts, model, const uint8_t[::1] backed_onto, bint chained)
             stop_on_interrupt(context)
             if selector.first_child[context] == selector.first_child[context + 1]:
                 continue
-            if chained or not backed_onto[context]:
+            if (context != ROOT) if chained else not backed_onto[context]:
                 selector.select(context, chained)
             if backed_onto[context]:
                 selector.index(context)

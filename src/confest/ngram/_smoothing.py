@@ -8,6 +8,10 @@ from numpy.typing import NDArray
 
 from confest.ngram._select import select_contexts
 from confest.ngram._trie import Backoff, Counts, Floats, Ints
+from confest.pmf import MLS, Zipf
+
+# From the classical law to the steepest that Zipf takes.
+_ZIPF_EXPONENTS = (1.0, 20.0)
 
 
 def kneser_ney(counts: Counts) -> Backoff:
@@ -41,7 +45,8 @@ def mls(counts: Counts) -> Backoff:
     """Select every context with the order below as reference, and Zipf's law at the bottom."""
     model = _blank(counts)
     unigrams = slice(*counts.level_starts[:2])
-    model.prob[unigrams] = _zipf(counts.occurrences[unigrams])
+    occurrences = counts.occurrences[unigrams]
+    model.prob[unigrams] = MLS(Zipf(_zipf_exponent(occurrences)))(occurrences)
     select_contexts(counts, model, _backed_onto(counts), chained=True)
     return model
 
@@ -88,9 +93,13 @@ def _discounts(count: NDArray[np.intp]) -> Floats:
     return np.append(0.0, k / 2)
 
 
-def _zipf(occurrences: Ints) -> Floats:
-    """Probabilities proportional to 1/rank; tied words share their ranks' mass equally."""
-    _, group, tied = np.unique(-occurrences, return_inverse=True, return_counts=True)
-    by_rank = 1 / np.arange(1, len(occurrences) + 1)
-    shares: Floats = np.add.reduceat(by_rank, tied.cumsum() - tied) / (tied * by_rank.sum())
-    return shares[group]
+def _zipf_exponent(occurrences: Ints) -> float:
+    """The least-squares fall of log count with log rank, within `_ZIPF_EXPONENTS`.
+
+    Rare words in real text fall off faster than 1/rank, which would round all their counts up.
+    """
+    log_count = np.log(np.sort(occurrences[occurrences > 0])[::-1])
+    if len(log_count) < 2:
+        return 1.0
+    log_rank = np.log(np.arange(1, len(log_count) + 1))
+    return float(np.clip(-np.polyfit(log_rank, log_count, 1)[0], *_ZIPF_EXPONENTS))

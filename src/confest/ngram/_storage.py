@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from confest.ngram._trie import FIRST_PREDICTED, MARKERS, START, Backoff
+from confest.ngram._trie import FIRST_PREDICTED, MARKERS, MAX_ORDER, START, Backoff
 
 _MAGIC = b"confest-ngram\r\n\x1a"
 _VERSION = 1
@@ -67,7 +67,7 @@ def read(path: str | os.PathLike[str]) -> Stored:
         )
     try:
         return _parse(bytes(body[:header_size]), body[header_size:])
-    except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
+    except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
         raise damaged(path, f"{type(error).__name__}: {error}") from error
 
 
@@ -94,11 +94,11 @@ def _parse(text: bytes, data: memoryview) -> Stored:
     if len({*MARKERS, *words}) != len(MARKERS) + len(words):
         raise ValueError("a word is repeated")
     model = Backoff(**arrays)
-    _check_trie(model, START + len(MARKERS) + len(words))
+    _check_trie(model, START + len(MARKERS) + len(words), header["order"])
     return Stored(header["order"], header["smoothing"], header["min_count"], words, model)
 
 
-def _check_trie(model: Backoff, code_count: int) -> None:
+def _check_trie(model: Backoff, code_count: int, order: int) -> None:
     """The compiled code trusts every index, and another program may have written the file."""
     first_child, tokens = model.first_child, model.token[FIRST_PREDICTED:]
     if not (
@@ -109,6 +109,13 @@ def _check_trie(model: Backoff, code_count: int) -> None:
         and tokens.max() < code_count
     ):
         raise ValueError("an index is out of range")
+    level_start = START
+    for _ in range(1, min(order, MAX_ORDER)):
+        level_start = first_child[level_start]
+    if level_start != len(model.scale):
+        raise ValueError("the contexts do not fit the order")
+    if model.prob[:FIRST_PREDICTED].any():
+        raise ValueError("<s> has a probability")
     for values in (model.prob[FIRST_PREDICTED:], model.scale, model.ceiling):
         if not (values.min() > 0 and values.max() < np.inf):
             raise ValueError("a probability or weight is not positive and finite")
@@ -118,7 +125,9 @@ def _replace(path: str | os.PathLike[str], parts: Iterable[bytes]) -> None:
     """Write a file that appears whole or not at all."""
     target = Path(path).resolve()  # through a link, not over it
     if target.exists() and not target.is_file():
-        raise OSError(f"{os.fspath(path)!r} is not a regular file; give the name of a file to write")
+        raise OSError(
+            f"{os.fspath(path)!r} is not a regular file; give the name of a file to write"
+        )
     draft = target.with_name(f".confest-{secrets.token_hex(8)}.tmp")
     try:
         with draft.open("xb") as file:

@@ -1,0 +1,107 @@
+"""A slow twin of NgramModel, written from the definitions, with one dense row a context."""
+
+from collections import Counter, defaultdict
+from itertools import groupby
+from statistics import linear_regression
+
+import numpy as np
+from scipy.optimize import brentq
+
+
+def select_by_root_finding(counts, reference):
+    def weights(log_s):
+        return np.clip(np.exp(log_s) * reference, counts, counts + 1)
+
+    def balance(log_s):
+        return weights(log_s) @ (np.log(weights(log_s) / reference) - log_s)
+
+    # The margin keeps the bracket valid where the balance is zero but for rounding.
+    root = brentq(lambda log_s: balance(log_s) + 1e-13, -1, 100, xtol=1e-14, maxiter=500)
+    return weights(root) / weights(root).sum()
+
+
+class DenseModel:
+    def __init__(self, sentences, order, smoothing, min_count=1, select=select_by_root_finding):
+        self.order, self.smoothing, self.select = order, smoothing, select
+        frequency = Counter(word for sentence in sentences for word in sentence)
+        self.words = {word for word, count in frequency.items() if count >= min_count}
+        self.vocabulary = ("</s>", "<unk>", *sorted(self.words))
+
+        self.raw = defaultdict(Counter)
+        preceding = defaultdict(set)
+        for sentence in sentences:
+            tokens = ("<s>", *map(self.known, sentence), "</s>")
+            for end in range(1, len(tokens)):
+                for start in range(max(0, end - order + 1), end + 1):
+                    self.raw[tokens[start:end]][tokens[end]] += 1
+                    if start:
+                        preceding[tokens[start : end + 1]].add(tokens[start - 1])
+        self.adjusted = {
+            context: row
+            if self.is_longest(context)
+            else {word: len(preceding[(*context, word)]) for word in row}
+            for context, row in self.raw.items()
+        }
+        self.discounts = [self.estimate_discounts(length) for length in range(order)]
+
+    def known(self, word):
+        return word if word in self.words or word in ("<s>", "</s>") else "<unk>"
+
+    def is_longest(self, context):
+        return len(context) == self.order - 1 or context[:1] == ("<s>",)
+
+    def dense(self, row):
+        return np.array([row.get(word, 0) for word in self.vocabulary])
+
+    def estimate_discounts(self, length):
+        rows = [row for context, row in self.adjusted.items() if len(context) == length]
+        n = Counter(count for row in rows for count in row.values())
+        if n[1] and n[2] and n[3] and n[4]:
+            y = n[1] / (n[1] + 2 * n[2])
+            found = [1 - 2 * y * n[2] / n[1], 2 - 3 * y * n[3] / n[2], 3 - 4 * y * n[4] / n[3]]
+            if min(found) > 1e-9:
+                return np.array([0, *found])
+        return np.array([0, 0.5, 1, 1.5])
+
+    def kneser_ney(self, context):
+        lower = self.kneser_ney(context[1:]) if context else 1 / len(self.vocabulary)
+        if context not in self.adjusted:
+            return lower
+        counts = self.dense(self.adjusted[context])
+        taken = self.discounts[len(context)][np.minimum(counts, 3)]
+        return (counts - taken + taken.sum() * lower) / counts.sum()
+
+    def zipf(self):
+        counts = self.dense(self.raw[()])
+        ranked = list(enumerate(sorted(counts, reverse=True), 1))
+        points = np.log([point for point in ranked if point[1]])
+        exponent = max(1, -linear_regression(*points.T).slope) if len(points) > 1 else 1
+        share = {
+            count: np.mean([float(rank) ** -exponent for rank, _ in tied])
+            for count, tied in groupby(ranked, key=lambda point: point[1])
+        }
+        weights = np.array([share[count] for count in counts])
+        return weights / weights.sum()
+
+    def selected(self, context, reference):
+        if context not in self.raw:
+            return reference
+        return self.select(self.dense(self.raw[context]), reference)
+
+    def mls(self, context):
+        return self.selected(context, self.mls(context[1:]) if context else self.zipf())
+
+    def distribution(self, context):
+        context = tuple(map(self.known, context))[max(0, len(context) - self.order + 1) :]
+        if self.smoothing == "mls":
+            return self.mls(context)
+        if self.smoothing == "mls-kn" and self.is_longest(context):
+            return self.selected(context, self.kneser_ney(context))
+        return self.kneser_ney(context)
+
+    def log_likelihood(self, sentence):
+        tokens = ["<s>", *map(self.known, sentence), "</s>"]
+        return sum(
+            np.log(self.distribution(tokens[:i])[self.vocabulary.index(tokens[i])])
+            for i in range(1, len(tokens))
+        )

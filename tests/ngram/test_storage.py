@@ -1,0 +1,201 @@
+import errno
+import hashlib
+import json
+import os
+import pickle
+import struct
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from confest.ngram import NgramModel
+from tests.ngram.dense import DenseModel
+from tests.ngram.texts import ORDERS, SMOOTHINGS, histories, random_text
+
+# Every later release must open this file. Never write it again.
+FORMAT_1 = Path(__file__).with_name("format-1.ngram")
+FORMAT_1_TEXT = [["the", "red", "fox"], ["the", "red", "hen"], ["the", "café"], ["red", "fox"]]
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "model.ngram"
+
+
+@pytest.fixture
+def model():
+    return NgramModel().fit(FORMAT_1_TEXT)
+
+
+def unpack(data):
+    """Read a file as the manual describes it."""
+    (size,) = struct.unpack_from("<Q", data, 24)
+    header = json.loads(data[32 : 32 + size])
+    nodes, contexts = header["nodes"], header["contexts"]
+    layout = [
+        ("prob", "<f8", (nodes,)),
+        ("scale", "<f8", (contexts,)),
+        ("ceiling", "<f8", (contexts,)),
+        ("first_child", "<i4", (contexts + 1,)),
+        ("token", "<i4", (nodes,)),
+    ]
+    return header, np.frombuffer(data[32 + size : -32], layout).copy()[0]
+
+
+def pack(header, arrays, version=1):
+    text = json.dumps(header).encode()
+    data = b"confest-ngram\r\n\x1a" + struct.pack("<QQ", version, len(text)) + text
+    data += arrays.tobytes()
+    return data + hashlib.sha256(data).digest()
+
+
+@pytest.mark.parametrize("smoothing", SMOOTHINGS)
+@pytest.mark.parametrize("order", ORDERS)
+@pytest.mark.parametrize("train", [random_text(0), [[]]], ids=["text", "one empty sentence"])
+def test_round_trip_keeps_every_bit(path, order, smoothing, train):
+    model = NgramModel(order, smoothing, min_count=2).fit(train)
+    model.save(str(path))
+    loaded = NgramModel.load(str(path))
+    assert (repr(loaded), loaded.vocabulary) == (repr(model), model.vocabulary)
+    test = train + random_text(1)
+    assert_array_equal(loaded.log_likelihoods(test), model.log_likelihoods(test))
+    assert os.listdir(path.parent) == [path.name]
+
+
+def test_any_string_survives(path):
+    words = [
+        "",
+        " ",
+        "a b",
+        "a\nb",
+        "a\0",
+        '"',
+        "\\",
+        "007",
+        "東京",
+        "🦊",
+        "\ud83e\udd8a",
+        "\udc80",
+    ]
+    NgramModel().fit([words]).save(path)
+    assert NgramModel.load(path).vocabulary[2:] == tuple(sorted(words))
+
+
+def test_format_1_still_opens():
+    loaded = NgramModel.load(FORMAT_1)
+    twin = DenseModel(FORMAT_1_TEXT, 3, "mls-kn")
+    assert (loaded.order, loaded.smoothing, loaded.min_count) == (3, "mls-kn", 1)
+    assert loaded.vocabulary == twin.vocabulary
+    for context in histories([*FORMAT_1_TEXT, ["hen", "red", "owl"]]):
+        assert_allclose(loaded.distribution(context), twin.distribution(context), rtol=1e-10)
+
+
+def test_the_documented_layout_is_the_real_one(path, model):
+    model.save(path)
+    header, arrays = unpack(path.read_bytes())
+    assert header["words"] == ["café", "fox", "hen", "red", "the"]
+    assert_array_equal(arrays["prob"][2:9], model.distribution())
+    path.write_bytes(pack(header, arrays))
+    assert NgramModel.load(path).perplexity(FORMAT_1_TEXT) == model.perplexity(FORMAT_1_TEXT)
+
+
+def test_every_altered_byte_and_every_cut_is_noticed(path):
+    NgramModel().fit([["a"]]).save(path)
+    data = path.read_bytes()
+    altered = [data[:i] + bytes([data[i] ^ 1]) + data[i + 1 :] for i in range(len(data))]
+    for damaged in [*altered, *(data[:i] for i in range(len(data))), data + b"\n"]:
+        path.write_bytes(damaged)
+        with pytest.raises(ValueError, match=r"model\.ngram.*damaged"):
+            NgramModel.load(path)
+
+
+def test_another_kind_of_file(path, model):
+    path.write_bytes(pickle.dumps(model))
+    with pytest.raises(ValueError, match="not a confest n-gram model"):
+        NgramModel.load(path)
+
+
+def test_a_later_version(path):
+    path.write_bytes(pack(*unpack(FORMAT_1.read_bytes()), version=2))
+    with pytest.raises(ValueError, match=r"version 2.*upgrade"):
+        NgramModel.load(path)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"order": 9},
+        {"order": 2},
+        {"smoothing": None},
+        {"nodes": 10**30},
+        {"nodes": -1},
+        {"nodes": 3},
+        {"contexts": "many"},
+        {"words": ["a"] * 5},
+        {"words": list("abcdef")},
+        {"words": "abcde"},
+    ],
+    ids=str,
+)
+def test_a_wrong_header_with_a_right_checksum(path, change):
+    header, arrays = unpack(FORMAT_1.read_bytes())
+    path.write_bytes(pack(header | change, arrays))
+    with pytest.raises(ValueError, match="damaged"):
+        NgramModel.load(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "index", "value"),
+    [
+        ("first_child", 0, 0),
+        ("first_child", 4, -1),
+        ("first_child", -1, 10**6),
+        ("token", -1, 10**6),
+        ("token", -1, 0),
+        ("prob", 1, 0.5),
+        ("prob", 5, np.nan),
+        ("scale", 2, np.inf),
+        ("ceiling", 2, -1),
+    ],
+)
+def test_wrong_arrays_with_a_right_checksum(path, name, index, value):
+    header, arrays = unpack(FORMAT_1.read_bytes())
+    arrays[name][index] = value
+    path.write_bytes(pack(header, arrays))
+    with pytest.raises(ValueError, match="damaged"):
+        NgramModel.load(path)
+
+
+def test_a_full_disk_keeps_the_old_file(path, model, monkeypatch):
+    def fail(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    path.write_bytes(b"old")
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises(OSError, match=r"No space.*model\.ngram"):
+        model.save(path)
+    assert path.read_bytes() == b"old"
+    assert os.listdir(path.parent) == [path.name]
+
+
+def test_bad_paths_are_named(tmp_path, model):
+    for use in (model.save, NgramModel.load):
+        with pytest.raises(FileNotFoundError, match=r"model\.ngram"):
+            use(tmp_path / "missing" / "model.ngram")
+    with pytest.raises(OSError, match="not a regular file"):
+        model.save(tmp_path)
+
+
+@posix_only
+def test_replacing_keeps_links_and_permissions(path, model):
+    path.touch(0o600)
+    link = path.with_name("link")
+    link.symlink_to(path)
+    model.save(link)
+    assert link.is_symlink()
+    assert path.stat().st_mode & 0o777 == 0o600
+    assert NgramModel.load(path).vocabulary == model.vocabulary
