@@ -1,0 +1,161 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.datasets import load_iris, load_wine
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier
+from sklearn.utils.estimator_checks import (
+    check_dataframe_column_names_consistency,
+    parametrize_with_checks,
+)
+
+from confest import MaximumLikelihoodSet
+from confest.trees import MLSClassifier
+
+
+def noisy(rows=120, classes=4):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(rows, 3))
+    return X, (X[:, 0] * 2 + rng.normal(size=rows)).astype(int) % classes
+
+
+def walk(tree, X, y, weights, points):
+    """Count the training rows at each node on a point's path, and select node by node."""
+    reaches = tree.decision_path(X).toarray()
+    for path in tree.decision_path(points).toarray():
+        p = None
+        for node in np.flatnonzero(path):
+            counts = np.bincount(y, weights * reaches[:, node], minlength=y.max() + 1)
+            p = MaximumLikelihoodSet(counts).select(p)
+        yield p
+
+
+def bootstrap_failures(model):
+    if not isinstance(model.estimator, RandomForestClassifier):
+        return {}
+    reason = "the bare forest fails too: repeating rows changes the bootstrap's draws"
+    kinds = ("dense", "sparse")
+    return {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in kinds}
+
+
+@parametrize_with_checks(
+    [MLSClassifier(), MLSClassifier(RandomForestClassifier(3))],
+    expected_failed_checks=bootstrap_failures,
+)
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+def test_column_names():
+    check_dataframe_column_names_consistency("MLSClassifier", MLSClassifier())
+
+
+@pytest.mark.parametrize(
+    "tree",
+    [DecisionTreeClassifier(), DecisionTreeClassifier(max_leaf_nodes=9), ExtraTreeClassifier()],
+)
+@pytest.mark.parametrize("weighted", [False, True])
+def test_tree_follows_the_definition(tree, weighted):
+    X, y = noisy()
+    weights = np.random.default_rng(1).uniform(0.1, 3, len(y)) if weighted else np.ones(len(y))
+    model = MLSClassifier(tree, random_state=0).fit(X, y, weights)
+    expected = list(walk(model.estimator_, X, y, weights, X[:40] + 0.1))
+    np.testing.assert_allclose(model.predict_proba(X[:40] + 0.1), expected, rtol=1e-10)
+
+
+@pytest.mark.parametrize("forest", [RandomForestClassifier(4), ExtraTreesClassifier(4)])
+def test_forest_averages_its_trees_on_their_own_samples(forest):
+    X, y = noisy()
+    model = MLSClassifier(forest, random_state=0).fit(X, y)
+    fitted = model.estimator_
+    expected = [
+        list(walk(tree, X, y, np.bincount(drawn, minlength=len(y)), X[:20]))
+        for tree, drawn in zip(fitted.estimators_, fitted.estimators_samples_, strict=True)
+    ]
+    np.testing.assert_allclose(model.predict_proba(X[:20]), np.mean(expected, 0), rtol=1e-10)
+
+
+def test_every_class_is_possible_and_the_leaf_majority_wins():
+    X, y = noisy(600, 7)
+    model = MLSClassifier(random_state=0).fit(X, y)
+    assert np.isfinite(model.predict_log_proba(X)).all()
+    np.testing.assert_allclose(model.node_probabilities_[0].sum(axis=1), 1, rtol=1e-14)
+    np.testing.assert_array_equal(model.predict(X), y)
+
+
+@pytest.mark.parametrize("y", [[0, 0, 0, 1], [1, 1, 1, 0]])
+def test_ties_do_not_depend_on_the_order_of_classes(y):
+    X = [[0], [0], [0], [1]]
+    assert MLSClassifier().fit(X, y).predict(X).tolist() == y
+
+
+def test_log_loss_beats_raw_leaves():
+    X, y = load_wine(return_X_y=True)
+    tree = DecisionTreeClassifier(random_state=0)
+    raw, smoothed = (
+        -cross_val_score(model, X, y, scoring="neg_log_loss").mean()
+        for model in (tree, MLSClassifier(tree))
+    )
+    assert smoothed < raw / 4
+
+
+def test_frozen_estimator_is_not_refitted():
+    X, y = noisy()
+    forest = RandomForestClassifier(3, random_state=0).fit(X, y)
+    raw = forest.predict_proba(X)
+    frozen = MLSClassifier(FrozenEstimator(forest), random_state=5).fit(X[:5], y[:5])
+    expected = MLSClassifier(forest).fit(X, y).predict_proba(X)
+    np.testing.assert_array_equal(frozen.predict_proba(X), expected)
+    np.testing.assert_array_equal(forest.predict_proba(X), raw)
+    np.testing.assert_array_equal(frozen.feature_importances_, forest.feature_importances_)
+
+
+def test_grid_search_on_a_frame_with_gaps_and_named_classes():
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    X.iloc[::7, 0] = np.nan
+    y = pd.Series(np.array(["a", "b", "c"])[y], dtype="category")
+    model = MLSClassifier(DecisionTreeClassifier(), random_state=0)
+    search = GridSearchCV(model, {"estimator__max_depth": [1, 3]}, scoring="neg_log_loss")
+    best = pickle.loads(pickle.dumps(search.fit(X, y).best_estimator_))
+    assert best.estimator_.max_depth == 3
+    assert best.score(X, y) > 0.9
+
+
+def test_sparse_input_and_a_single_class():
+    X, y = noisy()
+    model = MLSClassifier(random_state=0).fit(X, y)
+    np.testing.assert_array_equal(model.predict_proba(sparse.csr_array(X)), model.predict_proba(X))
+    assert MLSClassifier().fit(X, y * 0).predict_proba(X[:1]).tolist() == [[1]]
+
+
+@pytest.mark.parametrize(
+    ("estimator", "error", "message"),
+    [
+        (LogisticRegression(), TypeError, "give an instance of DecisionTreeClassifier"),
+        (DecisionTreeRegressor(), TypeError, "give an instance"),
+        (DecisionTreeClassifier, TypeError, "give an instance"),
+        (DecisionTreeClassifier(monotonic_cst=[1, 0, 0]), ValueError, "leave monotonic_cst unset"),
+        (FrozenEstimator(DecisionTreeClassifier()), NotFittedError, "not fitted"),
+    ],
+)
+def test_unusable_estimators(estimator, error, message):
+    with pytest.raises(error, match=message):
+        MLSClassifier(estimator).fit(*noisy(classes=2))
+
+
+def test_several_outputs_and_negative_weights_are_refused():
+    X, y = noisy()
+    both = np.column_stack([y, y])
+    with pytest.raises(ValueError, match="1d array"):
+        MLSClassifier().fit(X, both)
+    with pytest.raises(ValueError, match="several outputs"):
+        MLSClassifier(FrozenEstimator(DecisionTreeClassifier().fit(X, both))).fit(X, y)
+    with pytest.raises(ValueError, match=r"(?i)negative"):
+        MLSClassifier().fit(X, y, np.where(y == 1, -0.1, 1))
