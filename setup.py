@@ -15,7 +15,9 @@ C_SOURCES = {"strided": [KERNEL / "block_baseline.c", KERNEL / "block_avx2.c"]}
 # Fusing a multiply and an add would break the double-double arithmetic, so only the SIMD code
 # does it, explicitly. MSVC does not fuse under /fp:precise.
 MSVC_FLAGS = ["/O2", "/fp:precise", "/std:c11"]
-GCC_AND_CLANG_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-pthread"]
+GCC_AND_CLANG_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-pthread"]
+# These let loops with a square root or a choice vectorise. They change no result.
+GCC_AND_CLANG_FLAGS += ["-fno-math-errno", "-fno-trapping-math"]
 
 
 class BuildWithFlags(build_ext):

@@ -14,10 +14,11 @@ CENTRAL_MAX_ORDER = 20
 CENTRAL_TOLERANCE = 3e-17
 # Truncation error follows (z^2 + this) / min(a, b) closely at every order.
 CENTRAL_Z_OFFSET = 9
-EDGE_ORDERS = 9
+EDGE_ORDERS = 10
 EDGE_TERMS = 11
 LOG_STEPS = 128
-STIRLING_TERMS = 14
+STIRLING_TERMS = 24
+ATANH_TERMS = 11
 
 
 def define(name: str, value: Any) -> str:
@@ -69,6 +70,12 @@ def logarithm() -> str:
             (value for r in reciprocals for value in (r, *split(-mp.log(r)))),
             "For each step from 3/4 to 3/2: a short reciprocal r, then -log r in two parts.",
         )
+        + define("ATANH_TERMS", ATANH_TERMS)
+        + array(
+            "ATANH_SERIES",
+            (2 / (2 * k + 1) for k in range(ATANH_TERMS, 0, -1)),
+            "(2 atanh s - 2 s) / s^3, in s^2.",
+        )
     )
 
 
@@ -77,16 +84,14 @@ def gamma_function() -> str:
         z = 1 / u
         return z * (mp.loggamma(z) - (z - 0.5) * mp.log(z) + z - mp.log(2 * mp.pi) / 2)
 
-    pieces = [(k / 8, (k + 1) / 8) for k in range(8)]
     log_gamma = fit(lambda c: mp.loggamma(1 + c) / c, 0, 1, 22, 1e-17)
     asymptotic = [mp.bernoulli(2 * k) / (2 * k * (2 * k - 1)) for k in range(1, 11)]
     return (
-        define("STIRLING_PIECES", len(pieces))
-        + define("STIRLING_TERMS", STIRLING_TERMS)
+        define("STIRLING_TERMS", STIRLING_TERMS)
         + array(
             "STIRLING_FIT",
-            (c for piece in pieces for c in fit(scaled_remainder, *piece, STIRLING_TERMS, 2e-18)),
-            "z times the remainder of Stirling's formula, in 1/z about the middle of each piece.",
+            fit(scaled_remainder, 0, 1, STIRLING_TERMS, 2e-18),
+            "z times the remainder of Stirling's formula, for z >= 1, in 1/z - 1/2.",
         )
         + define("STIRLING_SERIES_TERMS", len(asymptotic))
         + array("STIRLING_SERIES", asymptotic, "That remainder in 1/z, 1/z^3, ... (DLMF 5.11.1).")

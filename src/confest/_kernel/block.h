@@ -1,4 +1,4 @@
-/* The SIMD block code's interface. It evaluates the routes that need no iteration. */
+/* The SIMD block code's interface. It has the routes that need no iteration, and a batched solver. */
 #pragma once
 #include <stdint.h>
 
@@ -10,12 +10,17 @@
 
 enum {
     BLOCK_SIZE = 512,
+    WIDEST_VECTOR = 4,
     BLOCK_PADDING = 32,      /* lists are read and written whole vectors at a time */
     TABLE_SIDE = 256,        /* whole successes and failures below this are looked up */
     EDGE_COUNTS = 128,       /* the edge series has a row for each whole count below this */
     EDGE_LEAST_LARGE = 256,  /* and needs the other shape to be at least this */
     EDGE_ROW_SIZE = EDGE_TERMS + 1,
-    CENTRAL_STRIDE = CENTRAL_MAX_ORDER / 2 + 1
+    CENTRAL_TIERS = 3,       /* larger shapes need a lower order of the central series */
+    /* Its coefficients are stored by order k, then by the power j of h, at k * stride + j. */
+    CENTRAL_STRIDE = CENTRAL_MAX_ORDER / 2 + 1,
+    CENTRAL_SIZE = (CENTRAL_MAX_ORDER + 1) * CENTRAL_STRIDE,
+    BATCH_SIZE = 128
 };
 
 /* What a block's two inputs hold. */
@@ -25,9 +30,9 @@ typedef enum { INTEGER_COUNTS, REAL_COUNTS, SHAPES } BlockInput;
 typedef struct {
     double prior_a, prior_b;
     double z;
-    double central_from, short_from; /* the least smaller shape for each order of the series */
-    int central_order, short_order;
-    double central[(CENTRAL_MAX_ORDER + 1) * CENTRAL_STRIDE];
+    double tier_from[CENTRAL_TIERS]; /* the least smaller shape; rising */
+    int tier_order[CENTRAL_TIERS];   /* even */
+    double central[CENTRAL_SIZE];
     /* Other threads fill these while they are read. A missing entry is 0, and a missing row NaN. */
     double *volatile table;
     const double *volatile rows[2 * EDGE_COUNTS]; /* by few successes, then by few failures */
@@ -44,13 +49,20 @@ typedef struct {
     int64_t keys[BLOCK_SIZE + BLOCK_PADDING]; /* by position: the missing entry or row */
 } Leftovers;
 
-/* The arrays are contiguous, and `out` overlaps neither input. */
+/* The arrays are contiguous, `count` is a multiple of WIDEST_VECTOR, and `out` overlaps neither. */
 typedef void (*BlockFunction)(const Routes *routes, BlockInput input, const void *first,
                               const void *second, int count, double *out, Leftovers *left);
+
+/* Valid shapes, and probabilities p and q = 1 - p. A declined problem's quantile is NaN. */
+typedef struct {
+    int count;
+    double a[BATCH_SIZE], b[BATCH_SIZE], p[BATCH_SIZE], q[BATCH_SIZE], quantile[BATCH_SIZE];
+} Problems;
 
 typedef struct {
     const char *name;
     BlockFunction evaluate;
+    void (*solve)(Problems *problems);
 } BlockPath;
 
 extern const BlockPath confest_baseline_path;

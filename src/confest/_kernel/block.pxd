@@ -4,10 +4,15 @@ from libc.stdint cimport int64_t, uint16_t
 cdef extern from "block.h" nogil:
     enum:
         BLOCK_SIZE
+        WIDEST_VECTOR
         TABLE_SIDE
         EDGE_COUNTS
         EDGE_LEAST_LARGE
         EDGE_ROW_SIZE
+        CENTRAL_TIERS
+        CENTRAL_STRIDE
+        CENTRAL_SIZE
+        BATCH_SIZE
 
     ctypedef enum BlockInput:
         INTEGER_COUNTS
@@ -17,8 +22,8 @@ cdef extern from "block.h" nogil:
     ctypedef struct Routes:
         double prior_a, prior_b
         double z
-        double central_from, short_from
-        int central_order, short_order
+        double* tier_from
+        int* tier_order
         double* central
         double* table
         const double** rows
@@ -31,11 +36,20 @@ cdef extern from "block.h" nogil:
         Positions not_in_table, without_row, unrouted
         int64_t* keys
 
+    ctypedef struct Problems:
+        int count
+        double* a
+        double* b
+        double* p
+        double* q
+        double* quantile
+
     ctypedef struct BlockPath:
         const char* name
         void (*evaluate)(
             const Routes*, BlockInput, const void*, const void*, int, double*, Leftovers*
         ) noexcept nogil
+        void (*solve)(Problems*) noexcept nogil
 
     const BlockPath confest_baseline_path
     const BlockPath* confest_best_path()

@@ -15,10 +15,11 @@
 
 #define CONFEST_AVX2
 #include "block_routes.h"
+#include "block_solver.h"
 
 #if defined(__clang__)
 #pragma clang attribute pop
 #endif
 
-const BlockPath confest_avx2_path = {SIMD_NAME, evaluate_block};
+const BlockPath confest_avx2_path = {SIMD_NAME, evaluate_block, solve_batch};
 #endif

@@ -1,7 +1,8 @@
 /* The block code for the instructions that every CPU of the target has, and the choice of path. */
 #include "block_routes.h"
+#include "block_solver.h"
 
-const BlockPath confest_baseline_path = {"baseline (" SIMD_NAME ")", evaluate_block};
+const BlockPath confest_baseline_path = {"baseline (" SIMD_NAME ")", evaluate_block, solve_batch};
 
 #ifdef CONFEST_X86_64
 extern const BlockPath confest_avx2_path;

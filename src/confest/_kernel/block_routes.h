@@ -1,8 +1,8 @@
-/* The block code, compiled once for each instruction set.
+/* The routes that need no iteration, compiled once for each instruction set.
  *
- * A first pass sorts the positions of a block into a list for each route; then each list is
- * evaluated in whole vectors. No lane affects another, and an element's route and series order
- * depend on that element alone, so its bits do too. */
+ * A first pass reads the table, and sorts the other positions of a block into a list for each
+ * series; then each list is evaluated in whole vectors. No lane affects another, and an element's
+ * route and series order depend on that element alone, so its bits do too. */
 #include "simd.h"
 
 enum {
@@ -14,7 +14,7 @@ enum {
 
 typedef struct {
     double successes[PADDED], failures[PADDED];
-    Positions table, short_series, long_series, rest;
+    Positions tiers[CENTRAL_TIERS], rest;
 } Sorted;
 
 /* The lanes set in a mask, packed to the front as 16-bit numbers, and how many they are. */
@@ -62,59 +62,56 @@ INLINE int is_routable(Vector successes, Vector failures) {
            less(add(successes, failures), broadcast(TWO_TO_52));
 }
 
+/* Lanes outside the table read some entry too, which is overwritten later. */
+INLINE Vector look_up(const double *table, Vector key, int64_t *keys) {
+    uint16_t entries[LANES];
+    store_integers(keys, key);
+    for (int lane = 0; lane < LANES; lane++) entries[lane] = (uint16_t)keys[lane];
+    return gather(table, entries);
+}
+
 INLINE void sort_by_route(const Routes *routes, const BlockInput input, const double *first,
-                          const double *second, int count, Sorted *sorted, int64_t *keys) {
+                          const double *second, int count, Sorted *sorted, double *out,
+                          Leftovers *left) {
     const Vector prior_a = broadcast(routes->prior_a), prior_b = broadcast(routes->prior_b);
-    const Vector short_from = broadcast(routes->short_from);
-    const Vector central_from = broadcast(routes->central_from);
-    uint16_t *table = sorted->table.positions, *rest = sorted->rest.positions;
-    uint16_t *short_series = sorted->short_series.positions;
-    uint16_t *long_series = sorted->long_series.positions;
-    uint64_t start = 0;
-    for (int k = 0; k < count; k += LANES, start += LANES * IN_EACH_QUARTER) {
-        Vector one, two;
-        int live = ALL_LANES;
-        if (k + LANES <= count) {
-            one = load(first + k), two = load(second + k);
-        } else {
-            double last[2][LANES] = {{0}};
-            memcpy(last[0], first + k, (size_t)(count - k) * sizeof(double));
-            memcpy(last[1], second + k, (size_t)(count - k) * sizeof(double));
-            one = load(last[0]), two = load(last[1]);
-            live = (1 << (count - k)) - 1;
-        }
+    const Vector side = broadcast(TABLE_SIDE), zero = broadcast(0);
+    const double *table = routes->table;
+    uint16_t *rest = sorted->rest.positions, *tiers[CENTRAL_TIERS];
+    for (int t = 0; t < CENTRAL_TIERS; t++) tiers[t] = sorted->tiers[t].positions;
+    for (int k = 0; k < count; k += LANES) {
+        const uint64_t start = (uint64_t)k * IN_EACH_QUARTER;
+        Vector one = load(first + k), two = load(second + k);
         if (input == INTEGER_COUNTS) one = from_integers(one), two = from_integers(two);
         Vector successes = input == SHAPES ? one : two;
         Vector failures = input == SHAPES ? two : subtract(one, two);
+        Vector larger = maximum(successes, failures);
+        Vector key = if_less(larger, side, multiply_add(successes, side, failures), zero);
+        Vector found = look_up(table, key, left->keys + k);
+        store(out + k, found);
+
+        int routable = is_routable(successes, failures), in_table = routable & less(larger, side);
+        if (input != INTEGER_COUNTS) in_table &= is_whole(successes) & is_whole(failures);
+        int missing = in_table & ~less(zero, found);
+        if (missing) {
+            append_lanes(left->not_in_table.positions + left->not_in_table.count, missing, start);
+            left->not_in_table.count += LANE_COUNT[missing];
+        }
+        if (in_table == ALL_LANES) continue;
+
         store(sorted->successes + k, successes);
         store(sorted->failures + k, failures);
-        store_integers(keys + k, multiply_add(successes, broadcast(TABLE_SIDE), failures));
-
-        int routable = live & is_routable(successes, failures);
-        int in_table = routable & less(maximum(successes, failures), broadcast(TABLE_SIDE));
-        if (input != INTEGER_COUNTS) in_table &= is_whole(successes) & is_whole(failures);
         Vector smaller = minimum(add(successes, prior_a), add(failures, prior_b));
-        int central = routable & ~in_table & at_most(central_from, smaller);
-        int is_short = at_most(short_from, smaller);
-        table = append_lanes(table, in_table, start);
-        short_series = append_lanes(short_series, central & is_short, start);
-        long_series = append_lanes(long_series, central & ~is_short, start);
-        rest = append_lanes(rest, live ^ in_table ^ central, start);
+        int series = routable ^ in_table, taken = 0;
+        UNROLL for (int t = CENTRAL_TIERS - 1; t >= 0; t--) {
+            int reached = series & at_most(broadcast(routes->tier_from[t]), smaller);
+            tiers[t] = append_lanes(tiers[t], reached ^ taken, start);
+            taken = reached;
+        }
+        rest = append_lanes(rest, ALL_LANES ^ in_table ^ taken, start);
     }
-    sorted->table.count = (int)(table - sorted->table.positions);
-    sorted->short_series.count = (int)(short_series - sorted->short_series.positions);
-    sorted->long_series.count = (int)(long_series - sorted->long_series.positions);
+    for (int t = 0; t < CENTRAL_TIERS; t++)
+        sorted->tiers[t].count = (int)(tiers[t] - sorted->tiers[t].positions);
     sorted->rest.count = (int)(rest - sorted->rest.positions);
-}
-
-static void look_up(const Routes *routes, const Positions *list, double *out, Leftovers *left) {
-    const volatile double *table = routes->table;
-    for (int k = 0, count = list->count; k < count; k++) {
-        int position = list->positions[k];
-        double value = table[left->keys[position]];
-        out[position] = value;
-        if (!(value > 0)) append(&left->not_in_table, position);
-    }
 }
 
 INLINE void scatter(double *to, const uint16_t *at, Vector values) {
@@ -132,19 +129,17 @@ INLINE void find_central_variables(const Routes *routes, const Sorted *sorted, c
     for (int c = 0; c < CHAINS; c++, at += LANES) {
         Vector a = add(gather(sorted->successes, at), broadcast(routes->prior_a));
         Vector b = add(gather(sorted->failures, at), broadcast(routes->prior_b));
-        Vector total = add(a, b);
-        Vector w = square_root(divide(multiply(a, b), total));
-        Vector inverse = divide(broadcast(1), multiply(total, w));
+        Vector total = add(a, b), product = multiply(a, b);
+        Vector inverse = divide(broadcast(1), square_root(multiply(product, total)));
+        Vector w = multiply(product, inverse);
         v->a[c] = a, v->total[c] = total, v->w[c] = w;
         v->e[c] = multiply(subtract(b, a), inverse);
         v->h[c] = multiply(w, inverse);
     }
 }
 
-static void central_series(const Routes *routes, int order, const Sorted *sorted, Positions *list,
-                           double *out) {
-    if (!list->count) return;
-    pad(list);
+INLINE void central_series(const Routes *routes, const int order, const Sorted *sorted,
+                           const Positions *list, double *out) {
     /* The next group's divisions run while this group's polynomial does. */
     CentralVariables variables[2];
     find_central_variables(routes, sorted, list->positions, &variables[0]);
@@ -155,10 +150,10 @@ static void central_series(const Routes *routes, int order, const Sorted *sorted
             find_central_variables(routes, sorted, at + GROUP, &variables[turn ^ 1]);
         Vector u[CHAINS], in_e[CHAINS];
         for (int c = 0; c < CHAINS; c++) u[c] = broadcast(0);
-        for (int j = order / 2; j >= 0; j--) {
+        UNROLL for (int j = order / 2; j >= 0; j--) {
             const double *column = routes->central + j;
             for (int c = 0; c < CHAINS; c++) in_e[c] = broadcast(column[order * CENTRAL_STRIDE]);
-            for (int i = order - 1; i >= 2 * j; i--) {
+            UNROLL for (int i = order - 1; i >= 2 * j; i--) {
                 Vector coefficient = broadcast(column[i * CENTRAL_STRIDE]);
                 for (int c = 0; c < CHAINS; c++) in_e[c] = multiply_add(in_e[c], v->e[c], coefficient);
             }
@@ -168,6 +163,23 @@ static void central_series(const Routes *routes, int order, const Sorted *sorted
             Vector top = multiply_add(v->w[c], add(u[c], broadcast(routes->z)), v->a[c]);
             scatter(out, at + c * LANES, divide(top, v->total[c]));
         }
+    }
+}
+
+/* A constant order unrolls into straight-line code. */
+static void central_tier(const Routes *routes, int tier, Sorted *sorted, double *out) {
+    Positions *list = &sorted->tiers[tier];
+    if (!list->count) return;
+    pad(list);
+    switch (routes->tier_order[tier]) {
+    case 8: central_series(routes, 8, sorted, list, out); break;
+    case 10: central_series(routes, 10, sorted, list, out); break;
+    case 12: central_series(routes, 12, sorted, list, out); break;
+    case 14: central_series(routes, 14, sorted, list, out); break;
+    case 16: central_series(routes, 16, sorted, list, out); break;
+    case 18: central_series(routes, 18, sorted, list, out); break;
+    case 20: central_series(routes, 20, sorted, list, out); break;
+    default: central_series(routes, routes->tier_order[tier], sorted, list, out);
     }
 }
 
@@ -215,13 +227,11 @@ static void evaluate_block(const Routes *routes, BlockInput input, const void *f
     left->not_in_table.count = left->without_row.count = left->unrouted.count = 0;
     /* A constant argument gives each kind of input a loop without branches. */
     if (input == INTEGER_COUNTS)
-        sort_by_route(routes, INTEGER_COUNTS, first, second, count, &sorted, left->keys);
+        sort_by_route(routes, INTEGER_COUNTS, first, second, count, &sorted, out, left);
     else if (input == REAL_COUNTS)
-        sort_by_route(routes, REAL_COUNTS, first, second, count, &sorted, left->keys);
+        sort_by_route(routes, REAL_COUNTS, first, second, count, &sorted, out, left);
     else
-        sort_by_route(routes, SHAPES, first, second, count, &sorted, left->keys);
-    look_up(routes, &sorted.table, out, left);
-    central_series(routes, routes->short_order, &sorted, &sorted.short_series, out);
-    central_series(routes, routes->central_order, &sorted, &sorted.long_series, out);
+        sort_by_route(routes, SHAPES, first, second, count, &sorted, out, left);
+    for (int tier = 0; tier < CENTRAL_TIERS; tier++) central_tier(routes, tier, &sorted, out);
     edge_series(routes, &sorted, &sorted.rest, out, left);
 }

@@ -1,11 +1,4 @@
-from confest._kernel.coefficients cimport CENTRAL_MAX_ORDER
 from confest._kernel.doubledouble cimport Wide
-
-
-cdef enum:
-    # Coefficients are stored by order k, then by the power j of h, at k * CENTRAL_ROW + j.
-    CENTRAL_ROW = CENTRAL_MAX_ORDER // 2 + 1
-    CENTRAL_SIZE = (CENTRAL_MAX_ORDER + 1) * CENTRAL_ROW
 
 
 cdef int order_needed(double smaller_shape, double z) noexcept nogil

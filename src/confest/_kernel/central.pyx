@@ -3,7 +3,13 @@
 
 from libc.math cimport isinf, sqrt
 
-from confest._kernel.coefficients cimport CENTRAL_REACH, CENTRAL_SERIES, CENTRAL_Z_OFFSET
+from confest._kernel.block cimport CENTRAL_SIZE, CENTRAL_STRIDE
+from confest._kernel.coefficients cimport (
+    CENTRAL_MAX_ORDER,
+    CENTRAL_REACH,
+    CENTRAL_SERIES,
+    CENTRAL_Z_OFFSET,
+)
 from confest._kernel.doubledouble cimport add, divide, exact_sum, scale, wide
 
 
@@ -28,7 +34,7 @@ cdef void fill_coefficients(Wide z, int order, double* coefficients) noexcept no
     cdef int k, j, width
     coefficients[0] = z.lo
     for k in range(1, order + 1):
-        row = coefficients + k * CENTRAL_ROW
+        row = coefficients + k * CENTRAL_STRIDE
         width = k // 2 + 1
         for j in range(width):
             row[j] = in_z_squared(source + j, width, (k + 3) // 2, square) * (1 if k & 1 else z.hi)
@@ -57,7 +63,7 @@ cdef double central_quantile(double a, double b, Wide z, int order) noexcept nog
     for j in range(order // 2, -1, -1):
         in_e = 0
         for k in range(order, 2 * j - 1, -1):
-            in_e = in_e * e + coefficients[k * CENTRAL_ROW + j]
+            in_e = in_e * e + coefficients[k * CENTRAL_STRIDE + j]
         rest = rest * h + in_e
     cdef Wide quantile = divide(add(wide(a), scale(exact_sum(z.hi, rest), w)), total)
     return quantile.hi + quantile.lo

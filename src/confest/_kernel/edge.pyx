@@ -14,16 +14,15 @@ from confest._kernel.coefficients cimport (
     EDGE_ORDERS,
     EDGE_SERIES,
     EDGE_TERMS,
-    polynomial,
 )
-from confest._kernel.doubledouble cimport Wide
+from confest._kernel.doubledouble cimport Wide, polynomial
 from confest._kernel.solver cimport gamma_quantile
 
 
 cdef enum:
     LONG_TERMS = 2 * EDGE_ORDERS + 2
 
-cdef double TOLERANCE = 2.0 ** -55
+cdef double TOLERANCE = 2.0 ** -53
 
 
 cdef bint fill_row(double small, double p, double q, double* row) noexcept nogil:

@@ -10,43 +10,29 @@ from libc.math cimport exp, expm1, fabs, log, log1p
 from confest._kernel.doubledouble cimport (
     Wide,
     add,
-    divide,
-    exact_sum,
     scale,
     subtract,
     wide,
     wide_log,
     wide_log1p,
 )
+from confest._kernel.steps cimport NEGLIGIBLE, Steed, before_later_terms, first_term, next_term
 
-cdef double NEGLIGIBLE = 2.0 ** -56
 # Far more than either expansion takes for the shapes that reach it, about 120.
 cdef int MOST_TERMS = 2000
 
 
 cdef Wide continued_fraction(double a, double b, double x, double y, Wide gap) noexcept nogil:
-    """x^a y^b / (B(a, b) I_x(a, b)), given gap = a y - b x > -1.
-
-    The even part of DLMF 8.17.22. Written in the gap, it has no cancellation near x = 1. Steed's
-    method turns it into a sum of shrinking terms, so only the first needs extra precision.
-    """
-    cdef Wide first = divide(scale(add(gap, wide(1)), a), exact_sum(a, 1))
-    cdef double shifted_gap = gap.hi + 1, rest = 0, term = 0, ratio = 0, previous_ratio
-    cdef double below = 1 / (a + 1), above, spread, numerator, denominator, n = 0
-    while n < MOST_TERMS:
-        numerator = (a + n) * below * ((a + b + n) * x)
-        n += 1
-        spread = n * ((b - n) * x) * below
-        above = 1 / (a + (2 * n + 1))
-        numerator *= spread
-        denominator = n + spread + (a + n) * above * (shifted_gap + n * (1 + y))
-        previous_ratio = ratio
-        ratio = 1 / (denominator + numerator * ratio)
-        term = numerator * ratio * (1 if n == 1 else -previous_ratio * term)
-        rest += term
-        if not fabs(term) > NEGLIGIBLE * (first.hi + rest):
+    """x^a y^b / (B(a, b) I_x(a, b)), given gap = a y - b x > -1."""
+    cdef Wide first = first_term(a, gap)
+    cdef Steed state = before_later_terms(a)
+    cdef double rest = 0
+    cdef int n
+    for n in range(1, MOST_TERMS):
+        state = next_term(state, n, a, b, x, y, gap.hi)
+        rest += state.term
+        if not fabs(state.term) > NEGLIGIBLE * (first.hi + rest):
             break
-        below = above
     return add(first, wide(rest))
 
 

@@ -6,12 +6,8 @@ from confest._kernel.coefficients cimport (
     HALF_LOG_2PI_LO,
     LOG_GAMMA_FIT,
     LOG_GAMMA_TERMS,
-    STIRLING_FIT,
-    STIRLING_PIECES,
     STIRLING_SERIES,
     STIRLING_SERIES_TERMS,
-    STIRLING_TERMS,
-    polynomial,
 )
 from confest._kernel.doubledouble cimport (
     Wide,
@@ -20,31 +16,25 @@ from confest._kernel.doubledouble cimport (
     exact_sum,
     multiply,
     pair,
+    polynomial,
     scale,
     subtract,
     wide,
     wide_log,
     wide_log1p,
 )
+from confest._kernel.steps cimport fitted_remainder
 
 # From here on, Stirling's asymptotic series is exact to double precision.
 cdef double ASYMPTOTIC_FROM = 10
 
 
-cdef inline double fitted_remainder(double z) noexcept nogil:
-    cdef double u = 1 / z
-    cdef int piece = min(<int>(u * STIRLING_PIECES), STIRLING_PIECES - 1)
-    return u * polynomial(
-        STIRLING_FIT + piece * STIRLING_TERMS, STIRLING_TERMS, u - (piece + 0.5) / STIRLING_PIECES
-    )
-
-
 cdef inline Wide stirling_remainder(Wide z) noexcept nogil:
     """log Gamma(z) - (z - 1/2) log z + z - log(2 pi) / 2."""
     if z.hi >= 1:
-        return wide(fitted_remainder(z.hi))
+        return wide(fitted_remainder(1 / z.hi))
     cdef Wide step = multiply(add(z, wide(0.5)), subtract(wide_log1p(z), wide_log(z)))
-    return add(step, exact_sum(fitted_remainder(z.hi + 1), -1))
+    return add(step, exact_sum(fitted_remainder(1 / (z.hi + 1)), -1))
 
 
 cdef Wide log_beta(double a, double b) noexcept nogil:

@@ -1,25 +1,10 @@
 # cython: cdivision=True
 # The standard normal quantile of a tail in (0, 1/2].
 
-from libc.math cimport erfc, exp, log, sqrt
+from libc.math cimport erfc, exp, log
 
-from confest._kernel.coefficients cimport (
-    HALF_LOG_2PI_HI,
-    HALF_SQRT_PI,
-    NORMAL_FIT,
-    NORMAL_MIDDLE,
-    NORMAL_TERMS,
-    SQRT2_HI,
-    SQRT2_LO,
-    polynomial,
-)
+from confest._kernel.coefficients cimport HALF_LOG_2PI_HI, HALF_SQRT_PI, SQRT2_HI, SQRT2_LO
 from confest._kernel.doubledouble cimport Wide, exact_sum, multiply, pair, wide
-
-
-cdef inline double rough_deviate(double log_tail) noexcept nogil:
-    """|z| within 2e-6."""
-    cdef double t = sqrt(-2 * log_tail)
-    return t - polynomial(NORMAL_FIT, NORMAL_TERMS, 1 / sqrt(t) - NORMAL_MIDDLE)
 
 
 cdef inline double deviate_past_underflow(double z, double log_tail) noexcept nogil:

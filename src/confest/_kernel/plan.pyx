@@ -8,13 +8,14 @@ results never depend on what was filled before, or by which thread.
 from libc.math cimport INFINITY, NAN, log
 from libc.stdlib cimport calloc, free, malloc
 
-from confest._kernel.block cimport EDGE_COUNTS, EDGE_ROW_SIZE, TABLE_SIDE
+from confest._kernel.block cimport CENTRAL_TIERS, EDGE_COUNTS, EDGE_ROW_SIZE, TABLE_SIDE
 from confest._kernel.central cimport fill_coefficients, least_shape, order_needed
 from confest._kernel.coefficients cimport CENTRAL_MAX_ORDER
 from confest._kernel.doubledouble cimport Wide, negated
 from confest._kernel.edge cimport fill_row
 from confest._kernel.native cimport finish_writes, keep_lock_safe_across_fork, lock, unlock
-from confest._kernel.normal cimport deviate, rough_deviate
+from confest._kernel.normal cimport deviate
+from confest._kernel.steps cimport rough_deviate
 
 
 cdef enum:
@@ -22,8 +23,8 @@ cdef enum:
     # A plan that serves a handful of elements never pays for a table.
     MISSES_BEFORE_TABLE = 8
 
-# The smaller shape from which each of the two orders of the central series is used.
-cdef double LONG_SERIES_FROM = 64, SHORT_SERIES_FROM = 1024
+# Each tier of the central series takes the lowest even order that serves this smaller shape.
+cdef double[3] TIER_SHAPES = [64, 256, 2048]
 # Above this, a product of shapes in the SIMD code could overflow.
 cdef double LARGEST_PRIOR = 1e100
 
@@ -52,13 +53,14 @@ cdef Plan* new_plan(double p, double q, double prior_a, double prior_b) noexcept
     if p < q:
         z = negated(z)
     routes.z = z.hi
-    routes.central_order = min(order_needed(LONG_SERIES_FROM, z.hi), CENTRAL_MAX_ORDER)
-    routes.short_order = min(order_needed(SHORT_SERIES_FROM, z.hi), CENTRAL_MAX_ORDER)
-    routes.central_from = max(LONG_SERIES_FROM, least_shape(routes.central_order, z.hi))
-    routes.short_from = max(SHORT_SERIES_FROM, least_shape(routes.short_order, z.hi))
-    if max(prior_a, prior_b) > LARGEST_PRIOR:
-        routes.central_from = INFINITY
-    fill_coefficients(z, routes.central_order, routes.central)
+    cdef int tier, order
+    for tier in range(CENTRAL_TIERS):
+        order = min(order_needed(TIER_SHAPES[tier], z.hi), CENTRAL_MAX_ORDER)
+        routes.tier_order[tier] = order + order % 2
+        routes.tier_from[tier] = max(TIER_SHAPES[0], least_shape(routes.tier_order[tier], z.hi))
+        if max(prior_a, prior_b) > LARGEST_PRIOR:
+            routes.tier_from[tier] = INFINITY
+    fill_coefficients(z, routes.tier_order[0], routes.central)
     return plan
 
 

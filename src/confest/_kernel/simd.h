@@ -4,12 +4,7 @@
 #include <string.h>
 
 #include "block.h"
-
-#ifdef _MSC_VER
-#define INLINE static __forceinline
-#else
-#define INLINE static inline __attribute__((always_inline))
-#endif
+#include "inline.h"
 
 /* Adding this to a whole number below it leaves that number in the low bits. */
 #define TWO_TO_52 4503599627370496.0
@@ -30,7 +25,6 @@ typedef __m256d Vector;
 #define minimum _mm256_min_pd
 #define maximum _mm256_max_pd
 #define multiply_add _mm256_fmadd_pd
-#define prefetch(address) _mm_prefetch((const char *)(address), _MM_HINT_T0)
 INLINE int less(Vector a, Vector b) { return _mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LT_OQ)); }
 INLINE int at_most(Vector a, Vector b) { return _mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LE_OQ)); }
 INLINE int equal(Vector a, Vector b) { return _mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_EQ_OQ)); }
@@ -69,7 +63,6 @@ typedef __m128d Vector;
 #define square_root _mm_sqrt_pd
 #define minimum _mm_min_pd
 #define maximum _mm_max_pd
-#define prefetch(address) _mm_prefetch((const char *)(address), _MM_HINT_T0)
 INLINE Vector multiply_add(Vector a, Vector b, Vector c) { return add(multiply(a, b), c); }
 INLINE int less(Vector a, Vector b) { return _mm_movemask_pd(_mm_cmplt_pd(a, b)); }
 INLINE int at_most(Vector a, Vector b) { return _mm_movemask_pd(_mm_cmple_pd(a, b)); }
@@ -103,7 +96,6 @@ typedef float64x2_t Vector;
 #define square_root vsqrtq_f64
 #define minimum vminq_f64
 #define maximum vmaxq_f64
-#define prefetch(address) ((void)0)
 #define BITS vreinterpretq_u64_f64
 INLINE Vector load(const double *from) { Vector v; memcpy(&v, from, sizeof v); return v; }
 INLINE void store(double *to, Vector v) { memcpy(to, &v, sizeof v); }
@@ -132,7 +124,6 @@ INLINE Vector gather(const double *from, const uint16_t *at) {
 enum { LANES = 1 };
 typedef double Vector;
 #define square_root sqrt
-#define prefetch(address) ((void)0)
 INLINE Vector load(const void *from) { Vector v; memcpy(&v, from, sizeof v); return v; }
 INLINE void store(void *to, Vector v) { memcpy(to, &v, sizeof v); }
 INLINE uint64_t bits_of(Vector v) { uint64_t bits; store(&bits, v); return bits; }

@@ -22,7 +22,17 @@ from confest._kernel.doubledouble cimport (
 )
 from confest._kernel.incomplete_beta cimport Equation, Point, Residual, residual
 from confest._kernel.log_beta cimport log_beta, log_scaled_beta
-from confest._kernel.normal cimport deviate, rough_deviate
+from confest._kernel.normal cimport deviate
+from confest._kernel.steps cimport (
+    LAST_STEP,
+    REFINABLE_STEP,
+    change_in_x,
+    corrected_power_law,
+    is_near_power_law,
+    refined_step,
+    rough_deviate,
+    step_size,
+)
 
 # Past this order the central series costs more than solving.
 cdef int DEAREST_ORDER = 18
@@ -35,8 +45,6 @@ cdef double POWER_LAW_LIMIT = 2.0 ** -60
 cdef double LOGIT_RANGE = 200
 # Each step halves the bracket or the step before last, so this is never reached.
 cdef int MOST_STEPS = 200
-# A step below this many local length scales leaves an error under 2^-56.
-cdef double LAST_STEP = 1.5e-3
 
 
 cdef inline Point from_x(Wide x) noexcept nogil:
@@ -58,8 +66,7 @@ cdef inline Point from_logit(double t) noexcept nogil:
 
 
 cdef inline Point moved(Point point, double step) noexcept nogil:
-    cdef double growth = expm1(step)
-    cdef Wide change = wide(point.x.hi * point.y.hi * growth / (1 + point.x.hi * growth))
+    cdef Wide change = wide(change_in_x(point.x.hi, point.y.hi, expm1(step)))
     point.x = add(point.x, change)
     point.y = subtract(point.y, change)
     return point
@@ -90,12 +97,9 @@ cdef double starting_logit(
     double a, double b, double z, double power_x, double power_y
 ) noexcept nogil:
     """A first guess, given the roots of the power laws at each end. NaN is allowed."""
-    cdef double guess, slope
-    if power_x * (a + b) < 0.25 * (a + 1) and a < 4 * z * z + 3:
-        slope = (b - 1) / (a + 1)
-        guess = power_x * slope
-        return logit(power_x * (1 + guess + 0.5 * power_x * guess * (
-            a * a + 3 * a * b - a + 5 * b - 4) / ((a + 1) * (a + 2))))
+    cdef double guess
+    if is_near_power_law(a, b, z, power_x):
+        return logit(corrected_power_law(a, b, power_x))
     if min(a, b) > 1 + 0.25 * z * z:
         return logit(central_quantile(a, b, wide(-z), STARTING_ORDER))
     if power_y * (a + b) < 0.5 * (b + 1):
@@ -104,30 +108,6 @@ cdef double starting_logit(
         return -log(expm1(max(rough_gamma_quantile(b, z), 0.3) / (a + 0.5 * max(b - 1, -a))))
     guess = -expm1(-rough_gamma_quantile(a, -z) / (b + 0.5 * max(a - 1, -b)))
     return logit(max(guess, power_x))
-
-
-cdef inline double refined_step(
-    double newton, double slope, double gap, double spread, double skew
-) noexcept nogil:
-    """Halley's correction to Newton's step, and the three terms after it.
-
-    The slope s obeys s' = s (gap - s), with gap' = -spread and spread' = spread skew, which gives
-    its Taylor series; this is the reversion of its integral.
-    """
-    cdef double d0 = gap - slope
-    cdef double d1 = -spread - slope * d0
-    cdef double s2 = (d0 * d0 + d1) * 0.5
-    cdef double d2 = -0.5 * spread * skew - slope * s2
-    cdef double s3 = (s2 * d0 + d0 * d1 + d2) * (1.0 / 3)
-    cdef double d3 = spread * (1 - 3 * skew * skew) * (1.0 / 12) - slope * s3
-    cdef double s4 = (s3 * d0 + s2 * d1 + d0 * d2 + d3) * 0.25
-    cdef double c2 = d0 * 0.5, c3 = s2 * (1.0 / 3), c4 = s3 * 0.25, c5 = s4 * 0.2
-    cdef double square = c2 * c2
-    cdef double fifth = 14 * square * square - 21 * square * c3 + 6 * c2 * c4 + 3 * c3 * c3 - c5
-    cdef double fourth = 5 * c2 * (c3 - square) - c4
-    return newton * (
-        1 + newton * (-c2 + newton * (2 * square - c3 + newton * (fourth + newton * fifth)))
-    )
 
 
 cdef Point iterate(const Equation* equation, double t) noexcept nogil:
@@ -144,8 +124,8 @@ cdef Point iterate(const Equation* equation, double t) noexcept nogil:
         gap = equation.a * y - equation.b * x
         spread = (equation.a + equation.b) * x * y
         step = -found.value / found.slope
-        size = fabs(step) * (1 + fabs(gap - found.slope) + sqrt(min(spread, 2 * found.slope ** 2)))
-        if size < 0.7:
+        size = step_size(step, found.slope, gap, spread)
+        if size < REFINABLE_STEP:
             step = refined_step(step, found.slope, gap, spread, y - x)
             if size < LAST_STEP:
                 return moved(point, step)

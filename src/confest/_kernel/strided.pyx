@@ -7,13 +7,17 @@ from libc.math cimport INFINITY, NAN, isnan
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from confest._kernel.block cimport (
+    BATCH_SIZE,
     BLOCK_SIZE,
     INTEGER_COUNTS,
     REAL_COUNTS,
     SHAPES,
+    WIDEST_VECTOR,
     BlockInput,
     BlockPath,
     Leftovers,
+    Positions,
+    Problems,
     confest_baseline_path,
     confest_best_path,
 )
@@ -32,8 +36,12 @@ elif _requested not in ("", path.name.decode()):
 SIMD_PATH = path.name.decode()
 
 
+cdef inline double* real_address(const Column* column, Py_ssize_t index) noexcept nogil:
+    return <double*>(column.data + index * column.stride)
+
+
 cdef inline double real_at(const Column* column, Py_ssize_t index) noexcept nogil:
-    return (<double*>(column.data + index * column.stride))[0]
+    return real_address(column, index)[0]
 
 
 cdef inline double count_at(const Column* column, Py_ssize_t index) noexcept nogil:
@@ -52,23 +60,47 @@ cdef inline bint is_positive(double shape) noexcept nogil:
     return 0 < shape < INFINITY
 
 
-cdef double solve_one(const Job* job, Py_ssize_t index, Outcome* outcome) noexcept nogil:
+cdef struct Queue:  # elements that wait for the solver
+    Problems problems
+    double* destinations[BATCH_SIZE]
+    Outcome* outcome
+
+
+cdef void flush(Queue* queue) noexcept nogil:
+    cdef Problems* problems = &queue.problems
+    cdef int k
+    if problems.count:
+        path.solve(problems)
+    for k in range(problems.count):
+        queue.destinations[k][0] = (
+            beta_quantile(problems.a[k], problems.b[k], problems.p[k], problems.q[k])
+            if isnan(problems.quantile[k]) else problems.quantile[k]
+        )
+    queue.outcome.solved += problems.count
+    problems.count = 0
+
+
+cdef inline void enqueue(Queue* queue, const Job* job, Py_ssize_t index, double* to) noexcept nogil:
     cdef double first = count_at(&job.first, index), second = count_at(&job.second, index)
     cdef double level = real_at(&job.level, index), a = first, b = second
     cdef double prior_a = real_at(&job.prior_a, index), prior_b = real_at(&job.prior_b, index)
     cdef bint valid = 0 <= level <= 1
-    if isnan(first) or isnan(second) or isnan(level):
-        return NAN
     if not job.takes_shapes:
         valid = valid and 0 <= second <= first <= MOST_TRIALS
         a, b = second + prior_a, (first - second) + prior_b
     if not (valid and is_positive(a) and is_positive(b)):
-        outcome.invalid = True
-        return NAN
-    outcome.solved += 1
-    if job.level_is_upper_tail:
-        return beta_quantile(a, b, 1 - level, level)
-    return beta_quantile(a, b, level, 1 - level)
+        if not (isnan(first) or isnan(second) or isnan(level)):
+            queue.outcome.invalid = True
+        to[0] = NAN
+        return
+    cdef Problems* problems = &queue.problems
+    cdef int k = problems.count
+    problems.a[k], problems.b[k], queue.destinations[k] = a, b, to
+    problems.p[k] = 1 - level if job.level_is_upper_tail else level
+    problems.q[k] = level if job.level_is_upper_tail else 1 - level
+    problems.count += 1
+    if problems.count == BATCH_SIZE:
+        flush(queue)
 
 
 cdef bint is_constant(const Column* column, Py_ssize_t count) noexcept nogil:
@@ -105,10 +137,10 @@ cdef inline bint is_packed(const Column* column, Storage storage) noexcept nogil
 
 
 cdef const double* packed_reals(
-    const Column* column, Py_ssize_t start, int count, double* buffer
+    const Column* column, Py_ssize_t start, int count, int padded, double* buffer
 ) noexcept nogil:
     cdef int k
-    if is_packed(column, FLOAT64):
+    if is_packed(column, FLOAT64) and count == padded:
         return <double*>column.data + start
     if column.storage == INT32 and column.stride == 4:  # a loop that the compiler vectorises
         for k in range(count):
@@ -116,56 +148,68 @@ cdef const double* packed_reals(
     else:
         for k in range(count):
             buffer[k] = count_at(column, start + k)
+    for k in range(count, padded):
+        buffer[k] = buffer[count - 1]
     return buffer
 
 
-cdef void run_block(const Job* job, Py_ssize_t start, int count, Outcome* outcome) noexcept nogil:
+cdef void run_block(const Job* job, Py_ssize_t start, int count, Queue* queue) noexcept nogil:
     cdef double buffers[3][BLOCK_SIZE]
+    cdef int padded = (count + WIDEST_VECTOR - 1) // WIDEST_VECTOR * WIDEST_VECTOR, k, at
     cdef BlockInput kind = SHAPES if job.takes_shapes else REAL_COUNTS
     cdef const double* first
     cdef const double* second
-    if is_packed(&job.first, INT64) and is_packed(&job.second, INT64):
+    if is_packed(&job.first, INT64) and is_packed(&job.second, INT64) and count == padded:
         kind = INTEGER_COUNTS
         first, second = <double*>job.first.data + start, <double*>job.second.data + start
     else:
-        first = packed_reals(&job.first, start, count, buffers[0])
-        second = packed_reals(&job.second, start, count, buffers[1])
-    cdef bint direct = job.out.stride == 8 and not job.out_overlaps_input
+        first = packed_reals(&job.first, start, count, padded, buffers[0])
+        second = packed_reals(&job.second, start, count, padded, buffers[1])
+    cdef bint direct = job.out.stride == 8 and count == padded and not job.out_overlaps_input
     cdef double* out = <double*>job.out.data + start if direct else buffers[2]
 
     cdef Plan* plan = job.plan
-    cdef Leftovers left, again
-    cdef int k, at
-    path.evaluate(&plan.routes, kind, first, second, count, out, &left)
+    cdef Leftovers left
+    path.evaluate(&plan.routes, kind, first, second, padded, out, &left)
+    cdef bint rows_are_new = False
+    for k in range(left.without_row.count):
+        rows_are_new |= ensure_row(plan, left.keys[left.without_row.positions[k]])
+    if rows_are_new:
+        path.evaluate(&plan.routes, kind, first, second, padded, out, &left)
+    enqueue_listed(queue, job, start, count, &left.not_in_table, out)
+    enqueue_listed(queue, job, start, count, &left.without_row, out)
+    enqueue_listed(queue, job, start, count, &left.unrouted, out)
+    flush(queue)
     for k in range(left.not_in_table.count):
         at = left.not_in_table.positions[k]
-        out[at] = plan.routes.table[left.keys[at]]  # an earlier element may have filled it
-        if not out[at] > 0:
-            out[at] = solve_one(job, start + at, outcome)
+        if at < count:
             remember(plan, left.keys[at], out[at])
-    for k in range(left.without_row.count):
-        at = left.without_row.positions[k]
-        if ensure_row(plan, left.keys[at]):
-            path.evaluate(&plan.routes, kind, first + at, second + at, 1, out + at, &again)
-        else:
-            out[at] = solve_one(job, start + at, outcome)
-    for k in range(left.unrouted.count):
-        at = left.unrouted.positions[k]
-        out[at] = solve_one(job, start + at, outcome)
 
     if not direct:
         for k in range(count):
-            (<double*>(job.out.data + (start + k) * job.out.stride))[0] = out[k]
+            real_address(&job.out, start + k)[0] = out[k]
+
+
+cdef inline void enqueue_listed(
+    Queue* queue, const Job* job, Py_ssize_t start, int count, const Positions* listed, double* out
+) noexcept nogil:
+    cdef int k
+    for k in range(listed.count):
+        if listed.positions[k] < count:  # not padding
+            enqueue(queue, job, start + listed.positions[k], out + listed.positions[k])
 
 
 cdef void run_range(
     const Job* job, Py_ssize_t start, Py_ssize_t stop, Outcome* outcome
 ) noexcept nogil:
+    cdef Queue queue
     cdef Py_ssize_t index
+    queue.problems.count, queue.outcome = 0, outcome
     if not job.plan:
         for index in range(start, stop):
-            (<double*>(job.out.data + index * job.out.stride))[0] = solve_one(job, index, outcome)
+            enqueue(&queue, job, index, real_address(&job.out, index))
+        flush(&queue)
         return
     while start < stop:
-        run_block(job, start, <int>min(stop - start, <Py_ssize_t>BLOCK_SIZE), outcome)
+        run_block(job, start, <int>min(stop - start, <Py_ssize_t>BLOCK_SIZE), &queue)
         start += BLOCK_SIZE

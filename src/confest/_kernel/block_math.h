@@ -1,0 +1,42 @@
+/* exp and log without tables or branches, so that loops over them vectorise. */
+#pragma once
+#include "coefficients.h"
+#include "doubledouble.h"
+
+/* A small whole number added to this lands in the low bits of the sum. */
+#define INTEGER_SHIFT 0x1.8p52
+
+/* Within 2e-7, for |t| < 700. */
+INLINE double rough_exp(double t) {
+    static const double series[] = {1. / 720, 1. / 120, 1. / 24, 1. / 6, 1. / 2, 1, 1};
+    double shifted = fused(t, 1 / LN2_HI, INTEGER_SHIFT);
+    double rest = fused(INTEGER_SHIFT - shifted, LN2_HI, t);
+    return from_bits(to_bits(polynomial(series, 7, rest)) + (to_bits(shifted) << 52));
+}
+
+/* The power of 2 nearest to a normal v > 0: its exponent, and its inverse. */
+INLINE double nearest_exponent(double v, double *inverse_power) {
+    uint64_t biased = to_bits(v * SQRT2_HI) >> 52;
+    *inverse_power = from_bits((2 * 1023 - biased) << 52);
+    return from_bits(to_bits(INTEGER_SHIFT) + biased) - (INTEGER_SHIFT + 1023);
+}
+
+/* Both logarithms sum log m = 2 atanh s, for s = (m - 1) / (m + 1). This one is within 1e-9. */
+INLINE double rough_log(double v) {
+    double inverse_power, exponent = nearest_exponent(v, &inverse_power), m = v * inverse_power;
+    double s = (m - 1) / (m + 1);
+    double rest = s * s * polynomial(ATANH_SERIES + ATANH_TERMS - 4, 4, s * s);
+    return fused(exponent, LN2_HI, s * (2 + rest));
+}
+
+/* Within 2^-58, and within 2^-56 of itself near v = 1. */
+INLINE Wide precise_log(Wide v) {
+    double inverse_power, exponent = nearest_exponent(v.hi, &inverse_power);
+    Wide above_one = normalised(v.hi * inverse_power - 1, v.lo * inverse_power);
+    Wide sum = normalised(2, above_one.hi);
+    Wide s = wide_divide(above_one, pair(sum.hi, sum.lo + above_one.lo));
+    double square = s.hi * s.hi;
+    double rest = square * fused(s.hi, polynomial(ATANH_SERIES, ATANH_TERMS, square), 2 * s.lo);
+    Wide total = normalised(exponent * LN2_HI, 2 * s.hi);
+    return pair(total.hi, total.lo + (fused(exponent, LN2_LO, 2 * s.lo) + rest));
+}
