@@ -56,7 +56,7 @@ class Labelled:
         if self.symbols is None:
             return result
         if isinstance(self.symbols, list):
-            return dict(zip(self.symbols, result.tolist(), strict=True))
+            return dict(zip(self.symbols, result.ravel().tolist(), strict=True))
         pandas = sys.modules["pandas"]
         if self.rows is None:
             return pandas.Series(result, index=self.symbols, name=self.name)
@@ -79,16 +79,22 @@ def read(source: Any, what: str, *, copy: bool = False) -> Labelled:
             raise ValueError(f"{what} must map each symbol to one number")
         return Labelled(values, list(source))
     # A library that has not been imported cannot have made the argument.
-    pandas, sparse = sys.modules.get("pandas"), sys.modules.get("scipy.sparse")
+    pandas = sys.modules.get("pandas")
     if pandas and isinstance(source, pandas.Series):
         return Labelled(_as_floats(source, what, copy), source.index, name=source.name)
     if pandas and isinstance(source, pandas.DataFrame):
         return Labelled(_as_floats(source, what, copy), source.columns, source.index)
-    if sparse and sparse.issparse(source):
+    if is_sparse(source):
         source = source.toarray()
     if isinstance(source, np.ma.MaskedArray):
-        source = source.astype(np.float64).filled(np.nan)
+        source = np.ma.filled(source.astype(np.float64), np.nan)
     return Labelled(_as_floats(source, what, copy))
+
+
+def is_sparse(source: object) -> bool:
+    """Whether this is one of SciPy's sparse arrays or matrices."""
+    sparse = sys.modules.get("scipy.sparse")
+    return bool(sparse and sparse.issparse(source))
 
 
 def _as_floats(source: Any, what: str, copy: bool) -> Floats:

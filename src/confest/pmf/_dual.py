@@ -137,9 +137,10 @@ class Dual:
         features, k = self.features[enforced], self.features.shape[1]
         targets, epsilon = self.targets[enforced], self.epsilon[enforced]
         miss = sparse.csr_array(-np.ones((2 * enforced.size, 1)))
-        result = linprog(
+        inequalities: Any = sparse.hstack([sparse.vstack([features, -features]), miss])
+        result: Any = linprog(
             np.append(np.zeros(k), 1),
-            A_ub=sparse.hstack([sparse.vstack([features, -features]), miss]),
+            A_ub=inequalities,
             b_ub=np.concatenate([epsilon + targets, epsilon - targets]),
             A_eq=np.append(np.ones(k), 0)[None],
             b_eq=[1],

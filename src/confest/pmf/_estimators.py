@@ -5,8 +5,6 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from confest.pmf._counts import Floats, Labelled, PerSymbol, read_counts
 
 
@@ -89,4 +87,5 @@ class AddBeta(PmfEstimator):
             return MaximumLikelihood()._estimate(counts)
         weights = counts.table + self.beta
         weights /= max(self.beta, 1)  # so that no beta overflows the sum
-        return np.divide(weights, weights.sum(axis=1, keepdims=True), out=weights)
+        weights /= weights.sum(axis=1, keepdims=True)
+        return weights

@@ -71,7 +71,8 @@ class GoodTuring(PmfEstimator):
 
     def _estimate(self, counts: Labelled) -> Floats:
         shares = _shares(counts)
-        return np.divide(shares, shares.sum(axis=1, keepdims=True), out=shares)
+        shares /= shares.sum(axis=1, keepdims=True)
+        return shares
 
 
 def _shares(counts: Labelled) -> Floats:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from confest.pmf._counts import Floats, PerSymbol, read, read_counts, require_pmf
+from confest.pmf._counts import Floats, PerSymbol, is_sparse, read, read_counts, require_pmf
 from confest.pmf._estimators import MaximumLikelihood
 
 _FREQUENCIES = MaximumLikelihood()
@@ -50,7 +50,7 @@ def mutual_information(
     Parameters
     ----------
     counts : array_like, sparse matrix or DataFrame
-        A two-way table.
+        A two-way table. A sparse one is made dense, except for maximum likelihood.
     estimator : callable
         Estimates the joint pmf, from all the cells as one flat array, row after row. The
         marginals are its sums, so the result is never negative.
@@ -65,14 +65,26 @@ def mutual_information(
     (1.0, 0.0)
     """
     unit = log_of_base(base)
+    rows, columns, p = _joint(counts, estimator)
+    conditional = p / np.bincount(rows, p)[rows]
+    nats = float(p @ (np.log(conditional) - np.log(np.bincount(columns, p)[columns])))
+    return max(nats, 0.0) / unit
+
+
+def _joint(counts: Any, estimator: Callable[[Any], Any]) -> tuple[Any, Any, Floats]:
+    """The row, column and probability of each cell that has any."""
+    if is_sparse(counts) and counts.ndim == 2 and isinstance(estimator, MaximumLikelihood):
+        # Empty cells stay empty, so the table need never be dense.
+        cells = counts.astype(np.float64).tocsr().tocoo()
+        if cells.nnz:
+            p = _estimate(estimator, cells.data)
+            return cells.row[p > 0], cells.col[p > 0], p[p > 0]
     table = read_counts(counts).values
     if table.ndim != 2:
         raise ValueError("counts has one dimension; mutual information needs a two-way table")
     joint = _estimate(estimator, table.ravel()).reshape(table.shape)
     rows, columns = np.nonzero(joint)
-    p = joint[rows, columns]
-    conditional = p / joint.sum(axis=1)[rows]
-    return max(float(p @ (np.log(conditional) - np.log(joint.sum(axis=0)[columns]))), 0.0) / unit
+    return rows, columns, joint[rows, columns]
 
 
 def _estimate(estimator: Callable[[Any], Any], counts: Any) -> Floats:

@@ -72,7 +72,7 @@ def _integer_symbols(counts: Labelled) -> Floats:
     for symbol in symbol_positions(counts):
         if not (
             isinstance(symbol, int | float | np.integer | np.floating)
-            and abs(symbol) < LARGEST_COUNT
+            and -LARGEST_COUNT < symbol < LARGEST_COUNT
             and float(symbol).is_integer()
         ):
             raise ValueError(
