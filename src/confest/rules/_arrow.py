@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from confest.rules._columns import NUMBERS, Columns
+from confest.rules._columns import NAMES, NUMBERS, Columns
 from confest.rules._stored import check_names, from_json, replacing, restore, to_json
 
 if TYPE_CHECKING:
@@ -57,6 +57,22 @@ def write_parquet(
         pq.write_table(rules.replace_schema_metadata({_METADATA_KEY: json.dumps(about)}), file)
 
 
+def _check_contents(rules: "pa.Table") -> None:
+    """Another program may have rewritten the file."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    antecedent = rules["antecedent"]
+    is_list = pa.types.is_list(antecedent.type) or pa.types.is_large_list(antecedent.type)
+    if not is_list or not all(pa.types.is_integer(rules[name].type) for name in ("n", "x")):
+        raise ValueError(
+            "this is not a table of rules: antecedent must hold lists, and n and x whole numbers"
+        )
+    columns = [pc.list_flatten(antecedent), *(rules[name] for name in NAMES)]
+    if any(c.null_count for c in columns) or pc.min(pc.list_value_length(antecedent)).as_py() == 0:
+        raise ValueError("this table of rules has empty cells; read it as a plain table")
+
+
 def read_parquet(path: str | os.PathLike[str]) -> tuple[Columns, Any, float | None]:
     """The rules, what they were scored by, and alpha."""
     import pyarrow as pa
@@ -72,6 +88,7 @@ def read_parquet(path: str | os.PathLike[str]) -> tuple[Columns, Any, float | No
             f"{_FORMAT_VERSION}; upgrade confest"
         )
     check_names(rules.column_names)
+    _check_contents(rules)
     items, consequent = pc.list_flatten(rules["antecedent"]), rules["consequent"]
     values = pa.chunked_array(
         items.cast(consequent.type).chunks + consequent.chunks, consequent.type

@@ -69,4 +69,4 @@ class Columns:
             return np.array(getattr(self, name))
         distinct = self.distinct_antecedents if name == "antecedent" else self.distinct_consequents
         values, which = distinct()
-        return np.fromiter(values, dtype=object, count=len(values))[which]
+        return np.fromiter(values, dtype=np.object_, count=len(values)).take(which)

@@ -83,7 +83,7 @@ class PairCounter:
         weighted = self._baskets.copy()
         weighted.data = np.repeat(repeats, lengths)
         self._holders = weighted.T.tocsr()
-        self.steps: Counts = baskets.T @ lengths  # The work that each antecedent takes.
+        self.steps: Counts = np.asarray(baskets.T @ lengths)  # Each antecedent's work.
         self._lengths = lengths
 
     def fewest_pairs(self, antecedents: NDArray[np.bool_]) -> int:

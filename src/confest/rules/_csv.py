@@ -5,6 +5,7 @@ import os
 from array import array
 from collections.abc import Hashable, Iterable
 from functools import cache
+from itertools import islice
 from typing import Any, TextIO
 
 import numpy as np
@@ -16,6 +17,7 @@ from confest.rules._stored import check_names, from_json, replacing, restore, to
 
 _ROWS_AT_ONCE = 262_144
 _FORMULA_OR_LIST = ("=", "+", "-", "@", "[")
+_LINES_BEFORE_HEADER = 20
 
 
 def _quoted(text: str) -> str:
@@ -60,15 +62,24 @@ def write(data: Columns, file: str | os.PathLike[str] | TextIO) -> None:
         file.write(_lines(data.take(slice(start, start + _ROWS_AT_ONCE))))
 
 
+def _read_header(file: TextIO) -> tuple[int, list[str], str]:
+    """The header's line number, its names and its separator. A title above it is passed over."""
+    for number, line in enumerate(islice(file, _LINES_BEFORE_HEADER + 1), start=1):
+        for separator in ",;\t|":
+            names = [name.strip('\ufeff" \r\n').lower() for name in line.split(separator)]
+            if "antecedent" in names:
+                return number, names, separator
+    return 0, [], ","
+
+
 def read(file: str | os.PathLike[str] | TextIO) -> Columns:
     if isinstance(file, str | os.PathLike):
         with open(file, encoding="utf-8-sig", newline="") as stream:
             return read(stream)
-    reader = csv.reader(file)
-    rows = filter(any, reader)
-    header = [name.strip().lower() for name in next(rows, [])]
+    header_line, header, separator = _read_header(file)
     check_names(header)
     places = [header.index(name) for name in NAMES]
+    reader = csv.reader(file, delimiter=separator, strict=True)
     codes = numbering()
 
     @cache
@@ -83,20 +94,29 @@ def read(file: str | os.PathLike[str] | TextIO) -> Columns:
         if cell.startswith("["):
             (code,), _ = listed(cell)
             return code
+        if not cell:
+            raise ValueError("its consequent is empty")
         return codes[cell if beside_text else from_json(cell)]
 
-    items, consequents, lengths, counts, measures = map(array, "iiqqd")
-    for row in rows:
-        try:
-            antecedent, consequent, n, x, *rest = (row[place] for place in places)
+    items, consequents = array("i"), array("i")
+    lengths, counts, measures = array("q"), array("q"), array("d")
+    try:
+        for row in reader:
+            cells = [cell.strip() for cell in row]
+            if not any(cells):
+                continue
+            if len(cells) < len(header) or any(cells[len(header) :]):
+                raise ValueError(f"it has {len(cells)} cells, and the header {len(header)}")
+            antecedent, consequent, n, x, *rest = (cells[place] for place in places)
             held, beside_text = listed(antecedent)
             items.extend(held)
             lengths.append(len(held))
             consequents.append(consequent_code(consequent, beside_text))
             counts.extend((int(n), int(x)))
             measures.extend(map(float, rest))
-        except (ValueError, TypeError, IndexError, OverflowError) as error:
-            raise ValueError(f"line {reader.line_num} is not a rule: {error}") from error
+    except (ValueError, TypeError, OverflowError, RecursionError, csv.Error) as error:
+        line = header_line + reader.line_num
+        raise ValueError(f"line {line} is not a rule as to_csv writes it: {error}") from error
     numbers: list[Any] = [*np.reshape(counts, (-1, 2)).T, *np.reshape(measures, (-1, 4)).T]
     by_name = dict(zip(NUMBERS, map(np.ascontiguousarray, numbers), strict=True))
     return restore(list(codes), np.array(lengths), np.array(items), np.array(consequents), by_name)

@@ -50,10 +50,6 @@ class Totals(NamedTuple):
     n_baskets: int
 
 
-def is_collection(data: object) -> bool:
-    return hasattr(type(data), "__dask_graph__")
-
-
 def _task(function: Callable[..., Any], **options: Any) -> Any:
     from dask.delayed import delayed
 
@@ -182,6 +178,6 @@ def pairs(
     ]
     # The check fails on the cluster, before anything is gathered.
     check = _task(_check_result)(*map(_task(_size), shards), top=top, max_pairs=max_pairs)
-    _, totals, *shards = compute(check, totals, *shards)
+    _, totals, *shards = compute(check, totals, *shards)  # type: ignore[no-untyped-call]
     found = Pairs(*map(np.concatenate, zip(*shards, strict=True)))
     return totals, best_first([found.take(np.argsort(found.antecedent, kind="stable"))], top)

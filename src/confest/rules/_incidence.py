@@ -1,6 +1,6 @@
 """Which basket holds which item, read from each kind of input."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
@@ -56,15 +56,19 @@ def row_arrays(matrix: Any) -> tuple[Counts, Codes]:
     return matrix.indptr.astype(np.int64, copy=False), matrix.indices.astype(np.int32, copy=False)
 
 
-def _assemble(
-    baskets: NDArray[np.integer], items: NDArray[np.integer], n_baskets: int, names: Iterable[Any]
-) -> Incidence:
-    """From (basket, item) entries, where an item is a position among the names as they came."""
+def _check_basket_count(n_baskets: int) -> None:
     if n_baskets > MAX_BASKETS:
         raise ValueError(
             f"{n_baskets:,} baskets are more than the {MAX_BASKETS:,} that one machine takes; "
             "pass a Dask collection to pairs"
         )
+
+
+def _assemble(
+    baskets: NDArray[np.integer], items: NDArray[np.integer], n_baskets: int, names: Iterable[Any]
+) -> Incidence:
+    """From (basket, item) entries, where an item is a position among the names as they came."""
+    _check_basket_count(n_baskets)
     cleaned = [clean(name) for name in names]
     labels = in_order(cleaned[i] for i in np.flatnonzero(np.bincount(items)).tolist())
     columns = positions(cleaned, labels)[items]
@@ -103,6 +107,12 @@ def _items_of(basket: Any, position: int) -> Iterable[Any]:
     return [item for item, quantity in basket.items() if quantity > 0]
 
 
+def _are_one_hot_rows(values: Collection[Any], lengths: Counts) -> bool:
+    if len(values) != 2 or set(values) != {0, 1} or lengths.min() != lengths.max():
+        return False
+    return lengths[0] > 2 or any(isinstance(value, bool | np.bool_) for value in values)
+
+
 def read_baskets(baskets: Any) -> Incidence:
     baskets = baskets.values() if isinstance(baskets, Mapping) else _as_python(baskets)
     if isinstance(baskets, str | bytes) or not isinstance(baskets, Iterable):
@@ -125,11 +135,24 @@ def read_baskets(baskets: Any) -> Incidence:
                 "use text, numbers or tuples"
             ) from error
         ends.append(len(items))
-    rows = np.repeat(np.arange(len(ends) - 1, dtype=np.int32), np.diff(ends))
+    lengths = np.diff(ends)
+    if _are_one_hot_rows(codes, lengths):
+        raise TypeError(
+            "these rows hold only 0 and 1, or False and True, so they look like a one-hot table; "
+            "use Transactions.from_one_hot, or pass sets if 0 and 1 are items"
+        )
+    rows = np.repeat(np.arange(len(ends) - 1, dtype=np.int32), lengths)
     return _assemble(rows, np.array(items, dtype=np.int32), len(ends) - 1, codes)
 
 
+def is_collection(data: object) -> bool:
+    """Whether this is one of Dask's collections, which Narwhals is never shown."""
+    return hasattr(type(data), "__dask_graph__")
+
+
 def is_table(data: object) -> bool:
+    if is_collection(data):
+        return hasattr(data, "columns") and getattr(data, "ndim", None) == 2
     return is_pandas_dataframe(data) or isinstance(
         nw.from_native(data, pass_through=True), nw.DataFrame | nw.LazyFrame
     )
@@ -144,7 +167,7 @@ def columns_of(table: Any, names: Sequence[Hashable] | None = None) -> list[tupl
         if isinstance(frame, nw.LazyFrame):
             if names is not None:
                 check_columns(names, frame.collect_schema().names())
-                frame = frame.select(list(names))
+                frame = frame.select(list(map(str, names)))
             frame = frame.collect()
         columns = [(column.name, column.to_native()) for column in frame.iter_columns()]
     else:
@@ -165,7 +188,8 @@ def check_columns(names: Sequence[Hashable], available: Sequence[Hashable]) -> N
 
 
 def _series(column: Any) -> nw.Series[Any]:
-    return nw.from_native(column, series_only=True)
+    series: nw.Series[Any] = nw.from_native(column, series_only=True)
+    return series
 
 
 def encode_column(column: Any) -> tuple[NDArray[np.integer], list[Hashable]]:
@@ -233,7 +257,8 @@ def read_one_hot(table: Any) -> Incidence:
 
 
 def read_matrix(matrix: Any, labels: Sequence[Any] | None) -> Incidence:
-    if not sparse.issparse(matrix):
+    is_sparse: bool = sparse.issparse(matrix)
+    if not is_sparse:
         matrix = np.ma.filled(matrix, 0)
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
         raise TypeError(
@@ -241,10 +266,11 @@ def read_matrix(matrix: Any, labels: Sequence[Any] | None) -> Incidence:
             f"{matrix.shape} of {matrix.dtype}; lists of items go to Transactions.from_baskets"
         )
     n_baskets, n_items = matrix.shape
+    _check_basket_count(n_baskets)
     if labels is not None and len(labels) != n_items:
         raise ValueError(f"the matrix has {n_items} columns but there are {len(labels)} labels")
     # Comparing sums a sparse matrix's repeated entries in place, so it works on a copy.
-    baskets, items = ((matrix.copy() if sparse.issparse(matrix) else matrix) > 0).nonzero()
+    baskets, items = ((matrix.copy() if is_sparse else matrix) > 0).nonzero()
     if labels is not None:
         return _assemble(baskets, items, n_baskets, labels)
     used, items = np.unique(items, return_inverse=True)  # Hashed features have few columns in use.

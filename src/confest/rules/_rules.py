@@ -111,7 +111,7 @@ class Rules:
         return all(np.array_equal(self[name], other[name]) for name in reversed(NAMES))
 
     def __repr__(self) -> str:
-        rows = [("rule", *NUMBERS)]
+        rows: list[tuple[str, ...]] = [("rule", *NUMBERS)]
         for rule in self[:_ROWS_SHOWN]:
             measures = (format(value, ".4g" if value < 1000 else ".0f") for value in rule[4:])
             rows.append((rule_text(rule), str(rule.n), str(rule.x), *measures))

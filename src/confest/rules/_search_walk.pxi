@@ -131,17 +131,17 @@ cdef class Walker:
     cdef bint loses_ties(self, int depth, int32_t first_label) noexcept nogil:
         """Whether the path comes after the last leader, even if completed by the first labels."""
         cdef int32_t labels[LONGEST]
+        cdef int32_t label
         cdef int k, length = self.search.length
         if self.last.length < length:
             return True
         for k in range(length):
-            insert_sorted(
-                labels, k, self.problem.labels[self.path[k]] if k < depth else first_label + k - depth
-            )
+            label = self.problem.labels[self.path[k]] if k < depth else first_label + k - depth
+            insert_sorted(labels, k, label)
         return compare_labels(labels, self.last.antecedent, length) > 0
 
     cdef inline bint twins_fill_the_top(self, int depth) noexcept nogil:
-        """Swapping an item for an earlier twin that the rule lacks gives a rule that precedes it."""
+        """Swapping an item for an earlier twin that the rule lacks gives an earlier rule."""
         cdef int64_t equal_rules = 1
         cdef int32_t twins, first_twin, counted = -1
         cdef int k
@@ -176,7 +176,8 @@ cdef class Walker:
         if n_extending < self.search.length - depth:
             return 0
 
-        project(&self.nodes[depth - 1], added, node, depth + 1 == self.search.length, &self.counts[0])
+        cdef bint last = depth + 1 == self.search.length
+        project(&self.nodes[depth - 1], added, node, last, &self.counts[0])
         for m in range(node.n_members):
             if self.search.stopped:
                 break
@@ -242,7 +243,9 @@ cdef class Walker:
             return False
         if self.scorer.may_reach(n, x, group, max(bar, member.to_beat.score)):
             member.to_beat = self.scorer.tally(n, x, group)
-        return member.to_beat.score < bar or self.scorer.may_reach(x, x, group, member.to_beat.score)
+        if member.to_beat.score < bar:
+            return True
+        return self.scorer.may_reach(x, x, group, member.to_beat.score)
 
     cdef int offer_rules(self, const Node* parent, int32_t added) except -1 nogil:
         """The path is a whole antecedent: try it with each consequent."""

@@ -12,6 +12,7 @@ from scipy import sparse
 from confest.rules import _dask
 from confest.rules._incidence import (
     Incidence,
+    is_collection,
     is_table,
     read_baskets,
     read_matrix,
@@ -65,7 +66,7 @@ class Transactions:
             raise TypeError(f"a table is not a list of baskets; {_TABLE_ADVICE}")
         if sparse.issparse(baskets) or getattr(baskets, "dtype", None) == np.bool_:
             raise TypeError("a matrix is not a list of baskets; use Transactions.from_sparse")
-        if _dask.is_collection(baskets):
+        if is_collection(baskets):
             return cls(_dask.split(baskets, read_baskets))
         return cls(read_baskets(baskets))
 
@@ -92,7 +93,7 @@ class Transactions:
         <Transactions: 2 baskets, 2 items>
         """
         names = [basket, item] if quantity is None else [basket, item, quantity]
-        if _dask.is_collection(table):
+        if is_collection(table):
             return cls(_dask.split_order_lines(table, names))
         return cls(read_order_lines(table, names))
 
@@ -107,7 +108,7 @@ class Transactions:
         """
         if not is_table(table):
             return cls.from_sparse(table)
-        if _dask.is_collection(table):
+        if is_collection(table):
             return cls(_dask.split(table, read_one_hot))
         return cls(read_one_hot(table))
 
@@ -123,7 +124,7 @@ class Transactions:
             The item of each column. By default, the column's number.
         """
         names = None if labels is None else list(labels)
-        if _dask.is_collection(matrix):
+        if is_collection(matrix):
             return cls(_dask.split_matrix(matrix, names))
         return cls(read_matrix(matrix, names))
 
@@ -178,6 +179,6 @@ def as_transactions(data: Any) -> Transactions:
 
 
 def _is_boolean_table(table: Any) -> bool:
-    if is_pandas_dataframe(table):
+    if is_pandas_dataframe(table) or is_collection(table):
         return all(dtype.kind == "b" for dtype in table.dtypes)
     return all(dtype == nw.Boolean for dtype in nw.from_native(table).collect_schema().dtypes())
