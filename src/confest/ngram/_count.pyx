@@ -25,7 +25,8 @@ cdef class Levels:
 
     cdef const int32_t[::1] group_end  # the places of token t are group_end[t - 1] to group_end[t]
     cdef int32_t[::1] places  # positions in the text, grouped by token
-    cdef const int32_t[::1] node_at  # the latest level's node that ends at each position
+    # The latest level's node that ends at each place, and the one that ends just before it.
+    cdef int32_t[::1] node, context
     cdef int32_t begin, end  # the latest level's nodes
 
     def __cinit__(self, const int32_t[::1] stream, frequencies):
@@ -34,13 +35,28 @@ cdef class Levels:
         cdef Py_ssize_t position
         self.group_end = ends
         self.places = np.empty(stream.shape[0], np.int32)
-        self.node_at = stream
+        self.node = np.arange(len(frequencies), dtype=np.int32).repeat(frequencies)
         self.begin, self.end = START, len(frequencies)
         with nogil:
             for position in range(stream.shape[0]):
                 stop_on_interrupt(position)
                 self.places[free[stream[position]]] = <int32_t>position
                 free[stream[position]] += 1
+
+    cdef int find_contexts(self) except -1:
+        """The only jumps about the text, in bare loops so that their cache misses overlap."""
+        cdef int32_t[::1] before = np.empty(self.places.shape[0] + 1, np.int32)
+        cdef Py_ssize_t i
+        self.context = np.empty(self.places.shape[0], np.int32)
+        with nogil:
+            before[0] = ABSENT
+            for i in range(self.places.shape[0]):
+                stop_on_interrupt(i)
+                before[self.places[i] + 1] = self.node[i]
+            for i in range(self.places.shape[0]):
+                stop_on_interrupt(i)
+                self.context[i] = before[self.places[i]]
+        return 0
 
     cdef int rank_children(self, Cursor[::1] cursors, int32_t[::1] rank) except -1 nogil:
         """Count each context's children, and note which of them stands at each place."""
@@ -50,7 +66,7 @@ cdef class Levels:
         for token in range(END, <int32_t>self.group_end.shape[0]):
             for i in range(self.group_end[token - 1], self.group_end[token]):
                 stop_on_interrupt(i)
-                context = self.node_at[self.places[i] - 1]
+                context = self.context[i]
                 if context == ABSENT:
                     rank[i] = ABSENT
                     continue
@@ -62,6 +78,7 @@ cdef class Levels:
 
     cdef tuple next_level(self):
         """The first child of each node of the latest level, and the arrays of those children."""
+        self.find_contexts()
         cursors = np.zeros(self.end - self.begin, [("token", np.int32), ("children", np.int32)])
         cdef int32_t[::1] rank = np.empty(self.places.shape[0], np.int32)
         cdef Cursor[::1] cursor_view = cursors
@@ -74,22 +91,21 @@ cdef class Levels:
         cdef int32_t[::1] last_token = np.empty(size, np.int32)
         cdef int32_t[::1] occurrences = np.zeros(size, np.int32)
         cdef int32_t[::1] suffix = np.empty(size, np.int32)
-        cdef int32_t[::1] child_at = np.full(self.places.shape[0], ABSENT, np.int32)
-        cdef int32_t token, position, child
+        cdef int32_t token, child
         cdef Py_ssize_t i
         with nogil:
+            self.node[:self.group_end[START]] = ABSENT  # no longer n-gram ends in <s>
             for token in range(END, <int32_t>self.group_end.shape[0]):
                 for i in range(self.group_end[token - 1], self.group_end[token]):
                     stop_on_interrupt(i)
                     if rank[i] == ABSENT:
+                        self.node[i] = ABSENT
                         continue
-                    position = self.places[i]
-                    child = first[self.node_at[position - 1] - self.begin] + rank[i]
+                    child = first[self.context[i] - self.begin] + rank[i]
                     last_token[child] = token
                     occurrences[child] += 1
-                    suffix[child] = self.node_at[position]
-                    child_at[position] = self.end + child
-        self.node_at = child_at
+                    suffix[child] = self.node[i]
+                    self.node[i] = self.end + child
         self.begin, self.end = self.end, self.end + size
         return np.asarray(first) + self.begin, last_token, occurrences, suffix
 

@@ -183,7 +183,7 @@ cdef class Selector:
         return g
 
     cdef double solve(self, int32_t context, Py_ssize_t size, double log_backoff) noexcept nogil:
-        """The s at which G is zero. G is piecewise linear in log s, so Newton's step lands on it."""
+        """The root s of G, which is piecewise linear in log s, so Newton's step lands on it."""
         cdef double low = -1, high = 0, total = 0, log_s
         cdef Py_ssize_t i
         cdef int steps = 0

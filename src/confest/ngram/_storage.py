@@ -37,7 +37,7 @@ def write(path: str | os.PathLike[str], stored: Stored) -> None:
     header |= {"nodes": len(model.prob), "contexts": len(model.scale)}
     text = json.dumps(header, ensure_ascii=False).encode("utf-8", "surrogatepass")
     text += b" " * (-len(text) % 8)  # aligns the arrays
-    parts = [_PREAMBLE.pack(_MAGIC, _VERSION, len(text)), text]
+    parts: list[bytes | memoryview] = [_PREAMBLE.pack(_MAGIC, _VERSION, len(text)), text]
     parts += [np.asarray(getattr(model, name), dtype).data for name, dtype in _DTYPES.items()]
     digest = hashlib.sha256()
     for part in parts:
@@ -121,7 +121,7 @@ def _check_trie(model: Backoff, code_count: int, order: int) -> None:
             raise ValueError("a probability or weight is not positive and finite")
 
 
-def _replace(path: str | os.PathLike[str], parts: Iterable[bytes]) -> None:
+def _replace(path: str | os.PathLike[str], parts: Iterable[bytes | memoryview]) -> None:
     """Write a file that appears whole or not at all."""
     target = Path(path).resolve()  # through a link, not over it
     if target.exists() and not target.is_file():
