@@ -99,6 +99,15 @@ def test_counts_steeper_than_any_zipf_reference():
     assert p.min() > 0
 
 
+def test_only_the_maximum_likelihood_set_keeps_the_order_of_the_counts():
+    # After "x", "rare" is seen twice and "common" never, but "common" follows every other word.
+    train = [["x", "rare"]] * 2 + [["x", f"w{i}"] for i in range(50)]
+    train += [[f"w{i}", "common"] for i in range(50)]
+    kneser_ney, selected = (NgramModel(2, name).fit(train) for name in ("kneser-ney", "mls-kn"))
+    assert kneser_ney.prob("rare", ["x"]) < kneser_ney.prob("common", ["x"])
+    assert selected.prob("rare", ["x"]) > selected.prob("common", ["x"])
+
+
 def test_kneser_ney_by_hand():
     # Left neighbours: </s> 2, fox 1, hen 1, red 1. Discounts 1 + 3 * 0.5 leave half to share.
     model = NgramModel(2).fit([["red", "fox"], ["red", "hen"]])
