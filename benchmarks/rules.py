@@ -1,0 +1,256 @@
+"""Rule mining beside SciPy, pyfim, mlxtend and efficient-apriori, from Python lists of baskets.
+
+Each job runs in a process of its own, so that its peak memory can be read. That needs Unix.
+"""
+
+import argparse
+import csv
+import multiprocessing
+import signal
+import sys
+from collections import defaultdict
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from functools import partial
+from importlib import import_module
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse, special
+
+import confest
+from confest.rules import Transactions, mine, pairs
+
+from .harness import best_seconds, data_file, print_table
+
+FILES = ["groceries.csv", "retail.dat", "mushroom.dat", "order-lines.csv"]
+SCORES = ["confidence", "lift"]
+
+# A peer survives a minimum support, in baskets, if it stays within both limits.
+PEER_SECONDS = 60
+PEER_BYTES = 4 * 2**30
+SUPPORTS = [1024, 256, 64, 32, 16, 8, 4, 2, 1]
+
+
+def read(name):
+    with data_file(name).open(encoding="utf-8", newline="") as file:
+        if name.endswith(".dat"):
+            return [line.split() for line in file]
+        if name == "groceries.csv":
+            return [[item.strip() for item in row] for row in csv.reader(file)]
+        invoices = defaultdict(set)
+        for line in csv.DictReader(file):
+            invoices[line["InvoiceNo"]].add(line["StockCode"])
+        return list(map(sorted, invoices.values()))
+
+
+def thinned_retail(copies):
+    """Each copy lacks a random tenth of its items, since equal baskets are counted only once."""
+    rng = np.random.default_rng(0)
+    baskets = read("retail.dat") * copies
+    kept = iter(rng.integers(10, size=sum(map(len, baskets)), dtype=np.uint8).tobytes())
+    return [[item for item in basket if next(kept)] for basket in baskets]
+
+
+def synthetic(n_baskets=50_000, n_items=5000):
+    """Zipf-distributed items, each of which often brings a partner."""
+    rng = np.random.default_rng(0)
+    weights = 1 / np.arange(1, n_items + 1)
+    items = rng.choice(n_items, (n_baskets, 8), p=weights / weights.sum())
+    items[:, 4:] = np.where(rng.random((n_baskets, 4)) < 0.3, items[:, :4] ^ 1, items[:, 4:])
+    return items.tolist()
+
+
+class Mining:
+    params = SCORES
+    param_names = ("by",)
+
+    def setup(self, by):
+        confest.set_num_threads(1)
+        self.data = Transactions.from_baskets(synthetic())
+
+    def time_mine(self, by):
+        mine(self.data, 1000, by=by)
+
+    def peakmem_mine(self, by):
+        mine(self.data, 1000, by=by)
+
+
+class Pairing:
+    def setup(self):
+        confest.set_num_threads(1)
+        self.baskets = synthetic()
+        self.data = Transactions.from_baskets(self.baskets)
+
+    def time_read(self):
+        Transactions.from_baskets(self.baskets)
+
+    def time_pairs(self):
+        pairs(self.data)
+
+    def peakmem_pairs(self):
+        pairs(self.data)
+
+
+def scipy_pairs(baskets):
+    code = defaultdict(count().__next__)
+    items = [code[item] for basket in baskets for item in basket]
+    starts = np.cumsum([0, *map(len, baskets)])
+    matrix = sparse.csr_array((np.ones(len(items), dtype=np.int32), items, starts))
+    joint = (matrix.T @ matrix).tocoo()
+    different = joint.row != joint.col
+    a, b, x = joint.row[different], joint.col[different], joint.data[different]
+    n = joint.diagonal()[a]
+    score = special.betaincinv(x + 1.0, n - x + 1.0, 0.01)
+    order = np.argsort(-score, kind="stable")
+    return np.rec.fromarrays([column[order] for column in (a, b, n, x, score)])
+
+
+def pyfim_rules(baskets, support, percent):
+    import fim
+
+    return fim.arules(baskets, supp=-support, conf=percent, zmin=2, zmax=4, report="ab", mode="o")
+
+
+def mlxtend_rules(baskets, support):
+    import pandas as pd
+    from mlxtend.frequent_patterns import association_rules, fpgrowth
+    from mlxtend.preprocessing import TransactionEncoder
+
+    encoder = TransactionEncoder().fit(baskets)
+    matrix = encoder.transform(baskets, sparse=True)
+    table = pd.DataFrame.sparse.from_spmatrix(matrix, columns=encoder.columns_)
+    itemsets = fpgrowth(table, (support - 0.5) / len(baskets), use_colnames=True, max_len=4)
+    return association_rules(itemsets, min_threshold=0.5) if len(itemsets) else []
+
+
+def efficient_apriori_rules(baskets, support):
+    from efficient_apriori import apriori
+
+    return apriori(baskets, (support - 0.5) / len(baskets), min_confidence=0.5, max_length=4)[1]
+
+
+PEERS = {
+    "mlxtend": (mlxtend_rules, "mlxtend.frequent_patterns"),
+    "efficient-apriori": (efficient_apriori_rules, "efficient_apriori"),
+}
+
+
+class Run(NamedTuple):
+    seconds: float
+    peak: float  # MB, of the whole process
+    growth: float  # MB, over the peak before the job began
+    rules: int
+
+
+def peak_megabytes():
+    import resource
+
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+
+
+def run_here(load, job, repeats, threads, peer_module):
+    import resource
+
+    confest.set_num_threads(threads)
+    baskets = load()
+    if peer_module:
+        import_module(peer_module)
+        resource.setrlimit(resource.RLIMIT_DATA, (PEER_BYTES, PEER_BYTES))
+        signal.alarm(PEER_SECONDS)
+    before, sizes = peak_megabytes(), []
+    seconds = best_seconds(lambda: sizes.append(len(job(baskets))), repeats)
+    return Run(seconds, peak_megabytes(), peak_megabytes() - before, sizes[0])
+
+
+def run(data, job, repeats=3, threads=1, peer_module=None):
+    load = data if callable(data) else partial(read, data)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(run_here, load, job, repeats, threads, peer_module).result()
+
+
+def mining(top, by):
+    return partial(mine, top=top, by=by)
+
+
+def beside(title, name, job, peer_name, peer):
+    one, two = run(name, job, 5), run(name, job, 5, threads=2)
+    return (
+        title,
+        *(f"{one.seconds:.3g}", f"{two.seconds:.3g}", f"{one.peak:,.0f}"),
+        *(peer_name, f"{peer.seconds:.3g}", f"{peer.peak:,.0f}"),
+        f"{peer.seconds / one.seconds:.1f}",
+    )
+
+
+def against_peers():
+    peer = run("retail.dat", scipy_pairs, repeats=2)
+    yield beside(f"retail, all {peer.rules:,} pairs", "retail.dat", pairs, "SciPy", peer)
+    for name, top, floor, support, percent in [
+        ("retail.dat", 1000, "8 baskets and 50%", 8, 50),
+        ("groceries.csv", 100, "no floor", 1, 0),
+    ]:
+        peer = run(name, partial(pyfim_rules, support=support, percent=percent))
+        for by in SCORES:
+            title = f"{name[:-4]}, top {top:,} by {by}"
+            yield beside(title, name, mining(top, by), f"pyfim, {floor}", peer)
+
+
+def hard_data():
+    for name in ("mushroom.dat", "order-lines.csv"):
+        for by in SCORES:
+            found = run(name, mining(100, by))
+            yield f"{name[:-4]}, top 100 by {by}", f"{found.seconds:.3g}", f"{found.peak:,.0f}"
+
+
+def growth():
+    jobs = {f"top 1,000 by {by}": mining(1000, by) for by in SCORES} | {"all pairs": pairs}
+    for title, job in jobs.items():
+        one, ten = (run(partial(thinned_retail, copies), job, repeats=2) for copies in (1, 10))
+        yield (
+            title,
+            *(f"{one.seconds:.3g}", f"{ten.seconds:.3g}", f"{ten.seconds / one.seconds:.1f}"),
+            *(f"{one.growth:,.0f}", f"{ten.growth:,.0f}", f"{ten.growth / one.growth:.1f}"),
+        )
+
+
+def lowest_supports():
+    for name, top in [("groceries.csv", 100), ("retail.dat", 1000)]:
+        best = [run(name, mining(top, by)).seconds for by in SCORES]
+        for peer_name, (job, module) in PEERS.items():
+            survived = ("none", "", "", "", "")
+            for support in SUPPORTS:
+                try:
+                    found = run(name, partial(job, support=support), 1, peer_module=module)
+                except (MemoryError, BrokenExecutor):
+                    break
+                survived = (
+                    *(support, f"{found.rules:,}", f"{found.seconds:.3g}", f"{found.peak:,.0f}"),
+                    f"{found.seconds / max(best):,.0f}",
+                )
+            yield name[:-4], peer_name, *survived
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--slow-peers", action="store_true", help="run mlxtend and efficient-apriori instead"
+    )
+    slow_peers = parser.parse_args().slow_peers
+    if not all(map(data_file, FILES)):
+        print(f"Skipped: set CONFEST_DATA to a folder that holds {', '.join(FILES)}.")
+    elif slow_peers:
+        header = ["Data", "Peer", "Lowest support, baskets", "Rules", "Seconds", "Peak MB"]
+        print_table([*header, "Times `mine`'s time"], lowest_supports())
+    else:
+        ours = ["Seconds", "On two threads", "Peak MB"]
+        theirs = ["Peer", "Its seconds", "Its peak MB"]
+        print_table(["Job", *ours, *theirs, "Times faster, on one thread"], against_peers())
+        print_table(["Dense or long baskets", "Seconds", "Peak MB"], hard_data())
+        times = ["Seconds", "At ten times the baskets", "Ratio"]
+        print_table(["retail, thinned", *times, "MB added", "At ten times", "Ratio"], growth())
+
+
+if __name__ == "__main__":
+    main()
