@@ -23,7 +23,9 @@ SAME = {
     "filled with NA": joined(",", fill="NA"),
     "title": "Baskets of May\n\n" + CLEAN,
     "padded title": "Baskets of May,,\n,,\n" + joined(",", fill=""),
+    "title above NA": "Baskets of May\n\n" + joined(",", fill="NA"),
     "comment": "# made on Monday, by hand\n" + CLEAN,
+    "Markdown fence": f"```csv\n{CLEAN}```\n",
     "sep line": "sep=;\n" + joined(";"),
     "one decomposed accent": CLEAN.replace("é", "e\u0301", 1),
 }
@@ -57,9 +59,14 @@ def test_two_likely_separators_are_ambiguous(rules):
 def test_a_header_is_never_mined_in_silence(rules):
     table = "Item 1,Item 2,Item 3\n" + joined(",", fill="")
     rules(table).assert_refused("row 1", "--skip 1")
+    rules("Baskets of May\n\n" + table).assert_refused("row 3", "--skip 3")
     assert rules(table, "--skip 1").rows == rules(CLEAN).rows
     assert "17 basket(s)" in rules(table, "--skip 0").err
     assert "--skip 1" in rules("items\n" + CLEAN).err
+
+
+def test_a_one_hot_table_is_not_mined_as_ones_and_zeros(rules):
+    rules("tea,milk\n" + 6 * "True,False\nTrue,True\n").assert_refused("one-hot")
 
 
 def test_an_open_quote_is_reported_with_its_row(rules):

@@ -1,5 +1,7 @@
 import re
 
+from confest import __version__
+
 
 def test_the_bound_picks_better_items_and_agrees_with_scipy(confest):
     run = confest("demo --size 20000")
@@ -9,3 +11,7 @@ def test_the_bound_picks_better_items_and_agrees_with_scipy(confest):
     assert float(by_bound) > float(by_ratio) + 0.2
     assert float(re.search(r"at most (\S+),", run.out)[1]) < 1e-6
     assert re.search(r"betaincinv +[\d,.]+ ms", run.out)
+
+
+def test_version(confest):
+    assert __version__ in confest("--version").out

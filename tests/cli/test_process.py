@@ -28,6 +28,19 @@ def test_a_closed_pipe_is_quiet():
 
 
 @posix_only
+def test_a_closed_pipe_is_quiet_for_rules(tmp_path):
+    (tmp_path / "b.dat").write_text(" ".join(map(str, range(300))))
+    with subprocess.Popen(
+        [*CONFEST, "rules", tmp_path / "b.dat", "--pairs"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env=os.environ | {"PYTHONUNBUFFERED": ""},
+    ) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b"Note: read 1 basket(s) of 300 different item(s).\n"
+
+
+@posix_only
 def test_ctrl_c():
     with endless_table() as process:
         process.send_signal(signal.SIGINT)

@@ -60,10 +60,13 @@ def test_a_column_called_score_is_kept_under_another_name(rank, confest):
     assert run.column("score") == rank("n,x\n3,2\n").column("score")
 
 
-def test_groups_that_differ_in_case_stay_apart_with_a_note(rank):
-    run = rank("id,n,x\nMilk,3,2\nmilk,3,1\n", "--by id")
-    assert run.column("id") == ["Milk", "milk"]
-    assert "'Milk' and 'milk'" in run.err
+@pytest.mark.parametrize(
+    ("one", "other"), [("Milk", "milk"), ("Jo's", "Jo\u2019s"), ("Ltd.", "Ltd")]
+)
+def test_groups_that_look_alike_stay_apart_with_a_note(rank, one, other):
+    run = rank(f"id,n,x\n{one},3,2\n{other},3,1\n", "--by id")
+    assert run.column("id") == [one, other]
+    assert f"{one!r} and {other!r}" in run.err
 
 
 def test_refusals(rank):
@@ -79,3 +82,9 @@ def test_plot(rank, options):
     table = TABLE.replace("a,s", r"$\frac$,s")
     assert rank(table, f"--plot r.svg {options}").rows == rank(table, options).rows
     assert r"$\frac$" in Path("r.svg").read_text("utf-8")
+
+
+def test_characters_that_the_font_lacks_get_one_note(rank):
+    run = rank("id,n,x\n東京,3,2\n", "--plot r.png")
+    assert Path("r.png").read_bytes().startswith(b"\x89PNG")
+    assert run.err.count("font.family") == 1

@@ -39,6 +39,7 @@ SAME = {
     "padded title": "Sales report,,,\n,,,\n" + CLEAN,
     "title with other separators": "Sales, by n, 2024\n" + rewritten(delimiter=";"),
     "title of two lines": '"Sales\nreport"\n' + CLEAN,
+    "Markdown fence": f"```csv\n{CLEAN}```\n",
     "sep line": "sep=;\n" + rewritten(delimiter=";"),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "trailing separator in the header": f"{HEADER},\n{BODY}",
@@ -65,6 +66,7 @@ def test_same_result(rank, form, options):
 def test_header_case_is_ignored_unless_it_tells_columns_apart(rank):
     assert rank("N,X\n3,2\n").column("X") == ["2"]
     assert rank("N,n,x\n1,3,2\n").column("score") == rank("n,x\n3,2\n").column("score")
+    assert rank("Ad Name,n,x\na,3,2\n", "--by AdName").column("Ad Name") == ["a"]
     rank("n,n,x\n3,3,2\n").assert_refused("2 columns are named 'n'")
 
 

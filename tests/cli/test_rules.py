@@ -57,7 +57,8 @@ def test_pairs_count_a_repeat_once(rules):
 
 def test_all_pairs_of_an_enormous_basket_are_refused(rules):
     basket = " ".join(map(str, range(20_000)))
-    rules(basket, "--pairs").assert_refused("--top")
+    rules(basket, "--pairs").assert_refused("399,980,000 pairs", "top")
+    rules(TEXT, "--pairs --max-pairs 5").assert_refused("limit of 5")
 
 
 def test_files_read_back_the_same(rules):

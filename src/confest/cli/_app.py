@@ -5,6 +5,7 @@ from typing import Any
 import click
 import pyarrow as pa
 
+from confest import __version__
 from confest.cli._bound import bound
 from confest.cli._demo import demo
 from confest.cli._rank import rank
@@ -34,7 +35,7 @@ class _Commands(click.Group):
     commands=[bound, table, rank, rules, demo],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
-@click.version_option(package_name="confest")
+@click.version_option(__version__)
 def app() -> None:
     """Conservative probabilities from sparse counts.
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import chain, takewhile
+from textwrap import shorten
 
 import pyarrow as pa
 
@@ -12,8 +13,9 @@ from confest.cli._source import SEPARATORS
 from confest.cli._terminal import note
 
 _SAMPLE_CHARACTERS = 1 << 20
-_PREAMBLE = re.compile(r'(?:(?:"?# .*|"?sep=(?P<separator>.).*|```\w*|[ \t]*)\n)*')
+_PREAMBLE = re.compile(r'(?:(?:"?# .*|"?sep=(?P<separator>.).*|[ \t]*)\n)*')
 _PADDING = {"NA", "NaN", "nan"}
+_FLAGS = {"0", "1", "true", "false"}
 _TITLE_ROWS = 5
 _TABLE_ROWS = 10  # fewer rows of equal length may well be chance
 
@@ -29,17 +31,22 @@ def read_baskets(text: str, separator: str | None, skip: int | None) -> list[lis
             note(f"the comment in the first {start} line(s) is left out")
     else:
         start = min(skip, len(text))
-    text = "".join(text.split("\n", start)[start:]).rstrip("\n").removesuffix("\n```")
+    text = "".join(text.split("\n", start)[start:])
 
     separator = separator or _find_separator(text)
     if separator == " " and '"' not in text:
         rows = [line.split() for line in text.split("\n")]
     else:
         rows = list(split_rows("\n" * start + text, separator))[start:]
-    rectangular = len({len(row) for row in rows if row}) == 1
-    rows = _cleaned(rows, padded=rectangular)
+    widths = list(map(len, rows))
+    rows = _cleaned(rows)
+    title = _title_rows(rows, separator) if skip is None else 0
+    rows, start = rows[title:], start + title
+    rectangular = len({width for width, row in zip(widths[title:], rows, strict=True) if row}) == 1
+    if rectangular:
+        _drop_padding(rows)
     if skip is None:
-        rows = _without_title(rows, start, separator, rectangular)
+        _check_first_row(rows, start, rectangular)
     baskets = [row for row in rows if row]
     note_lookalikes(pa.array(dict.fromkeys(chain.from_iterable(baskets)).keys(), pa.string()))
     return baskets
@@ -67,42 +74,52 @@ def _find_separator(text: str) -> str:
     return best
 
 
-def _cleaned(rows: list[list[str]], padded: bool) -> list[list[str]]:
-    """Rows without empty cells, or the NA that R and pandas fill short rows with."""
+def _cleaned(rows: list[list[str]]) -> list[list[str]]:
+    """Rows of clean labels, without empty cells."""
     cells = list(set(chain.from_iterable(rows)))
     labels = dict(zip(cells, clean_labels(pa.array(cells, pa.string())).to_pylist(), strict=True))
-    rows = [list(filter(None, map(labels.__getitem__, row))) for row in rows]
-    if padded and any(row and row[-1] in _PADDING for row in rows):
+    return [list(filter(None, map(labels.__getitem__, row))) for row in rows]
+
+
+def _drop_padding(rows: list[list[str]]) -> None:
+    """Remove the NA that R and pandas fill short rows with."""
+    if any(row and row[-1] in _PADDING for row in rows):
         note("NA and NaN at the end of a row are taken for padding, not items")
         for row in rows:
             while row and row[-1] in _PADDING:
                 row.pop()
-    return rows
 
 
-def _without_title(
-    rows: list[list[str]], start: int, separator: str, rectangular: bool
-) -> list[list[str]]:
-    """Deal with first rows that are not baskets. The sign is that their words never come again."""
+def _title_rows(rows: list[list[str]], separator: str) -> int:
+    """How many rows a title takes, with the empty ones after it. Its words never come again."""
     title = list(takewhile(bool, rows[: _TITLE_ROWS + 1]))
-    if (
+    if not (
         0 < len(title) <= _TITLE_ROWS
         and (separator == " " or all(len(row) == 1 for row in title))
         and _is_foreign(list(chain.from_iterable(title)), rows[len(title) :])
     ):
-        note(f"the title {' '.join(title[0])[:60]!r} is left out; --skip 0 reads it as a basket")
-        return rows[len(title) :]
+        return 0
+    note(f"the title {' '.join(title[0])[:60]!r} is left out; --skip 0 reads it as a basket")
+    return next(index for index in range(len(title), len(rows)) if rows[index])
 
-    if rows and _is_foreign(rows[0], rows[1:]):
-        shown = f"row {start + 1} ({', '.join(rows[0])[:60]})"
-        if rectangular and len(rows[0]) > 1 and len(rows) >= _TABLE_ROWS:
+
+def _check_first_row(rows: list[list[str]], start: int, rectangular: bool) -> None:
+    """Stop at a first row that looks like a header, and point out one that might be."""
+    if not (rows and _is_foreign(rows[0], rows[1:])):
+        return
+    shown = f"row {start + 1} ({shorten(', '.join(rows[0]), 60, placeholder=' ...')})"
+    if rectangular and len(rows[0]) > 1 and len(rows) >= _TABLE_ROWS:
+        if all(cell.lower() in _FLAGS for cell in chain.from_iterable(rows[1:])):
             raise ValueError(
-                f"{shown} looks like column names. For order lines, give --basket and --item. "
-                f"For a basket on each line, give --skip {start + 1} to leave the row out, "
-                f"or --skip {start} to keep it"
+                "this looks like a one-hot table; list each basket's items on a line, or read "
+                "the table in Python with confest.rules.Transactions.from_one_hot"
             )
-        note(f"{shown} is read as a basket; if it is a title or a header, give --skip {start + 1}")
-    return rows
+        raise ValueError(
+            f"{shown} looks like column names. For order lines, give --basket and --item. "
+            f"For a basket on each line, give --skip {start + 1} to leave the row out, "
+            f"or --skip {start} to keep it"
+        )
+    note(f"{shown} is read as a basket; if it is a title or a header, give --skip {start + 1}")
 
 
 def _is_foreign(words: Sequence[str], rest: Sequence[list[str]]) -> bool:

@@ -9,6 +9,8 @@ import pyarrow.compute as pc
 from confest.cli._formulas import unescape_formulas
 from confest.cli._terminal import note
 
+_TYPESET = {"'": "[\u2018\u2019]", '"': "[\u201c\u201d]", "-": "[\u2010-\u2015]"}
+
 
 def clean_labels(cells: pa.Array) -> pa.Array:
     """Remove the differences nobody can see, such as padding. An empty cell becomes null."""
@@ -25,7 +27,7 @@ def clean_labels(cells: pa.Array) -> pa.Array:
 
 def column_key(name: str) -> str:
     """What two spellings of one column's name have in common."""
-    return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFKC", name).casefold()).strip()
+    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold()) or name
 
 
 def note_lookalikes(labels: pa.Array | pa.ChunkedArray) -> None:
@@ -34,6 +36,9 @@ def note_lookalikes(labels: pa.Array | pa.ChunkedArray) -> None:
         return
     distinct = pc.unique(labels).drop_null()
     keys = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(distinct, "NFKD")), ".")
+    if pc.all(pc.string_is_ascii(keys)).as_py() is False:
+        for plain, typeset in _TYPESET.items():
+            keys = pc.replace_substring_regex(keys, typeset, plain)
     if keys.equals(distinct):
         return
     tally = pc.value_counts(keys)
@@ -42,6 +47,6 @@ def note_lookalikes(labels: pa.Array | pa.ChunkedArray) -> None:
         first, second = distinct.filter(pc.equal(keys, shared[0]))[:2].to_pylist()
         others = f" (and {len(shared) - 1:,} more like them)" if len(shared) > 1 else ""
         note(
-            f"{first!r} and {second!r}{others} differ only in letter case, width or a final "
-            "period; they are counted apart"
+            f"{first!r} and {second!r}{others} differ only in letter case, width or "
+            "punctuation; they are counted apart"
         )

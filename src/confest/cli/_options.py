@@ -75,6 +75,8 @@ def _destination(*names: str, suffixes: tuple[str, ...], help: str) -> Callable[
             raise click.BadParameter(f"the folder {str(path.parent)!r} does not exist")
         if suffixes == _PLOT_SUFFIXES:
             require("matplotlib", extra="plot")
+        elif ctx.params.get("stream_format") not in (None, path.suffix[1:].lower()):
+            raise click.BadParameter("the extension decides the format; leave out --format")
         return path
 
     kind = click.Path(dir_okay=False, readable=False, writable=True, path_type=Path)
@@ -116,6 +118,7 @@ stream_format = click.option(
     "--format",
     "stream_format",
     type=click.Choice(STREAM_FORMATS, case_sensitive=False),
+    is_eager=True,  # so that --output can check it
     help="Format of standard output. A terminal gets a table, and a pipe gets CSV.",
 )
 output = _destination("--output", "-o", suffixes=FILE_SUFFIXES, help="Write the result to a file")

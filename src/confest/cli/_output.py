@@ -50,6 +50,8 @@ def chosen_format(output: Path | None, stream_format: str | None) -> str:
     """A file's extension decides, then --format, then whether a person is reading."""
     if output:
         return output.suffix[1:].lower()
+    if sys.stdout is None:
+        raise OSError("standard output is closed; give --output")
     return stream_format or ("table" if sys.stdout.isatty() else "csv")
 
 

@@ -1,6 +1,7 @@
 """The pictures that --plot writes. Importing this module needs Matplotlib."""
 
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Sized
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from matplotlib.figure import Figure
 
 from confest import plot
 from confest.cli._output import replacing
+from confest.cli._terminal import note
+from confest.rules import Rules
 
 _DEFAULT_ROWS = 20
 _MOST_ROWS = 100
@@ -25,9 +28,19 @@ def plot_ranking(
     prior: tuple[float, float],
     top: int | None,
 ) -> None:
-    rows = min(top or _DEFAULT_ROWS, _MOST_ROWS)
-    with _picture(path, min(rows, len(ranked))) as ax:
+    rows = _rows(ranked, top)
+    with _picture(path, rows) as ax:
         plot.ranking(ranked, trials, successes, labels, alpha=alpha, prior=prior, top=rows, ax=ax)
+
+
+def plot_rules(path: Path, found: Rules, top: int | None) -> None:
+    rows = _rows(found, top)
+    with _picture(path, rows) as ax:
+        plot.rules(found, top=rows, ax=ax)
+
+
+def _rows(result: Sized, top: int | None) -> int:
+    return max(1, min(top or _DEFAULT_ROWS, _MOST_ROWS, len(result)))
 
 
 @contextmanager
@@ -35,5 +48,8 @@ def _picture(path: Path, rows: int) -> Iterator[Axes]:
     """Axes that are saved on leaving. A bare Figure needs no display."""
     figure = Figure(figsize=(6, 1 + 0.28 * rows))
     yield figure.subplots()
-    with replacing(path) as file:
+    with replacing(path) as file, warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
         figure.savefig(file, format=path.suffix[1:].lower(), dpi=150, bbox_inches="tight")
+    if any("missing from font" in str(warning.message) for warning in caught):
+        note("the picture's font lacks some characters; choose a font.family in matplotlibrc")

@@ -1,5 +1,6 @@
 """confest rank: a table of trials and successes, best first."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
@@ -18,7 +19,7 @@ from confest.priors import BetaPrior
 
 _Prior = tuple[float, float]
 
-_ESTIMATORS = {
+_ESTIMATORS: dict[str, Callable[[float, _Prior], estimators.Estimator]] = {
     "lower": estimators.LowerBound,
     "upper": estimators.UpperBound,
     "mean": lambda alpha, prior: estimators.PosteriorMean(prior),
@@ -97,7 +98,8 @@ def rank(
             encoding=encoding,
             separator=separator,
         )
-        table = _free_score_column(with_counts(sheet, *sheet.names[:2], decimal=decimal))
+        trials, successes = sheet.names[:2]
+        table = _free_score_column(with_counts(sheet, trials, successes, decimal))
         renamed = dict(zip(sheet.table.column_names, table.column_names, strict=True))
         trials, successes, *keys = (renamed[name] for name in sheet.names)
         for key in sheet.names[2:]:

@@ -62,6 +62,13 @@ _SEARCH_OPTIONS = ("by", "max_antecedent", "consequents", "keep_redundant")
     "--keep-redundant", is_flag=True, help="Keep rules that a shorter one does as well as."
 )
 @click.option("--pairs", is_flag=True, help="Score every pair a -> b, in place of the search.")
+@click.option(
+    "--max-pairs",
+    type=click.IntRange(min=1),
+    default=50_000_000,
+    metavar="N",
+    help="With --pairs: refuse a larger result. A pair takes up to 80 bytes of memory.",
+)
 @options.alpha
 @options.output
 @options.stream_format
@@ -86,6 +93,7 @@ def rules(
     consequents: tuple[str, ...],
     keep_redundant: bool,
     pairs: bool,
+    max_pairs: int,
     alpha: float,
     output: Path | None,
     stream_format: str | None,
@@ -107,6 +115,8 @@ def rules(
     options.refuse_to_overwrite(file, output)
     if pairs:
         _refuse_given(_SEARCH_OPTIONS, "steers the search, which --pairs replaces")
+    else:
+        _refuse_given(["max_pairs"], "is for --pairs")
 
     with progress("Reading") as update:
         if basket is None and item is None:
@@ -124,7 +134,9 @@ def rules(
 
         update(description="Searching")
         if pairs:
-            found = confest.rules.pairs(baskets, LowerBound(alpha), top, progress=report)
+            found = confest.rules.pairs(
+                baskets, LowerBound(alpha), top, max_pairs=max_pairs, progress=report
+            )
         else:
             found = confest.rules.mine(
                 baskets,
@@ -138,8 +150,8 @@ def rules(
             )
 
     if not len(found):
-        hint = "" if pairs or keep_redundant else "; --keep-redundant also lists the weak ones"
-        note(f"no rule was found{hint}")
+        pruned = len(baskets) and not (pairs or keep_redundant)
+        note("no rule was found" + ("; --keep-redundant also lists weak ones" if pruned else ""))
     if plot:
         from confest.cli._plots import plot_rules
 
@@ -183,4 +195,6 @@ def _emit(found: "Rules", output: Path | None, stream_format: str | None, shown_
     else:
         starts = range(0, max(len(found), 1), _PIECE_ROWS)
         pieces = (found[start : start + _PIECE_ROWS].to_arrow() for start in starts)
+        if form == "table":  # x says as much, and the items need the room
+            pieces = (piece.drop_columns("support") for piece in pieces)
         emit(pieces, output, stream_format, essential=_ESSENTIAL, shown_rows=shown_rows)

@@ -12,7 +12,7 @@ SEPARATORS = ",;\t|"
 def open_source(name: str) -> pa.NativeFile:
     """A seekable stream of the file's bytes."""
     if name == "-":
-        if sys.stdin.isatty():
+        if sys.stdin is None or sys.stdin.isatty():
             raise ValueError("nothing is piped to standard input; give a file in place of -")
         return pa.BufferReader(sys.stdin.buffer.read())
     return pa.BufferReader(Path(name).read_bytes())
@@ -39,4 +39,7 @@ def read_text(source: pa.NativeFile, encoding: str) -> str:
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise ValueError(f"line {line} holds a NUL character; remove it, or {remedy}")
-    return text.removeprefix("\ufeff")
+    text = text.removeprefix("\ufeff")
+    if text.startswith("```"):  # pasted from Markdown; an empty line keeps the rows' numbers
+        text = "\n" + text.partition("\n")[2].rstrip().removesuffix("```")
+    return text

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from confest.cli import _options as options
 from confest.cli._output import emit
-from confest.estimators import MLE, LowerBound, PosteriorMean
+from confest.estimators import MLE, Estimator, LowerBound, PosteriorMean
 
 _PIECE_ROWS = 1 << 18
 _SHOWN_ROWS = 2000
@@ -32,7 +32,7 @@ def table(
 
     For every x successes in n trials: x / n, the posterior mean and the lower bound.
     """
-    estimators = {
+    estimators: dict[str, Estimator] = {
         "mle": MLE(),
         "posterior_mean": PosteriorMean(prior),
         "lower": LowerBound(alpha, prior),
