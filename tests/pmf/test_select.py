@@ -126,8 +126,8 @@ def test_a_reference_inside_the_set_is_kept(k):
     np.testing.assert_allclose(MLS(weights)(counts), weights / weights.sum(), rtol=1e-13)
 
 
-def test_zipf_ranks_by_count_and_shares_ties():
-    counts = [0, 9, 2, 0, 2, 0]
+@pytest.mark.parametrize("counts", [[0, 9, 2, 0, 2, 0], [0, 1e9, 2, 0, 2, 0], [0, 2.5, 2, 0, 2, 0]])
+def test_zipf_ranks_by_count_and_shares_ties(counts):
     tied, unseen = (1 / 2 + 1 / 3) / 2, (1 / 4 + 1 / 5 + 1 / 6) / 3
     expected = MLS([unseen, 1, tied, unseen, tied, unseen])(counts)
     np.testing.assert_allclose(MLS("Zipf")(counts), expected, rtol=1e-14)
@@ -161,6 +161,15 @@ def test_unusable_weights_are_named(k, weight, message):
 def test_unusable_references(reference, message):
     with pytest.raises(ValueError, match=message):
         MLS(reference)([0, 0])
+
+
+@pytest.mark.parametrize("k", [7, 30_001])
+def test_the_portable_path_gives_the_same_bits(k, monkeypatch):
+    rng = np.random.default_rng(k)
+    counts, estimator = rng.poisson(3, k), MLS(rng.random(k))
+    best = estimator(counts)
+    monkeypatch.setattr("confest.pmf._select.SIMD_PATH", "baseline")
+    np.testing.assert_array_equal(estimator(counts), best)
 
 
 def test_zipf_exponent_is_checked():

@@ -18,6 +18,8 @@ PerSymbol: TypeAlias = ArrayLike | Mapping[Any, Any]
 LARGEST_COUNT = 2.0**53
 # Wide enough for a pmf normalised in single precision.
 PMF_SUM_TOLERANCE = 1e-6
+# Up to here, a slot for every possible count is quicker than a sort, and no larger.
+_TALLY_SLOTS_A_SYMBOL = 4
 
 
 @dataclass(slots=True)
@@ -138,6 +140,19 @@ def require_whole(counts: Labelled, user: str) -> None:
             f"the count of {counts.describe(fractional[0])} is "
             f"{counts.values.flat[fractional[0]]}; {user} needs whole counts"
         )
+
+
+def tally(row: Floats) -> tuple[Floats, NDArray[np.intp], NDArray[np.intp]]:
+    """The distinct counts, rising; how many symbols have each; and which one each symbol has."""
+    whole = row.astype(np.int64)
+    if whole.max() < _TALLY_SLOTS_A_SYMBOL * row.size and np.array_equal(whole, row):
+        slots = np.bincount(whole)
+        distinct = np.flatnonzero(slots)
+        symbols = slots[distinct]
+        slots[distinct] = np.arange(distinct.size)
+        return distinct.astype(np.float64), symbols, slots[whole]
+    values, which, symbols = np.unique(row, return_inverse=True, return_counts=True)
+    return values, symbols, which
 
 
 def read_matching(source: PerSymbol, counts: Labelled, what: str) -> Labelled:

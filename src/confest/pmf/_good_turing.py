@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from confest.pmf._counts import Floats, Labelled, PerSymbol, read_counts, require_whole
+from confest.pmf._counts import Floats, Labelled, PerSymbol, read_counts, require_whole, tally
 from confest.pmf._estimators import PmfEstimator
 
 # Turing's estimate gives way to the fitted one once they are this many deviations apart or less.
@@ -80,15 +80,13 @@ def _shares(counts: Labelled) -> Floats:
     require_whole(counts, "Good-Turing")
     shares = np.empty_like(counts.table)
     for row, out in zip(counts.table, shares, strict=True):
-        seen = row > 0
-        unseen_mass = _unseen_mass(row)
-        if not seen.all():
-            out[:] = unseen_mass / np.count_nonzero(~seen)
+        r, symbols, which = tally(row)
+        seen, unseen_mass = r > 0, _unseen_mass(row)
+        by_count = unseen_mass / symbols
         if seen.any():
-            r, symbols = np.unique(row[seen], return_counts=True)
-            smoothed = _smoothed_counts(r, symbols.astype(np.float64))
-            smoothed = smoothed / (smoothed @ symbols) * (1 - unseen_mass)
-            out[seen] = smoothed[np.searchsorted(r, row[seen])]
+            smoothed = _smoothed_counts(r[seen], symbols[seen].astype(np.float64))
+            by_count[seen] = smoothed / (smoothed @ symbols[seen]) * (1 - unseen_mass)
+        out[:] = by_count[which]
     return shares
 
 

@@ -7,7 +7,7 @@ from typing import Any, NoReturn, TypeAlias
 import numpy as np
 
 from confest.pmf import _scan, _select
-from confest.pmf._counts import Floats, Labelled, PerSymbol, read_matching
+from confest.pmf._counts import Floats, Labelled, PerSymbol, read_matching, tally
 from confest.pmf._estimators import PmfEstimator
 
 # Steeper than this, rank ** -exponent could underflow.
@@ -42,12 +42,11 @@ class Zipf:
             )
 
     def _weights(self, table: Floats) -> Floats:
-        by_rank = np.arange(1.0, table.shape[1] + 1) ** -self.exponent
+        from_last = np.arange(table.shape[1], 0.0, -1) ** -self.exponent
         weights = np.empty_like(table)
         for row, out in zip(table, weights, strict=True):
-            distinct, ties = np.unique(-row, return_counts=True)
-            shares = np.add.reduceat(by_rank, ties.cumsum() - ties) / ties
-            out[:] = shares[np.searchsorted(distinct, -row)]
+            _, ties, which = tally(row)
+            out[:] = (np.add.reduceat(from_last, ties.cumsum() - ties) / ties)[which]
         return weights
 
 
