@@ -1,10 +1,12 @@
 """Counts as plain arrays, for code that looks at all of them together."""
 
+import re
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from confest._checks import InvalidCountsError
 from confest._elementwise import apply
 
 Floats = NDArray[np.float64]
@@ -12,7 +14,12 @@ Floats = NDArray[np.float64]
 
 def paired_counts(n: Any, x: Any) -> tuple[Floats, Floats]:
     """Check and pair counts as the bounds do. Both come back flat, and NaN if either is missing."""
-    return flat_floats(apply(_trials, n, x)), flat_floats(apply(_successes, n, x))
+    try:
+        return flat_floats(apply(_trials, n, x)), flat_floats(apply(_successes, n, x))
+    except InvalidCountsError as error:
+        # Whatever calls this has no such option.
+        error.args = (re.sub(r"pass invalid='nan'[^.]*", "leave such rows out", str(error)),)
+        raise
 
 
 def flat_floats(values: Any) -> Floats:

@@ -1,16 +1,20 @@
 """Rank the rows of a table, or groups of them, by an estimate of their rate."""
 
+import sys
 from collections.abc import Sequence
 from numbers import Integral
 from typing import Any, TypeVar, cast
 
 import narwhals as nw
+import numpy as np
 
-from confest._ranking.job import Job
+from confest._counts import Floats, flat_floats
+from confest._ranking.job import Job, as_table
+from confest._ranking.order import best_first
 from confest._ranking.partitioned import rank_partitions
 from confest.estimators import Estimator, LowerBound
 
-__all__ = ["rank"]
+__all__ = ["rank", "recall_by_rank"]
 
 _Frame = TypeVar("_Frame")
 
@@ -67,19 +71,64 @@ def rank(
             "such as confest.LowerBound()"
         )
     job = Job(trials, successes, _keys(by), estimator, _checked_top(top))
+    # Narwhals is handing Dask over to a plug-in, so it gets to see only the partitions.
+    if isinstance(frame, getattr(sys.modules.get("dask.dataframe"), "DataFrame", ())):
+        return cast(_Frame, rank_partitions(frame, job))
     table = nw.from_native(cast(Any, frame), pass_through=True)
     if isinstance(table, nw.DataFrame):
         job.check_columns(table.columns)
         ranked = job.run(table)
         return cast(_Frame, ranked if table is frame else ranked.to_native())
-    if isinstance(table, nw.LazyFrame) and table.implementation in _LAZY_RANKERS:
+    if isinstance(table, nw.LazyFrame) and table.implementation.is_polars():
         job.check_columns(table.collect_schema().names())
-        native = _LAZY_RANKERS[table.implementation](table.to_native(), job)
-        return cast(_Frame, nw.from_native(native) if table is frame else native)
+        query = _rank_polars_query(table.to_native(), job)
+        return cast(_Frame, nw.from_native(query) if table is frame else query)
     raise TypeError(
         f"rank takes a pandas, Polars, Arrow or Dask table, not a {type(frame).__name__}; "
         "convert it first, or score arrays with confest.lower_bound(n, x)"
     )
+
+
+def recall_by_rank(scores: Any, relevant: Any) -> Floats:
+    """The share of the right answers that lies among the best 1, 2, 3, ... candidates.
+
+    Tied candidates are averaged over all their orders, so the order of the input never matters.
+    A candidate with a missing score is never retrieved.
+
+    Parameters
+    ----------
+    scores : array_like
+        A score for each candidate; higher is better.
+    relevant : array_like of bool
+        Whether each candidate is a right answer, paired with ``scores`` by position.
+
+    Returns
+    -------
+    ndarray
+        Element ``k - 1`` is the recall at rank ``k``.
+
+    Examples
+    --------
+    >>> from confest.ranking import recall_by_rank
+    >>> recall_by_rank([0.9, 0.5, 0.5, 0.1], [True, True, False, False])
+    array([0.5 , 0.75, 1.  , 1.  ])
+    """
+    scores, relevant = flat_floats(scores), flat_floats(relevant)
+    if scores.size != relevant.size:
+        raise ValueError(
+            f"there are {scores.size} scores and {relevant.size} entries in relevant; "
+            "give one of each for every candidate"
+        )
+    if not np.isin(relevant, (0, 1)).all():
+        raise ValueError("relevant must be True or False (or 1 or 0) for every candidate")
+    if not relevant.any():
+        raise ValueError("no candidate is relevant, so recall is undefined")
+    order = best_first(scores, top=int(np.count_nonzero(~np.isnan(scores))))
+    ranked, found = scores[order], np.append(0, np.cumsum(relevant[order]))
+    # Within a tie, the expected number found grows in a straight line.
+    tie_ends = np.flatnonzero(np.r_[True, ranked[1:] != ranked[:-1], ranked.size > 0])
+    recall: Floats = np.interp(np.arange(1, scores.size + 1), tie_ends, found[tie_ends])
+    return recall / float(relevant.sum())
 
 
 def _keys(by: str | Sequence[str] | None) -> tuple[str, ...]:
@@ -100,7 +149,7 @@ def _checked_top(top: object) -> int | None:
 
 def _rank_polars_query(query: Any, job: Job) -> Any:
     def run(frame: Any) -> Any:
-        return job.run(nw.from_native(frame, eager_only=True)).to_native()
+        return job.run(as_table(frame)).to_native()
 
     if job.by:
         query = query.select(*job.by, job.trials, job.successes)
@@ -112,9 +161,3 @@ def _rank_polars_query(query: Any, job: Job) -> Any:
         projection_pushdown=False,
         slice_pushdown=False,
     )
-
-
-_LAZY_RANKERS = {
-    nw.Implementation.DASK: rank_partitions,
-    nw.Implementation.POLARS: _rank_polars_query,
-}

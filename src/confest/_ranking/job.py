@@ -9,6 +9,7 @@ import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 
+from confest._checks import MOST_TRIALS
 from confest._counts import Floats, flat_floats, paired_counts
 from confest._ranking.order import best_first
 from confest.estimators import Estimator
@@ -21,6 +22,11 @@ POSITION = "__confest_position"
 _TRIALS = "__confest_trials"
 _SUCCESSES = "__confest_successes"
 _COMPLETE_ROWS = "__confest_complete_rows"
+
+
+def as_table(native: Any) -> Table:
+    table: Table = nw.from_native(native, eager_only=True)
+    return table
 
 
 def require_columns(columns: Sequence[str], wanted: Sequence[tuple[str, str]]) -> None:
@@ -40,16 +46,20 @@ def require_columns(columns: Sequence[str], wanted: Sequence[tuple[str, str]]) -
 
 def read_counts(table: Table, trials: str, successes: str) -> tuple[Floats, Floats]:
     """Two columns as checked counts, NaN in both where either is missing."""
-    n, x = _numbers(table.get_column(trials)), _numbers(table.get_column(successes))
+    n, x = as_counts(table.get_column(trials)), as_counts(table.get_column(successes))
     try:
         return paired_counts(n, x)
-    except ValueError as error:
-        raise ValueError(f"with trials={trials!r} and successes={successes!r}: {error}") from None
+    except (TypeError, ValueError) as error:
+        error.args = (f"with trials={trials!r} and successes={successes!r}: {error}",)
+        raise
 
 
-def _numbers(column: nw.Series[Any]) -> NDArray[Any]:
+def as_counts(column: nw.Series[Any]) -> NDArray[Any]:
+    """A column's numbers, not yet checked, with NaN for missing ones."""
     if column.null_count() == len(column):  # such a column has whatever type its reader guessed
         return np.full(len(column), np.nan)
+    if column.dtype == nw.Object:
+        return column.to_numpy()
     if not (column.dtype.is_numeric() or column.dtype == nw.Boolean):
         raise TypeError(
             f"column {column.name!r} holds {column.dtype} values; convert it to numbers first"
@@ -113,7 +123,14 @@ class Job:
             _COMPLETE_ROWS: complete.astype(np.int64),
             POSITION: first_position + np.arange(len(table)),
         }
-        return self.merge_sums(with_arrays(nw.maybe_reset_index(table[:, list(self.by)]), terms))
+        return self.merge_sums(with_arrays(self._keys(table), terms))
+
+    def _keys(self, table: Table) -> Table:
+        # Selecting would take the name of a numbered pandas column for a position.
+        keys = table.drop([name for name in table.columns if name not in self.by])
+        if keys.implementation.is_pyarrow():  # it cannot group chunks with differing dictionaries
+            keys = as_table(keys.to_native().unify_dictionaries())
+        return nw.maybe_reset_index(keys)
 
     def merge_sums(self, sums: Table) -> Table:
         """One row for each group."""
@@ -129,7 +146,7 @@ class Job:
             for name in (_TRIALS, _SUCCESSES, _COMPLETE_ROWS)
         )
         x = np.minimum(x, n)  # fractional sums are rounded separately
-        if (n > 2**53).any():
+        if (n > MOST_TRIALS).any():
             raise ValueError(
                 f"column {self.trials!r} sums to {n.max():.6g} in one group; the limit is 2**53"
             )

@@ -8,14 +8,14 @@ from confest._counts import Floats
 
 def best_first(scores: Floats, top: int | None = None) -> NDArray[np.intp]:
     """The positions of the ``top`` highest scores, or of all."""
-    keys = _ascending_keys(scores)
+    keys = ascending_keys(scores)
     if top is None or top >= keys.size:
         return _stable_argsort(keys)
     contenders = np.flatnonzero(keys <= np.partition(keys, top)[top])
     return contenders[_stable_argsort(keys[contenders])[:top]]
 
 
-def _ascending_keys(scores: Floats) -> NDArray[np.int64]:
+def ascending_keys(scores: Floats) -> NDArray[np.int64]:
     """Integers that rise as the scores fall."""
     largest = np.iinfo(np.int64).max
     keys = (0.0 - scores).view(np.int64)  # unlike negation, this gives both zeros one key

@@ -1,0 +1,82 @@
+"""Put the ranked partitions of a Dask DataFrame into one order, by sample sort.
+
+Dask's ``sort_values`` will not do. It computes its input an extra time while the graph is still
+being built, fails on some nearly empty tables, and sends all rows with one score to one partition.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from confest._ranking.job import POSITION, SCORE
+from confest._ranking.order import ascending_keys
+
+_DESTINATION = "__confest_destination"
+_INDEX_LEVEL = "__confest_index_{}"
+# With this many, the sizes of the sorted partitions differ by about a tenth.
+_SAMPLES_PER_PARTITION = 128
+
+
+def sort_partitions(ranked: Any) -> Any:
+    """Order all rows by score and position, given partitions that are each in that order."""
+    count = ranked.npartitions
+    if count == 1:
+        return ranked
+    samples = mapped(ranked, _sample).repartition(npartitions=1)
+    dividers = mapped(samples, _dividers, count)
+    addressed = ranked.map_partitions(
+        _address,
+        dividers,
+        meta=_address(ranked._meta, dividers._meta),
+        align_dataframes=False,
+        clear_divisions=True,
+    )
+    # Unlike a shuffle, which hashes, this sends each row to the very partition that it names.
+    moved = addressed.set_index(_DESTINATION, divisions=list(range(count + 1)))
+    return mapped(moved, _unpack, list(ranked._meta.index.names))
+
+
+def mapped(frame: Any, step: Any, *arguments: object) -> Any:
+    """Run a step on each partition."""
+    # Left to infer the columns, Dask would call the step with made-up counts.
+    meta = step(frame._meta, *arguments)
+    return frame.map_partitions(step, *arguments, meta=meta, clear_divisions=True)
+
+
+def in_order(partition: Any) -> Any:
+    return partition.sort_values([SCORE, POSITION], ascending=[False, True], na_position="last")
+
+
+def _sample(partition: Any, partition_info: dict[str, int] | None = None) -> Any:
+    size = min(len(partition), _SAMPLES_PER_PARTITION)
+    rng = np.random.default_rng(partition_info["number"] if partition_info else 0)
+    sample = partition[[SCORE, POSITION]].iloc[rng.choice(len(partition), size, replace=False)]
+    return sample.reset_index(drop=True).assign(rows=len(partition) / max(size, 1))
+
+
+def _dividers(samples: Any, count: int) -> Any:
+    """The first row of each sorted partition after the first."""
+    if samples.empty:
+        return samples
+    samples = in_order(samples)
+    rows_so_far = samples["rows"].to_numpy().cumsum()
+    return samples.iloc[rows_so_far.searchsorted(rows_so_far[-1] * np.arange(1, count) / count)]
+
+
+def _address(partition: Any, dividers: Any) -> Any:
+    starts = np.searchsorted(_sort_keys(partition), _sort_keys(dividers))
+    sizes = np.diff(starts, prepend=0, append=len(partition))
+    levels = [_INDEX_LEVEL.format(level) for level in range(partition.index.nlevels)]
+    packed = partition.rename_axis(index=levels).reset_index()
+    return packed.assign(**{_DESTINATION: np.repeat(np.arange(sizes.size), sizes)})
+
+
+def _unpack(partition: Any, index_names: list[Any]) -> Any:
+    levels = [_INDEX_LEVEL.format(level) for level in range(len(index_names))]
+    return in_order(partition).set_index(levels).rename_axis(index=index_names)
+
+
+def _sort_keys(rows: Any) -> NDArray[Any]:
+    """Records that compare as the rows rank."""
+    return np.rec.fromarrays([ascending_keys(rows[SCORE].to_numpy()), rows[POSITION].to_numpy()])

@@ -1,0 +1,153 @@
+"""Beta densities: a posterior with its bound, and a prior over the observed rates."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from confest._checks import checked_alpha
+from confest._counts import Floats, paired_counts
+from confest.bounds import interval, lower_bound
+from confest.plot._axes import axes_or_new, percent
+from confest.priors import BetaPrior
+
+_POINTS = 600
+_VISIBLE_MASS = 0.9999
+# Whatever spans less of [0, 1] than this is zoomed in on.
+_NARROW = 0.25
+
+
+def posterior(
+    n: float,
+    x: float,
+    alpha: float = 0.99,
+    *,
+    prior: tuple[float, float] = (1, 1),
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the posterior density of a rate, shaded above its lower bound.
+
+    Parameters
+    ----------
+    n, x : float
+        One count of trials and one of successes. With n = 0 the density is the prior's.
+    alpha : float
+        The confidence level, which is the shaded area.
+    prior : pair of float or BetaPrior
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import confest.plot
+    >>> from matplotlib.figure import Figure
+    >>> confest.plot.posterior(4, 1, ax=Figure().subplots()).get_title()
+    'x = 1 of n = 4'
+    """
+    trials, successes = paired_counts(n, x)
+    if trials.size != 1 or np.isnan(trials[0]):
+        raise ValueError("posterior draws one pair of counts; give a number for each of n and x")
+    n, x, alpha, prior = trials[0], successes[0], checked_alpha(alpha), BetaPrior(*prior)
+    shapes = BetaPrior(x + prior.a, n - x + prior.b)
+    bound = float(lower_bound(n, x, alpha, prior=prior))
+    low, high = _view(*interval(n, x, _VISIBLE_MASS, prior=prior), bound)
+    rates = np.union1d(np.linspace(low, high, _POINTS), [bound])
+    density = _density(rates, shapes)
+
+    ax = axes_or_new(ax)
+    (curve,) = ax.plot(rates, density, label=f"posterior, {_name(shapes)}")
+    color = curve.get_color()
+    ax.fill_between(rates, density, where=list(rates >= bound), color=color, alpha=0.2, linewidth=0)
+    ax.axvline(bound, color="C3", label=f"{percent(alpha)} lower bound, {bound:.4g}")
+    ax.axvline(shapes.mean, color="0.4", linestyle=":", label=f"mean, {shapes.mean:.4g}")
+    ax.set(xlabel="rate", ylabel="density", title=f"x = {x:,.15g} of n = {n:,.15g}")
+    _frame(ax, low, high, _height(density))
+    return ax
+
+
+def prior(
+    n: Any,
+    x: Any,
+    prior: tuple[float, float] | None = None,
+    *,
+    bins: int = 50,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a prior's density over a histogram of the observed rates ``x / n``.
+
+    Observed rates carry sampling noise, so they spread wider than a prior that fits them well,
+    and rows with few trials pile up at 0, 1/2 and 1.
+
+    Parameters
+    ----------
+    n, x : array_like
+        Trials and successes. Rows with no trials or a missing count are left out.
+    prior : pair of float or BetaPrior, optional
+        By default, ``BetaPrior.fit(n, x)``.
+    bins : int
+        The number of bars.
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import confest.plot
+    >>> from matplotlib.figure import Figure
+    >>> ax = confest.plot.prior([20, 35, 50, 8], [2, 14, 9, 5], ax=Figure().subplots())
+    >>> ax.get_legend_handles_labels()[1]
+    ['observed rates (4 rows)', 'prior, Beta(2.87, 6.78)']
+    """
+    n, x = paired_counts(n, x)
+    observed = x[n > 0] / n[n > 0]
+    if not observed.size:
+        raise ValueError("there are no observed rates to draw: no row has any trials")
+    shapes = BetaPrior.fit(n, x) if prior is None else BetaPrior(*prior)
+    low, high = _view(*interval(0, 0, _VISIBLE_MASS, prior=shapes), observed.min(), observed.max())
+    heights, edges = np.histogram(observed, bins, range=(low, high), density=True)
+    rates = np.linspace(low, high, _POINTS)
+    density = _density(rates, shapes)
+
+    ax = axes_or_new(ax)
+    label = f"observed rates ({observed.size:,} rows)"
+    ax.stairs(heights, edges, fill=True, color="C0", alpha=0.5, label=label)
+    ax.plot(rates, density, color="C3", label=f"prior, {_name(shapes)}")
+    ax.set(xlabel="rate", ylabel="density")
+    _frame(ax, low, high, max(heights.max(), _height(density)))
+    return ax
+
+
+def _name(shapes: BetaPrior) -> str:
+    a, b = (f"{shape:.3g}" if shape < 100 else f"{shape:.0f}" for shape in shapes)
+    return f"Beta({a}, {b})"
+
+
+def _view(*rates: float) -> tuple[float, float]:
+    low, high = float(min(rates)), float(max(rates))
+    return (low, high) if 0 < high - low < _NARROW else (0.0, 1.0)
+
+
+def _density(rates: Floats, shapes: BetaPrior) -> Floats:
+    """The density, with a gap at a pole."""
+    from scipy.stats import beta
+
+    density = beta.pdf(rates, *shapes)
+    return np.where(np.isfinite(density), density, np.nan)
+
+
+def _height(density: Floats) -> float:
+    """The top of a curve, short of the ends, where a pole would flatten all the rest."""
+    margin = _POINTS // 100
+    return float(np.nanmax(density[margin:-margin]))
+
+
+def _frame(ax: Axes, low: float, high: float, height: float) -> None:
+    margin = (high - low) / 50
+    ax.set_xlim(low - margin, high + margin)
+    ax.set_ylim(0, 1.4 * height or 1)  # with room for the legend
+    ax.legend(fontsize="small")

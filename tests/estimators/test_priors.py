@@ -1,0 +1,189 @@
+import pickle
+from fractions import Fraction
+
+import dask.array as da
+import mpmath
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from numpy.testing import assert_allclose
+from scipy.special import betaln, digamma
+
+import confest
+from confest import BetaPrior
+from confest.priors import LOW_FREQUENCY_RATES
+
+METHODS = ["likelihood", "moments"]
+N, X = [20, 35, 50, 8], [2, 14, 9, 5]
+
+
+def sample(a, b, rows, most_trials, seed=0):
+    rng = np.random.default_rng(seed)
+    n = rng.integers(0, most_trials, rows)
+    return n, rng.binomial(n, rng.beta(a, b, rows))
+
+
+def log_likelihood(n, x, a, b):
+    a, b = np.asarray(a)[..., None], np.asarray(b)[..., None]
+    return (betaln(x + a, n - x + b) - betaln(a, b)).sum(axis=-1)
+
+
+def best_on_a_grid(n, x):
+    strength, mean = np.meshgrid(np.geomspace(1e-3, 1e6, 70), np.linspace(0.01, 0.99, 99))
+    return log_likelihood(n, x, strength * mean, strength * (1 - mean)).max()
+
+
+def test_is_a_named_pair():
+    prior = BetaPrior(a=2, b=6)
+    assert (prior, prior.a, prior.b, prior.mean) == ((2, 6), 2, 6, 0.25)
+    assert type(pickle.loads(pickle.dumps(prior))) is BetaPrior
+    assert confest.lower_bound(9, 4, prior=prior) == confest.lower_bound(9, 4, prior=(2, 6))
+    with pytest.raises(AttributeError):
+        prior.a = 1
+
+
+@pytest.mark.parametrize("shapes", [(0, 1), (1, -1), (np.nan, 1), (1, np.inf)])
+def test_bad_shapes(shapes):
+    with pytest.raises(ValueError, match="prior"):
+        BetaPrior(*shapes)
+
+
+@pytest.mark.parametrize(
+    ("n", "x"),
+    [
+        (N, X),
+        ([10, 10, 10, 10, 3], [0, 10, 10, 0, 1]),
+        ([2.5, 30.25, 0.5, 12.0], [0.1, 20.5, 0.5, 1.75]),
+        ([10**15, 10**14, 10**12, 5], [10**6, 3 * 10**6, 17, 0]),
+        ([10**9] * 3, [10**8, 10**8 + 10**6, 10**8 - 10**6]),
+    ],
+)
+def test_likelihood_matches_mpmath(n, x):
+    def slopes(log_a, log_b):
+        a, b, psi = mpmath.exp(log_a), mpmath.exp(log_b), mpmath.digamma
+        shared = sum(psi(a + b + k) - psi(a + b) for k in n)
+        return (
+            a * (sum(psi(a + k) - psi(a) for k in x) - shared),
+            b * (sum(psi(b + m - k) - psi(b) for m, k in zip(n, x, strict=True)) - shared),
+        )
+
+    fitted = BetaPrior.fit(n, x)
+    with mpmath.workdps(50):
+        exact = [float(mpmath.exp(v)) for v in mpmath.findroot(slopes, tuple(np.log(fitted)))]
+    # The slope is a difference of terms as large as the strength a + b, whose rounding it keeps.
+    assert_allclose(fitted, exact, rtol=1e-13 + 1e-14 * sum(exact))
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_likelihood_is_the_global_maximum(seed):
+    rng = np.random.default_rng(seed)
+    n = (10 ** rng.uniform(0.5, 3, 8)).astype(int)
+    x = rng.binomial(n, rng.beta(*10 ** rng.uniform(0, 2) * np.array([1, 2]), 8))
+    rate = x.sum() / n.sum()
+    no_spread = x.sum() * np.log(rate) + (n - x).sum() * np.log1p(-rate)
+    if best_on_a_grid(n, x) > no_spread + 1e-3:
+        assert log_likelihood(n, x, *BetaPrior.fit(n, x)) >= best_on_a_grid(n, x)
+    else:
+        try:
+            reached = log_likelihood(n, x, *BetaPrior.fit(n, x))
+        except ValueError:
+            reached = no_spread
+        assert reached >= max(no_spread, best_on_a_grid(n, x)) - 1e-3
+
+
+def test_the_higher_of_two_peaks_wins():
+    def counts(small_pairs):
+        """Large rows that agree, among small ones that don't."""
+        return np.array([1000] * 4 + [6, 6] * small_pairs), np.array(
+            [500] * 4 + [0, 6] * small_pairs
+        )
+
+    with pytest.raises(ValueError, match="no overdispersion"):
+        BetaPrior.fit(*counts(1))
+    n, x = counts(5)
+    assert log_likelihood(n, x, *BetaPrior.fit(n, x)) >= best_on_a_grid(n, x)
+
+
+@pytest.mark.parametrize("most_trials", [8, 300, 10**7])
+@pytest.mark.parametrize("shapes", [(0.17, 1.06), (6, 14)])
+def test_likelihood_recovers_the_prior(shapes, most_trials):
+    n, x = sample(*shapes, 50_000, most_trials)
+    a, b = BetaPrior.fit(n, x)
+    assert_allclose((a, b), shapes, rtol=0.1)
+    shared = (digamma(n + a + b) - digamma(a + b)).sum()
+    own = [(digamma(x + a) - digamma(a)).sum(), (digamma(n - x + b) - digamma(b)).sum()]
+    assert_allclose(own, shared, rtol=1e-12)
+    assert BetaPrior.fit(n[::-1], x[::-1]) == (a, b)
+
+
+def test_moments_match_the_rates():
+    n, x = sample(2, 5, 500, 40)
+    kept = [Fraction(k, m) for m, k in zip(n.tolist(), x.tolist(), strict=True) if m]
+    kept = np.array([float(rate) for rate in kept if rate.denominator > 5])
+    a, b = BetaPrior.fit(n, x, "moments", exclude=LOW_FREQUENCY_RATES)
+    assert_allclose([a / (a + b), a * b / (a + b) ** 2 / (a + b + 1)], [kept.mean(), kept.var()])
+
+
+def test_exclude_takes_fractions_and_weighted_counts():
+    fitted = BetaPrior.fit([*N, 0.3, 6], [*X, 0.1, 2], "moments", exclude={Fraction(1, 3)})
+    assert fitted == BetaPrior.fit(N, X, "moments")
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(
+    "container",
+    [
+        lambda v: np.array(v, dtype=float),
+        lambda v: pd.Series(v, dtype="Int64"),
+        lambda v: np.ma.masked_equal([-1 if k is None else k for k in v], -1),
+        lambda v: da.from_array(np.array(v, dtype=float), chunks=3),
+        lambda v: pa.chunked_array([v]),
+        pl.Series,
+    ],
+)
+def test_empty_and_missing_rows_are_skipped(container, method):
+    n, x = container([*N, 0, None, 7]), container([*X, 0, 1, None])
+    assert BetaPrior.fit(n, x, method) == BetaPrior.fit(N, X, method)
+
+
+def test_series_pair_by_label():
+    assert BetaPrior.fit(pd.Series(N), pd.Series(X)[::-1]) == BetaPrior.fit(N, X)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(
+    ("n", "x", "cause"),
+    [
+        ([], [], "at least two rows"),
+        ([0, 10], [0, 3], "at least two rows"),
+        ([5, 9, 20], [0, 0, 0], "no successes"),
+        ([5, 9, 20], [0, 1e-300, 0], "no successes"),
+        ([5, 9, 20], [5, 9, 20], "no failures"),
+        ([5, 9, 20], [5, 0, 20], "0 or 1"),
+        ([1, 1, 1], [1, 0, 1], "sum the rows"),
+        ([10, 20, 30], [1, 2, 3], "no overdispersion|do not vary"),
+        ([10**15] * 3, [10**14] * 3, "no overdispersion|do not vary"),
+        ([3, 5], [10, 20], "swap"),
+    ],
+)
+def test_says_why_no_prior_fits(n, x, cause, method):
+    with pytest.raises(ValueError, match=cause):
+        BetaPrior.fit(n, x, method)
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"method": "mle"}, "method is 'mle'"),
+        ({"exclude": [0.5]}, "goes with method='moments'"),
+        ({"method": "moments", "exclude": [50]}, "from 0 to 1"),
+        ({"method": "moments", "exclude": 0.5}, "list of rates"),
+        ({"method": "moments", "exclude": [0, 0.5]}, "not excluded, and the data has 1"),
+        ({"method": "moments", "exclude": [0.5]}, "not excluded is 0 or 1"),
+    ],
+)
+def test_bad_settings(settings, cause):
+    with pytest.raises((ValueError, TypeError), match=cause):
+        BetaPrior.fit([2, 2, 2], [0, 1, 2], **settings)

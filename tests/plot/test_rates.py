@@ -1,0 +1,129 @@
+"""The plots of rates: posterior, prior, ranking and recall."""
+
+import io
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from matplotlib.figure import Figure
+from numpy.testing import assert_allclose
+
+import confest
+from confest import plot
+
+ADS = {"ad": ["a", "b", "c"], "n": [1, 100, 30], "x": [1, 90, 3]}
+
+
+@pytest.fixture
+def ax():
+    """Axes that must still render once the test has drawn on them."""
+    figure = Figure(figsize=(4, 3), dpi=40)
+    yield figure.subplots()
+    figure.savefig(io.BytesIO(), format="png")
+
+
+def row_labels(ax):
+    return [tick.get_text() for tick in ax.get_yticklabels()]
+
+
+@pytest.mark.parametrize(("n", "x"), [(0, 0), (4, 1), (2.5, 2.5), (10**9, 1234)])
+def test_posterior_holds_alpha_above_the_bound(ax, n, x):
+    assert plot.posterior(n, x, 0.9, ax=ax) is ax
+    rates, density = ax.lines[0].get_data()
+    above = rates >= ax.lines[1].get_xdata()[0]
+    assert_allclose(np.trapezoid(density[above], rates[above]), 0.9, atol=1e-3)
+    assert ax.collections[0].get_paths()[0].vertices[:, 0].min() == rates[above][0]
+
+
+@pytest.mark.parametrize(
+    ("n", "x", "prior"),
+    [(3, 0, (0.17, 1.06)), (0, 0, (0.01, 0.01)), (1e15, 1e15, (1, 1)), (1e6, 0, (0.01, 1))],
+)
+def test_posterior_with_a_pole_or_a_spike(ax, n, x, prior):
+    plot.posterior(n, x, prior=prior, ax=ax)
+    low, high = ax.get_xlim()
+    assert low <= confest.lower_bound(n, x, prior=prior) <= high
+    assert 0 < ax.get_ylim()[1] < np.inf
+
+
+@pytest.mark.parametrize(
+    ("n", "x", "cause"), [([4, 5], 1, "one pair"), (np.nan, 1, "one pair"), (1, 4, "swap")]
+)
+def test_posterior_refuses(ax, n, x, cause):
+    with pytest.raises(ValueError, match=cause):
+        plot.posterior(n, x, ax=ax)
+
+
+def test_prior_over_observed_rates(ax):
+    plot.prior([4, 4, 4, 4, 0, np.nan], [0, 1, 1, 3, 0, 1], (2, 1), bins=2, ax=ax)
+    assert_allclose(ax.patches[0].get_data().values, [1.5, 0.5])
+    rates, density = ax.lines[0].get_data()
+    assert_allclose(density, 2 * rates)
+    with pytest.raises(ValueError, match="no observed rates"):
+        plot.prior([0], [0], (1, 1), ax=ax)
+
+
+@pytest.mark.parametrize("table", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_ranking_draws_bounds_best_first(ax, table):
+    plot.ranking(table(ADS), "n", "x", alpha=0.9, prior=(2, 3), top=2, ax=ax)
+    assert row_labels(ax) == ["b  (90 of 100)", "a  (1 of 1)"]
+    assert ax.yaxis_inverted()
+    low, high = np.array(ax.collections[0].get_segments())[:, :, 0].T
+    assert_allclose([low, high], confest.interval([100, 1], [90, 1], 0.8, prior=(2, 3)))
+    assert_allclose([line.get_xdata() for line in ax.lines], [low, [0.9, 1]])
+
+
+def test_ranking_keeps_the_order_of_a_ranked_table(ax):
+    ranked = confest.rank(pl.DataFrame(ADS), "n", "x", estimator=confest.MLE())
+    plot.ranking(ranked, "n", "x", ["ad", "n"], ax=ax)
+    assert row_labels(ax) == ["a, 1  (1 of 1)", "b, 100  (90 of 100)", "c, 30  (3 of 30)"]
+
+
+def test_ranking_labels_stay_text(ax):
+    data = {"ad": [r"$\oops$", "two\nlines", "w" * 500, None], r"$\n$": [9, 9, 9, None], "x": 1}
+    plot.ranking(pd.DataFrame(data), r"$\n$", "x", ax=ax)
+    assert row_labels(ax) == [
+        r"$\oops$  (1 of 9)",
+        "two lines  (1 of 9)",
+        "w" * 39 + "…  (1 of 9)",
+        "(missing)  (no counts)",
+    ]
+
+
+@pytest.mark.parametrize(("index", "names"), [([0, 1], ["1", "2"]), (["p", "q"], ["q", "p"])])
+def test_ranking_without_a_column_of_names(ax, index, names):
+    plot.ranking(pd.DataFrame({"n": [9, 9], "x": [1, 5]}, index=index), "n", "x", ax=ax)
+    assert [label.split()[0] for label in row_labels(ax)] == names
+
+
+def test_ranking_of_nothing(ax):
+    assert row_labels(plot.ranking(pd.DataFrame(ADS)[:0], "n", "x", ax=ax)) == []
+
+
+@pytest.mark.parametrize("settings", [{"label": "name"}, {"top": 10**6}, {"alpha": 99}])
+def test_ranking_refuses(ax, settings):
+    with pytest.raises(ValueError, match=next(iter(settings))):
+        plot.ranking(pd.DataFrame(ADS), "n", "x", ax=ax, **settings)
+
+
+def test_ranking_refuses_a_lazy_table(ax):
+    with pytest.raises(TypeError, match="collect or compute"):
+        plot.ranking(pl.LazyFrame(ADS), "n", "x", ax=ax)
+
+
+def test_recall_curves_share_axes(ax):
+    plot.recall([3, 2, 1], [1, 0, 1], label=r"$\oops$", ax=ax)
+    plot.recall([1, 1, 1], [1, 0, 1], label="tied", ax=ax, linestyle="--")
+    assert_allclose([line.get_ydata() for line in ax.lines], [[0, 0.5, 0.5, 1], np.arange(4) / 3])
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == [r"$\oops$", "tied"]
+
+
+def test_without_axes_each_call_makes_a_figure():
+    plt.switch_backend("agg")
+    first, second = plot.posterior(4, 1), plot.posterior(4, 1)
+    assert first.figure is not second.figure
+    plt.close(first.figure)
+    plt.close(second.figure)

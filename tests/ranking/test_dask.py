@@ -1,0 +1,161 @@
+"""Ranking Dask DataFrames, in this process and on a cluster of worker processes."""
+
+import os
+
+import dask
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from distributed import Client, Event, LocalCluster, Queue
+from pandas.testing import assert_frame_equal
+
+from confest import MLE, LowerBound, rank
+
+PATIENCE = 60  # seconds; reached only if something is broken
+
+
+@pytest.fixture(scope="module")
+def frame():
+    """Many ties, and missing keys, counts and scores."""
+    rng = np.random.default_rng(0)
+    n = rng.integers(0, 4, 2000)
+    data = {
+        "item": pd.array(
+            [f"item {k}" if k else None for k in rng.integers(0, 400, n.size)], "string"
+        ),
+        "shop": rng.integers(0, 3, n.size),
+        "n": n,
+        "x": pd.array(rng.integers(0, n + 1), dtype="Int64"),
+    }
+    data["x"][::17] = None
+    return pd.DataFrame(data)
+
+
+@pytest.fixture(scope="module")
+def client():
+    loopback = {"dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", **loopback) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+def assert_same(result, expected, by):
+    if by:  # each partition of groups is numbered from 0
+        result = result.reset_index(drop=True)
+    assert_frame_equal(result, expected, check_exact=True)
+
+
+@pytest.mark.parametrize("by", [None, ["shop", "item"]])
+@pytest.mark.parametrize(
+    ("partitions", "top"), [(1, None), (1, 25), (9, None), (3, 0), (9, 25), (3, 5000)]
+)
+def test_equals_the_local_ranking(frame, partitions, by, top):
+    ranked = rank(dd.from_pandas(frame, npartitions=partitions), "n", "x", by, MLE(), top)
+    assert isinstance(ranked, dd.DataFrame)
+    expected = rank(frame, "n", "x", by, MLE(), top)
+    assert ranked.dtypes.to_dict() == expected.dtypes.to_dict()
+    assert_same(ranked.compute(scheduler="sync"), expected, by)
+
+
+@pytest.mark.parametrize("by", [None, "item"])
+@pytest.mark.parametrize("rows", ["n == 0", "n > 99", "index > 1500", "index == 7"])
+def test_empty_partitions_and_no_scores(frame, rows, by):
+    parts = dd.from_pandas(frame, npartitions=3).query(rows)
+    result = rank(parts, "n", "x", by, MLE()).compute(scheduler="sync")
+    assert_same(result, rank(frame.query(rows), "n", "x", by, MLE()), by)
+
+
+@pytest.mark.parametrize("top", [None, 30])
+@pytest.mark.parametrize("by", [None, "item"])
+def test_later_steps_follow_the_ranking(frame, tmp_path, by, top):
+    dd.from_pandas(frame, npartitions=4).to_parquet(tmp_path)
+    ranked = rank(dd.read_parquet(tmp_path), "n", "x", by, top=top)
+    expected = rank(frame, "n", "x", by, top=top)
+    with dask.config.set(scheduler="sync"):
+        assert len(ranked) == len(expected)
+        assert list(ranked.head(3).score) == list(expected.score[:3])
+        assert list(ranked[ranked.n > 2].n.compute()) == list(expected[expected.n > 2].n)
+
+
+def test_ties_are_spread_over_the_partitions():
+    parts = dd.from_pandas(pd.DataFrame({"n": np.ones(8000), "x": 1}), npartitions=4)
+    sizes = rank(parts, "n", "x").map_partitions(len).compute(scheduler="sync")
+    assert sizes.between(1500, 2500).all()
+
+
+def test_an_index_of_two_levels_is_kept(frame):
+    sums = dd.from_pandas(frame.dropna(), npartitions=2).groupby(["shop", "item"]).sum(split_out=2)
+    with dask.config.set({"scheduler": "sync", "dataframe.shuffle.method": "tasks"}):
+        assert_frame_equal(rank(sums, "n", "x").compute(), rank(sums.compute(), "n", "x"))
+
+
+def test_keys_whose_categories_differ_by_partition(frame):
+    parts = dd.from_pandas(frame, npartitions=3).astype({"item": "category"})
+    result = rank(parts, "n", "x", "item").compute(scheduler="sync").astype({"item": "string"})
+    assert_same(result, rank(frame, "n", "x", "item"), "item")
+
+
+def test_nothing_is_computed_until_asked_and_then_once(frame):
+    scored = []
+
+    def counting(n, x):
+        scored.append(n.size)
+        return x
+
+    ranked = rank(dd.from_pandas(frame, npartitions=3), "n", "x", estimator=counting)
+    with dask.config.set(scheduler="sync"):
+        assert (ranked.npartitions, scored) == (3, [])
+        ranked.compute()
+    assert sum(scored) == len(frame)
+
+
+def test_columns_are_checked_at_once_and_counts_when_computed(frame):
+    parts = dd.from_pandas(frame, npartitions=3)
+    with pytest.raises(ValueError, match="not a column"):
+        rank(parts, "views", "x")
+    with pytest.raises(TypeError, match="'item' holds String"):
+        rank(parts, "item", "x")
+    swapped = rank(parts, "x", "n", by="item", top=3)
+    with pytest.raises(ValueError, match=r"partition \d, with trials='x' and successes='n'"):
+        swapped.compute(scheduler="sync")
+
+
+@pytest.mark.parametrize("top", [None, 25])
+@pytest.mark.parametrize("by", [None, "item"])
+def test_on_a_cluster(client, frame, by, top):
+    here = os.getpid()
+
+    def on_workers_only(n, x):
+        assert os.getpid() != here
+        return LowerBound()(n, x)
+
+    with client.as_current(), dask.config.set(scheduler=client):
+        ranked = rank(dd.from_pandas(frame, npartitions=6), "n", "x", by, on_workers_only, top)
+        result = client.compute(ranked).result(PATIENCE)
+    assert_same(result, rank(frame, "n", "x", by, top=top), by)
+
+
+def test_a_worker_stopped_mid_run(client, frame):
+    def held_up(n, x):
+        """Scores the groups only once a worker is gone, with its share of the sums."""
+        Queue("scoring").put(os.getpid())
+        assert Event("stopped").wait(PATIENCE)
+        return LowerBound()(n, x)
+
+    workers = set(client.run(os.getpid).values())
+    parts, tops = dd.from_pandas(frame, npartitions=6), [None, 25]
+    with client.as_current(), dask.config.set(scheduler=client):
+        running = [client.compute(rank(parts, "n", "x", "item", held_up, top)) for top in tops]
+        try:
+            busy = Queue("scoring", client).get(timeout=PATIENCE)
+            assert busy in workers
+            psutil.Process(busy).kill()
+        finally:
+            Event("stopped", client).set()
+        for top, future in zip(tops, running, strict=True):
+            assert_same(future.result(PATIENCE), rank(frame, "n", "x", "item", top=top), "item")
+    assert busy not in client.run(os.getpid).values()
