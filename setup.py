@@ -18,6 +18,8 @@ MSVC_FLAGS = ["/O2", "/fp:precise", "/std:c11"]
 GCC_AND_CLANG_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-pthread"]
 # These let loops with a square root or a choice vectorise. They change no result.
 GCC_AND_CLANG_FLAGS += ["-fno-math-errno", "-fno-trapping-math"]
+# The SIMD code stores vectors of doubles to arrays of integers.
+GCC_AND_CLANG_FLAGS += ["-fno-strict-aliasing"]
 
 
 class BuildWithFlags(build_ext):

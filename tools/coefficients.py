@@ -129,7 +129,9 @@ def central_reach(series: list[Polynomial], order: int) -> float:
             reach = (low + high) / 2
             scale = math.sqrt(reach / (z * z + CENTRAL_Z_OFFSET))
             error = sum(abs(term) * scale ** (k + 1) for k, term in omitted.items())
-            low, high = (reach, high) if error < CENTRAL_TOLERANCE * (1 - z * scale) else (low, reach)
+            low, high = (
+                (reach, high) if error < CENTRAL_TOLERANCE * (1 - z * scale) else (low, reach)
+            )
         return low
 
     zs = [k / 4 for k in range(32)] + [8, 10, 14, 20, 28, 39]

@@ -54,7 +54,9 @@ class Unknown:
                 return settled[order]
             factors = [(left(k), right(order - k)) for k in range(order + 1)]
             result = total(
-                times(many, value, *powers) for few, many in factors for powers, value in few.items()
+                times(many, value, *powers)
+                for few, many in factors
+                for powers, value in few.items()
             )
             if order < len(self.terms):
                 settled[order] = result
@@ -62,7 +64,9 @@ class Unknown:
 
         return term
 
-    def extend(self, residual: Series, cancel: Callable[..., tuple[Polynomial, Polynomial]]) -> None:
+    def extend(
+        self, residual: Series, cancel: Callable[..., tuple[Polynomial, Polynomial]]
+    ) -> None:
         """Find the next order, cancelling the residual from its highest power down."""
         left, solution = residual(len(self.terms)), []
         while left:

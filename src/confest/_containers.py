@@ -50,7 +50,9 @@ def _on_xarray(inner: Elementwise, operands: list[Any], found: list[int]) -> Any
 def _on_dask_arrays(inner: Elementwise, operands: list[Any], found: list[int]) -> Any:
     from dask.array.core import elemwise
 
-    if any(isinstance(operand, _imported_types("dask.dataframe", "Series")) for operand in operands):
+    if any(
+        isinstance(operand, _imported_types("dask.dataframe", "Series")) for operand in operands
+    ):
         raise TypeError("a Dask array cannot be paired with a Dask Series; use one kind for all")
     arrays = [np.asarray(o) if isinstance(o, Sequence) else o for o in operands]
     return elemwise(partial(inner, lazy=True), *arrays, dtype=np.float64)  # type: ignore[no-untyped-call]
@@ -126,7 +128,11 @@ def _on_pandas(inner: Elementwise, operands: list[Any], found: list[int]) -> Any
 def _pandas_values(labelled: Any) -> Any:
     values = np.asarray(labelled)
     # A frame of nullable numbers arrives as objects, which are slow to read one by one.
-    if labelled.ndim == 2 and values.dtype == object and all(d.kind != "O" for d in labelled.dtypes):
+    if (
+        labelled.ndim == 2
+        and values.dtype == object
+        and all(d.kind != "O" for d in labelled.dtypes)
+    ):
         return np.column_stack([np.asarray(column) for _, column in labelled.items()])
     return values
 

@@ -1,9 +1,12 @@
 /* The routes that need no iteration, compiled once for each instruction set.
  *
- * A first pass reads the table, and sorts the other positions of a block into a list for each
- * series; then each list is evaluated in whole vectors. No lane affects another, and an element's
- * route and series order depend on that element alone, so its bits do too. */
+ * Short loops overlap best, so a block goes through several: classify each element, read the table,
+ * sort the other positions into a list for each series, and evaluate each list in whole vectors.
+ * No lane affects another, and an element's route and series order depend on that element alone,
+ * so its bits do too. */
 #include "simd.h"
+
+#define IN_TABLE (-1.0)
 
 enum {
     ALL_LANES = (1 << LANES) - 1,
@@ -13,7 +16,8 @@ enum {
 };
 
 typedef struct {
-    double successes[PADDED], failures[PADDED];
+    double successes[BLOCK_SIZE], failures[BLOCK_SIZE];
+    double reach[BLOCK_SIZE]; /* the smaller shape; or IN_TABLE; or NaN, if no route may take it */
     Positions tiers[CENTRAL_TIERS], rest;
 } Sorted;
 
@@ -25,7 +29,7 @@ static const uint16_t LANES_SET[16][4] = {
 static const uint8_t LANE_COUNT[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
 #define IN_EACH_QUARTER UINT64_C(0x0001000100010001)
 
-INLINE uint16_t *append_lanes(uint16_t *end, int mask, uint64_t start_in_each_quarter) {
+INLINE uint16_t *append_lanes(uint16_t *end, size_t mask, uint64_t start_in_each_quarter) {
     uint64_t positions;
     memcpy(&positions, LANES_SET[mask], sizeof positions);
     positions += start_in_each_quarter;
@@ -39,12 +43,18 @@ INLINE void append(Positions *list, int position) {
 
 /* Repeating the last position fills the last vectors with work that is harmless. */
 INLINE void pad(Positions *list) {
-    uint16_t last = list->positions[list->count - 1];
-    for (int k = 0; k < GROUP; k++) list->positions[list->count + k] = last;
+    uint16_t *end = list->positions + list->count, last = end[-1];
+    for (int k = 0; k < GROUP; k++) end[k] = last;
 }
 
-INLINE int is_whole(Vector v) {
-    return equal(subtract(add(v, broadcast(TWO_TO_52)), broadcast(TWO_TO_52)), v);
+/* These return `value`, or NaN where the test fails. */
+INLINE Vector if_at_most(Vector a, Vector b, Vector value) {
+    return or_bits(value, unless_at_most(a, b));
+}
+
+INLINE Vector if_whole(Vector v, Vector value) {
+    Vector rounded = subtract(add(v, broadcast(TWO_TO_52)), broadcast(TWO_TO_52));
+    return or_bits(value, unless_equal(rounded, v));
 }
 
 INLINE void store_integers(int64_t *to, Vector whole) {
@@ -56,60 +66,70 @@ INLINE Vector from_integers(Vector bits) {
     return subtract(add_bits(bits, broadcast(TWO_TO_52)), broadcast(TWO_TO_52));
 }
 
-INLINE int is_routable(Vector successes, Vector failures) {
-    /* The sum is NaN if either is. */
-    return at_most(broadcast(0), minimum(successes, failures)) &
-           less(add(successes, failures), broadcast(TWO_TO_52));
-}
-
-/* Lanes outside the table read some entry too, which is overwritten later. */
-INLINE Vector look_up(const double *table, Vector key, int64_t *keys) {
-    uint16_t entries[LANES];
-    store_integers(keys, key);
-    for (int lane = 0; lane < LANES; lane++) entries[lane] = (uint16_t)keys[lane];
-    return gather(table, entries);
-}
-
-INLINE void sort_by_route(const Routes *routes, const BlockInput input, const double *first,
-                          const double *second, int count, Sorted *sorted, double *out,
-                          Leftovers *left) {
+/* Returns whether any element is in the table. */
+INLINE int classify(const Routes *routes, const BlockInput input, const double *first,
+                    const double *second, int count, Sorted *sorted, int64_t *keys) {
     const Vector prior_a = broadcast(routes->prior_a), prior_b = broadcast(routes->prior_b);
     const Vector side = broadcast(TABLE_SIDE), zero = broadcast(0);
-    const double *table = routes->table;
-    uint16_t *rest = sorted->rest.positions, *tiers[CENTRAL_TIERS];
-    for (int t = 0; t < CENTRAL_TIERS; t++) tiers[t] = sorted->tiers[t].positions;
+    Vector any_in_table = zero;
     for (int k = 0; k < count; k += LANES) {
-        const uint64_t start = (uint64_t)k * IN_EACH_QUARTER;
         Vector one = load(first + k), two = load(second + k);
         if (input == INTEGER_COUNTS) one = from_integers(one), two = from_integers(two);
         Vector successes = input == SHAPES ? one : two;
         Vector failures = input == SHAPES ? two : subtract(one, two);
-        Vector larger = maximum(successes, failures);
-        Vector key = if_less(larger, side, multiply_add(successes, side, failures), zero);
-        Vector found = look_up(table, key, left->keys + k);
-        store(out + k, found);
-
-        int routable = is_routable(successes, failures), in_table = routable & less(larger, side);
-        if (input != INTEGER_COUNTS) in_table &= is_whole(successes) & is_whole(failures);
-        int missing = in_table & ~less(zero, found);
-        if (missing) {
-            append_lanes(left->not_in_table.positions + left->not_in_table.count, missing, start);
-            left->not_in_table.count += LANE_COUNT[missing];
-        }
-        if (in_table == ALL_LANES) continue;
-
+        Vector total = input == SHAPES ? add(one, two) : one;
+        /* Every bit is set, which is a NaN, where the counts are missing, invalid or huge. */
+        Vector barred = or_bits(unless_at_most(zero, minimum(successes, failures)),
+                                unless_at_most(total, broadcast(TWO_TO_52 - 1)));
+        Vector larger = or_bits(maximum(successes, failures), barred);
+        if (input != INTEGER_COUNTS) larger = if_whole(successes, if_whole(failures, larger));
+        Vector smaller = or_bits(minimum(add(successes, prior_a), add(failures, prior_b)), barred);
         store(sorted->successes + k, successes);
         store(sorted->failures + k, failures);
-        Vector smaller = minimum(add(successes, prior_a), add(failures, prior_b));
-        int series = routable ^ in_table, taken = 0;
+        store(sorted->reach + k, if_less(larger, side, broadcast(IN_TABLE), smaller));
+        store_integers(keys + k, if_less(larger, side, multiply_add(successes, side, failures), zero));
+        any_in_table = or_bits(any_in_table, if_less(larger, side, side, zero));
+    }
+    return less(zero, any_in_table);
+}
+
+/* Elements outside the table read its first entry, which is overwritten later. */
+static void look_up(const Routes *routes, const Sorted *sorted, int count, double *out,
+                    Leftovers *left) {
+    const double *table = routes->table;
+    for (int k = 0; k < count; k += LANES) {
+        Vector found = gather(table, left->keys + k);
+        store(out + k, found);
+        int missing = less(load(sorted->reach + k), broadcast(0)) & at_most(found, broadcast(0));
+        for (int lane = 0; missing; lane++, missing >>= 1)
+            if (missing & 1) append(&left->not_in_table, k + lane);
+    }
+}
+
+/* This loop waits for no memory, so it also starts fetching the next block of each array. */
+static void sort_by_series(const Routes *routes, int count, Sorted *sorted, const void *first,
+                           const void *second, const void *out) {
+    Vector tier_from[CENTRAL_TIERS];
+    uint16_t *rest = sorted->rest.positions, *tiers[CENTRAL_TIERS];
+    UNROLL for (int t = 0; t < CENTRAL_TIERS; t++)
+        tiers[t] = sorted->tiers[t].positions, tier_from[t] = broadcast(routes->tier_from[t]);
+    uint64_t start = 0;
+    for (int k = 0; k < count; k += LANES, start += LANES * IN_EACH_QUARTER) {
+        const uintptr_t ahead = (size_t)(BLOCK_SIZE + k) * sizeof(double);
+        PREFETCH((const void *)((uintptr_t)first + ahead));
+        PREFETCH((const void *)((uintptr_t)second + ahead));
+        PREFETCH((const void *)((uintptr_t)out + ahead));
+        Vector reach = load(sorted->reach + k);
+        int outside_table = ALL_LANES ^ less(reach, broadcast(0)), taken = 0;
+        if (!outside_table) continue;
         UNROLL for (int t = CENTRAL_TIERS - 1; t >= 0; t--) {
-            int reached = series & at_most(broadcast(routes->tier_from[t]), smaller);
+            int reached = at_most(tier_from[t], reach);
             tiers[t] = append_lanes(tiers[t], reached ^ taken, start);
             taken = reached;
         }
-        rest = append_lanes(rest, ALL_LANES ^ in_table ^ taken, start);
+        rest = append_lanes(rest, outside_table ^ taken, start);
     }
-    for (int t = 0; t < CENTRAL_TIERS; t++)
+    UNROLL for (int t = 0; t < CENTRAL_TIERS; t++)
         sorted->tiers[t].count = (int)(tiers[t] - sorted->tiers[t].positions);
     sorted->rest.count = (int)(rest - sorted->rest.positions);
 }
@@ -183,40 +203,57 @@ static void central_tier(const Routes *routes, int tier, Sorted *sorted, double 
     }
 }
 
-static void edge_series(const Routes *routes, const Sorted *sorted, Positions *list, double *out,
-                        Leftovers *left) {
-    if (!list->count) return;
-    pad(list);
-    for (int k = 0; k < list->count; k += LANES) {
-        const uint16_t *at = list->positions + k;
+typedef struct {
+    /* n is NaN where the series does not apply, and the side is negative for few successes. */
+    double n[PADDED], v[PADDED], side[PADDED];
+    int64_t rows[PADDED];
+} EdgeVariables;
+
+static void find_edge_variables(const Routes *routes, const Sorted *sorted, EdgeVariables *e) {
+    const Vector zero = broadcast(0), one = broadcast(1), counts = broadcast(EDGE_COUNTS);
+    for (int k = 0; k < sorted->rest.count; k += LANES) {
+        const uint16_t *at = sorted->rest.positions + k;
         Vector successes = gather(sorted->successes, at), failures = gather(sorted->failures, at);
         Vector a = add(successes, broadcast(routes->prior_a));
         Vector b = add(failures, broadcast(routes->prior_b));
         Vector few = if_less(a, b, successes, failures), large = maximum(a, b);
-        int usable = is_routable(successes, failures) & is_whole(few) &
-                     less(few, broadcast(EDGE_COUNTS)) & at_most(broadcast(EDGE_LEAST_LARGE), large);
-        int64_t keys[LANES];
-        const double *rows[LANES];
-        store_integers(keys, if_less(a, b, few, add(few, broadcast(EDGE_COUNTS))));
-        for (int lane = 0; lane < LANES; lane++)
-            rows[lane] = routes->rows[keys[lane] & (2 * EDGE_COUNTS - 1)];
+        Vector n = multiply_add(subtract(gather(sorted->reach, at), one), broadcast(0.5), large);
+        n = if_whole(few, if_at_most(few, broadcast(EDGE_COUNTS - 1), n));
+        n = if_at_most(broadcast(EDGE_LEAST_LARGE), large, n);
+        store(e->n + k, n);
+        store(e->v + k, divide(one, n));
+        store(e->side + k, subtract(a, b));
+        store_integers(e->rows + k, add(few, if_less(a, b, zero, counts)));
+    }
+}
 
-        Vector n = multiply_add(subtract(minimum(a, b), broadcast(1)), broadcast(0.5), large);
-        Vector v = divide(broadcast(1), n), v2 = multiply(v, v), sum = broadcast(0), low, high;
-        for (int term = EDGE_ROW_SIZE - 2; term > 0; term -= 2) {
+static void edge_series(const Routes *routes, Sorted *sorted, double *out, Leftovers *left) {
+    const Positions *list = &sorted->rest;
+    if (!list->count) return;
+    EdgeVariables e;
+    pad(&sorted->rest);
+    find_edge_variables(routes, sorted, &e);
+    for (int k = 0; k < list->count; k += LANES) {
+        const double *rows[LANES];
+        for (int lane = 0; lane < LANES; lane++)
+            rows[lane] = routes->rows[e.rows[k + lane] & (2 * EDGE_COUNTS - 1)];
+        Vector v = load(e.v + k), v2 = multiply(v, v), sum = broadcast(0), low, high;
+        UNROLL for (int term = EDGE_ROW_SIZE - 2; term > 0; term -= 2) {
             load_pairs(rows, term, &low, &high);
             sum = multiply_add(sum, v2, multiply_add(high, v, low));
         }
         load_pairs(rows, 0, &high, &low);
-        Vector tail = divide(add(high, multiply_add(sum, v, low)), n);
-        scatter(out, at, if_less(a, b, tail, subtract(broadcast(1), tail)));
-
-        int done = usable & equal(tail, tail);
-        if (done == ALL_LANES) continue;
-        for (int lane = 0; lane < LANES && k + lane < list->count; lane++) {
-            if (done >> lane & 1) continue;
-            left->keys[at[lane]] = keys[lane];
-            append(usable >> lane & 1 ? &left->without_row : &left->unrouted, at[lane]);
+        store(e.v + k, add(high, multiply_add(sum, v, low)));
+    }
+    for (int k = 0; k < list->count; k += LANES) {
+        const uint16_t *at = list->positions + k;
+        Vector tail = divide(load(e.v + k), load(e.n + k));
+        scatter(out, at, if_less(load(e.side + k), broadcast(0), tail, subtract(broadcast(1), tail)));
+        int failed = ALL_LANES ^ at_most(broadcast(0), tail);
+        for (int lane = 0; failed && k + lane < list->count; lane++, failed >>= 1) {
+            if (!(failed & 1)) continue;
+            left->keys[at[lane]] = e.rows[k + lane];
+            append(isnan(e.n[k + lane]) ? &left->unrouted : &left->without_row, at[lane]);
         }
     }
 }
@@ -224,14 +261,17 @@ static void edge_series(const Routes *routes, const Sorted *sorted, Positions *l
 static void evaluate_block(const Routes *routes, BlockInput input, const void *first,
                            const void *second, int count, double *out, Leftovers *left) {
     Sorted sorted;
+    int uses_table;
     left->not_in_table.count = left->without_row.count = left->unrouted.count = 0;
     /* A constant argument gives each kind of input a loop without branches. */
     if (input == INTEGER_COUNTS)
-        sort_by_route(routes, INTEGER_COUNTS, first, second, count, &sorted, out, left);
+        uses_table = classify(routes, INTEGER_COUNTS, first, second, count, &sorted, left->keys);
     else if (input == REAL_COUNTS)
-        sort_by_route(routes, REAL_COUNTS, first, second, count, &sorted, out, left);
+        uses_table = classify(routes, REAL_COUNTS, first, second, count, &sorted, left->keys);
     else
-        sort_by_route(routes, SHAPES, first, second, count, &sorted, out, left);
+        uses_table = classify(routes, SHAPES, first, second, count, &sorted, left->keys);
+    if (uses_table) look_up(routes, &sorted, count, out, left);
+    sort_by_series(routes, count, &sorted, first, second, out);
     for (int tier = 0; tier < CENTRAL_TIERS; tier++) central_tier(routes, tier, &sorted, out);
-    edge_series(routes, &sorted, &sorted.rest, out, left);
+    edge_series(routes, &sorted, out, left);
 }

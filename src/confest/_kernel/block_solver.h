@@ -11,6 +11,13 @@
 #include "block_math.h"
 #include "steps.h"
 
+/* From here on the central series is cheaper. */
+#define BATCH_SMALL_BELOW 2048
+/* These keep the logarithms exact, and K and x far from underflow. */
+#define BATCH_LARGE_BITS 40
+#define BATCH_LEAST_SHAPE 0.1
+#define BATCH_LEAST_TAIL 1e-20
+
 enum { MOST_ROUNDS = 6, MOST_TERMS = 160, FRACTION_LANES = 16 };
 
 typedef struct {
@@ -35,8 +42,6 @@ typedef struct {
 
 #define EACH(batch) for (int k = 0, count = (batch)->count; k < count; k++)
 
-/* Past the smaller shape's limit the central series is cheaper. The others keep the logarithms
- * exact and K far from underflow. */
 static void admit(Problems *problems, Batch *s) {
     int open = 0;
     EACH(problems) {
@@ -45,8 +50,9 @@ static void admit(Problems *problems, Batch *s) {
         s->source[open] = k;
         s->a[open] = shapes[p > q], s->b[open] = shapes[p <= q], s->p[open] = smaller_of(p, q);
         problems->quantile[k] = NAN;
-        open += (smaller > 0.1) & (smaller < 2048) & (larger < 0x1p40) & (s->p[open] > 1e-20) &
-                ((p != q) | (smaller != larger));
+        int is_exactly_half = (p == q) & (smaller == larger);
+        open += (smaller > BATCH_LEAST_SHAPE) & (smaller < BATCH_SMALL_BELOW) & !is_exactly_half &
+                (larger < (double)(INT64_C(1) << BATCH_LARGE_BITS)) & (s->p[open] > BATCH_LEAST_TAIL);
     }
     s->count = open;
 }

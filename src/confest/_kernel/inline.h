@@ -1,10 +1,12 @@
-/* Hints without which the hot loops neither unroll nor vectorise. */
+/* Hints that the hot loops need from the compiler. */
 #pragma once
 
 #if defined(_MSC_VER) && !defined(__clang__)
 #define INLINE static __forceinline
 #define UNROLL
+#define PREFETCH(address) ((void)(address))
 #else
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 32")
+#define PREFETCH(address) __builtin_prefetch(address)
 #endif

@@ -1,10 +1,11 @@
-/* One vector of doubles, for each instruction set. Comparisons give a bit a lane, false for NaN. */
+/* One vector of doubles, for each instruction set. `less` and `at_most` give a bit a lane, clear for
+ * NaN. The `unless_` comparisons set every bit of a lane that fails, as NaN does. */
 #pragma once
 #include <math.h>
 #include <string.h>
 
 #include "block.h"
-#include "inline.h"
+#include "doubledouble.h"
 
 /* Adding this to a whole number below it leaves that number in the low bits. */
 #define TWO_TO_52 4503599627370496.0
@@ -25,16 +26,18 @@ typedef __m256d Vector;
 #define minimum _mm256_min_pd
 #define maximum _mm256_max_pd
 #define multiply_add _mm256_fmadd_pd
+#define or_bits _mm256_or_pd
+#define xor_bits _mm256_xor_pd
 INLINE int less(Vector a, Vector b) { return _mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LT_OQ)); }
 INLINE int at_most(Vector a, Vector b) { return _mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LE_OQ)); }
-INLINE int equal(Vector a, Vector b) { return _mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_EQ_OQ)); }
+INLINE Vector unless_at_most(Vector a, Vector b) { return _mm256_cmp_pd(a, b, _CMP_NLE_UQ); }
+INLINE Vector unless_equal(Vector a, Vector b) { return _mm256_cmp_pd(a, b, _CMP_NEQ_UQ); }
 INLINE Vector if_less(Vector a, Vector b, Vector yes, Vector no) {
     return _mm256_blendv_pd(no, yes, _mm256_cmp_pd(a, b, _CMP_LT_OQ));
 }
 INLINE Vector add_bits(Vector a, Vector b) {
     return _mm256_castsi256_pd(_mm256_add_epi64(_mm256_castpd_si256(a), _mm256_castpd_si256(b)));
 }
-INLINE Vector xor_bits(Vector a, Vector b) { return _mm256_xor_pd(a, b); }
 INLINE void load_pairs(const double *const *from, int at, Vector *first, Vector *second) {
     Vector even = _mm256_insertf128_pd(_mm256_castpd128_pd256(_mm_loadu_pd(from[0] + at)),
                                        _mm_loadu_pd(from[2] + at), 1);
@@ -44,9 +47,7 @@ INLINE void load_pairs(const double *const *from, int at, Vector *first, Vector 
     *second = _mm256_unpackhi_pd(even, odd);
 }
 /* Not the gather instruction: it is slower than four loads on many CPUs. */
-INLINE Vector gather(const double *from, const uint16_t *at) {
-    return _mm256_set_pd(from[at[3]], from[at[2]], from[at[1]], from[at[0]]);
-}
+#define gather(from, at) _mm256_set_pd(from[(at)[3]], from[(at)[2]], from[(at)[1]], from[(at)[0]])
 
 #elif defined(CONFEST_X86_64)
 #include <emmintrin.h>
@@ -63,10 +64,13 @@ typedef __m128d Vector;
 #define square_root _mm_sqrt_pd
 #define minimum _mm_min_pd
 #define maximum _mm_max_pd
+#define or_bits _mm_or_pd
+#define xor_bits _mm_xor_pd
+#define unless_at_most _mm_cmpnle_pd
+#define unless_equal _mm_cmpneq_pd
 INLINE Vector multiply_add(Vector a, Vector b, Vector c) { return add(multiply(a, b), c); }
 INLINE int less(Vector a, Vector b) { return _mm_movemask_pd(_mm_cmplt_pd(a, b)); }
 INLINE int at_most(Vector a, Vector b) { return _mm_movemask_pd(_mm_cmple_pd(a, b)); }
-INLINE int equal(Vector a, Vector b) { return _mm_movemask_pd(_mm_cmpeq_pd(a, b)); }
 INLINE Vector if_less(Vector a, Vector b, Vector yes, Vector no) {
     Vector mask = _mm_cmplt_pd(a, b);
     return _mm_or_pd(_mm_and_pd(mask, yes), _mm_andnot_pd(mask, no));
@@ -74,14 +78,11 @@ INLINE Vector if_less(Vector a, Vector b, Vector yes, Vector no) {
 INLINE Vector add_bits(Vector a, Vector b) {
     return _mm_castsi128_pd(_mm_add_epi64(_mm_castpd_si128(a), _mm_castpd_si128(b)));
 }
-INLINE Vector xor_bits(Vector a, Vector b) { return _mm_xor_pd(a, b); }
 INLINE void load_pairs(const double *const *from, int at, Vector *first, Vector *second) {
     *first = _mm_unpacklo_pd(load(from[0] + at), load(from[1] + at));
     *second = _mm_unpackhi_pd(load(from[0] + at), load(from[1] + at));
 }
-INLINE Vector gather(const double *from, const uint16_t *at) {
-    return _mm_set_pd(from[at[1]], from[at[0]]);
-}
+#define gather(from, at) _mm_set_pd(from[(at)[1]], from[(at)[0]])
 
 #elif defined(__aarch64__) || defined(_M_ARM64)
 #include <arm_neon.h>
@@ -105,7 +106,12 @@ INLINE int lanes_of(uint64x2_t mask) {
 }
 INLINE int less(Vector a, Vector b) { return lanes_of(vcltq_f64(a, b)); }
 INLINE int at_most(Vector a, Vector b) { return lanes_of(vcleq_f64(a, b)); }
-INLINE int equal(Vector a, Vector b) { return lanes_of(vceqq_f64(a, b)); }
+INLINE Vector failing(uint64x2_t mask) {
+    return vreinterpretq_f64_u32(vmvnq_u32(vreinterpretq_u32_u64(mask)));
+}
+INLINE Vector unless_at_most(Vector a, Vector b) { return failing(vcleq_f64(a, b)); }
+INLINE Vector unless_equal(Vector a, Vector b) { return failing(vceqq_f64(a, b)); }
+INLINE Vector or_bits(Vector a, Vector b) { return vreinterpretq_f64_u64(vorrq_u64(BITS(a), BITS(b))); }
 INLINE Vector if_less(Vector a, Vector b, Vector yes, Vector no) {
     return vbslq_f64(vcltq_f64(a, b), yes, no);
 }
@@ -115,9 +121,7 @@ INLINE void load_pairs(const double *const *from, int at, Vector *first, Vector 
     *first = vzip1q_f64(load(from[0] + at), load(from[1] + at));
     *second = vzip2q_f64(load(from[0] + at), load(from[1] + at));
 }
-INLINE Vector gather(const double *from, const uint16_t *at) {
-    return vcombine_f64(vld1_f64(from + at[0]), vld1_f64(from + at[1]));
-}
+#define gather(from, at) vcombine_f64(vld1_f64(from + (at)[0]), vld1_f64(from + (at)[1]))
 
 #else
 #define SIMD_NAME "scalar"
@@ -126,7 +130,6 @@ typedef double Vector;
 #define square_root sqrt
 INLINE Vector load(const void *from) { Vector v; memcpy(&v, from, sizeof v); return v; }
 INLINE void store(void *to, Vector v) { memcpy(to, &v, sizeof v); }
-INLINE uint64_t bits_of(Vector v) { uint64_t bits; store(&bits, v); return bits; }
 INLINE Vector broadcast(double value) { return value; }
 INLINE Vector add(Vector a, Vector b) { return a + b; }
 INLINE Vector subtract(Vector a, Vector b) { return a - b; }
@@ -137,13 +140,15 @@ INLINE Vector maximum(Vector a, Vector b) { return a > b ? a : b; }
 INLINE Vector multiply_add(Vector a, Vector b, Vector c) { return a * b + c; }
 INLINE int less(Vector a, Vector b) { return a < b; }
 INLINE int at_most(Vector a, Vector b) { return a <= b; }
-INLINE int equal(Vector a, Vector b) { return a == b; }
+INLINE Vector unless_at_most(Vector a, Vector b) { return from_bits(a <= b ? 0 : UINT64_MAX); }
+INLINE Vector unless_equal(Vector a, Vector b) { return from_bits(a == b ? 0 : UINT64_MAX); }
 INLINE Vector if_less(Vector a, Vector b, Vector yes, Vector no) { return a < b ? yes : no; }
-INLINE Vector add_bits(Vector a, Vector b) { uint64_t r = bits_of(a) + bits_of(b); return load(&r); }
-INLINE Vector xor_bits(Vector a, Vector b) { uint64_t r = bits_of(a) ^ bits_of(b); return load(&r); }
+INLINE Vector add_bits(Vector a, Vector b) { return from_bits(to_bits(a) + to_bits(b)); }
+INLINE Vector or_bits(Vector a, Vector b) { return from_bits(to_bits(a) | to_bits(b)); }
+INLINE Vector xor_bits(Vector a, Vector b) { return from_bits(to_bits(a) ^ to_bits(b)); }
 INLINE void load_pairs(const double *const *from, int at, Vector *first, Vector *second) {
     *first = from[0][at];
     *second = from[0][at + 1];
 }
-INLINE Vector gather(const double *from, const uint16_t *at) { return from[at[0]]; }
+#define gather(from, at) (from[(at)[0]])
 #endif

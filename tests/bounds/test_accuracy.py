@@ -1,0 +1,166 @@
+import csv
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import confest
+from confest import ufuncs
+from tests.bounds.draws import mixed_counts, ulps
+from tools import oracle
+
+
+def reference(name):
+    with (Path(__file__).parent / "reference" / name).open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def column(rows, name, kind=float):
+    return np.array([kind(row[name]) for row in rows])
+
+
+def worst(found, rows, name):
+    return max(oracle.ulps(value, row[name]) for value, row in zip(found, rows, strict=True))
+
+
+def count_limit(alpha):
+    return 4 if alpha <= 0.999 else 16
+
+
+def shape_limit(p, condition):
+    return (32 if p >= 1e-15 else 4096) * max(1, float(condition))
+
+
+def with_varying_alpha(bound, n, x, alpha, **options):
+    """A second level makes the call take the solvers, and no cached route."""
+    return bound(n[:, None], x[:, None], [alpha, 0.25], **options)[:, 0]
+
+
+@pytest.mark.parametrize("name", ["counts.csv", "boundaries.csv"])
+def test_whole_counts_match_the_reference_on_fast_routes_and_in_the_solvers(name):
+    groups = defaultdict(list)
+    for row in reference(name):
+        groups[tuple(float(row.get(key, 1)) for key in ("alpha", "prior_a", "prior_b"))].append(row)
+    for (alpha, *prior), rows in groups.items():
+        n, x = column(rows, "n", int), column(rows, "x", int)
+        for side, bound in ("lower", confest.lower_bound), ("upper", confest.upper_bound):
+            assert worst(bound(n, x, alpha, prior=prior), rows, side) <= count_limit(alpha)
+            solved = with_varying_alpha(bound, n, x, alpha, prior=prior)
+            assert worst(solved, rows, side) <= count_limit(alpha)
+
+
+def test_shapes_match_the_reference():
+    rows = reference("shapes.csv")
+    together = ufuncs.betaincinv(*(column(rows, name) for name in "abp"))
+    for value, row in zip(together, rows, strict=True):
+        a, b, p = (float(row[name]) for name in "abp")
+        for found in value, ufuncs.betaincinv(a, b, p):
+            assert oracle.ulps(found, row["quantile"]) <= shape_limit(p, row["condition"]), row
+
+
+def test_the_oracle_agrees_with_tables_made_elsewhere():
+    for row in reference("shapes.csv")[:15]:
+        exact, _ = oracle.quantile(*(float(row[name]) for name in "abp"))
+        assert oracle.ulps(exact, row["quantile"]) < 1e-3
+
+
+def test_table_two_of_the_paper():
+    rows = reference("table2.csv")
+    found = confest.lower_bound(column(rows, "n", int), column(rows, "x", int), 0.99)
+    np.testing.assert_allclose(found, column(rows, "lower"), rtol=0, atol=1e-5)
+
+
+@pytest.mark.parametrize("alpha", [0.5, 0.8, 0.99, 0.999, 1 - 1e-12])
+@pytest.mark.parametrize("bound", [confest.lower_bound, confest.upper_bound])
+def test_where_the_series_and_the_solvers_differ_most_both_are_right(bound, alpha):
+    n, x = mixed_counts(60_000, seed=1)
+    fast, solved = bound(n, x, alpha), with_varying_alpha(bound, n, x, alpha)
+    for k in np.argsort(ulps(fast, solved))[-3:]:
+        a, b = int(x[k]) + 1, int(n[k] - x[k]) + 1
+        exact, _ = oracle.quantile(a, b, alpha, upper_tail=bound is confest.lower_bound)
+        assert max(oracle.ulps(fast[k], exact), oracle.ulps(solved[k], exact)) <= count_limit(alpha)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "p"),
+    [
+        *[(a, b, 0.3) for a in (0.0999, 0.1001) for b in (0.5, 40)],
+        *[(3.5, 7.25, p) for p in (0.99e-20, 1.01e-20)],
+        *[(a, 2.5, 0.45) for a in (0.999, 1, 1.001)],
+        *[(60.5, b, 0.45) for b in (0.999, 1, 1.001)],
+        *[(a, 1e13, 0.01) for a in (15.9, 16.1, 38.5, 39.5)],
+        *[(2.5, b, 0.01) for b in (2.0**199, 2.0**201)],
+        *[(2, 3, p) for p in (1e-36, 1e-38, 1e-299, 1e-301)],
+        *[(1e6, 3e6, p) for p in (1e-299, 1e-301)],
+        (0.01, 0.01, 0.4),
+        (1e9, 0.01, 1e-9),
+        (1e-4, 5, 0.99),
+        (1e-10, 1e-10, 0.5000000001),
+    ],
+)
+def test_both_sides_of_the_solvers_boundaries(a, b, p):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(oracle, "DIGITS", 60 + int(np.log10(max(a, b, 1))))
+        exact, condition = oracle.quantile(a, b, p)
+    assert oracle.ulps(ufuncs.betaincinv(a, b, p), exact) <= shape_limit(p, condition)
+
+
+def test_fresh_fractional_counts_and_priors():
+    rng = np.random.default_rng(2)
+    for _ in range(60):
+        successes, failures, a, b = 10 ** rng.uniform(-1.5, [4, 4, 2, 2])
+        n, alpha = successes + failures, rng.uniform(0.5, 0.999)
+        exact, condition = oracle.quantile(successes + a, n - successes + b, alpha, upper_tail=True)
+        found = confest.lower_bound(n, successes, alpha, prior=(a, b))
+        assert oracle.ulps(found, exact) <= shape_limit(alpha, condition)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "p", "expected"),
+    [(1000, 1e9, 0.05, "9.4855892569601775e-7"), (1e11, 1e13, 0.995, "0.0099010703473402885")],
+)
+def test_shapes_that_break_other_libraries(a, b, p, expected):
+    assert oracle.ulps(ufuncs.betaincinv(a, b, p), expected) <= 4
+
+
+def test_a_symmetric_median_is_exact():
+    shapes = np.concatenate([np.arange(1, 3000.0), 10 ** np.linspace(-8, 30, 200)])
+    assert (ufuncs.betaincinv(shapes, shapes, 0.5) == 0.5).all()
+
+
+def test_a_rare_event_bound_rises_without_jumps():
+    bounds = confest.upper_bound(100000, np.arange(20), 0.999995)
+    assert ((bounds[1:] > bounds[:-1]) & (bounds[1:] < 1.3 * bounds[:-1])).all()
+
+
+@pytest.mark.parametrize("alpha", [0.5, 0.99, 1 - 1e-9])
+@pytest.mark.parametrize("prior", [(1, 1), (0.17, 1.06)])
+@pytest.mark.parametrize("bound", [confest.lower_bound, confest.upper_bound])
+def test_monotone_up_to_rounding(bound, prior, alpha):
+    n, x = mixed_counts(30_000, seed=3)
+    here = bound(n + 1, x, alpha, prior=prior)
+    slack = 4 * np.spacing(here)
+    assert (bound(n + 1, x + 1, alpha, prior=prior) >= here - slack).all()
+    assert (bound(n + 2, x, alpha, prior=prior) <= here + slack).all()
+    surer = bound(n + 1, x, alpha + (1 - alpha) * 1e-6, prior=prior)
+    assert ((here - surer if bound is confest.lower_bound else surer - here) >= -slack).all()
+
+
+def test_extreme_shapes_give_sound_answers():
+    shapes = np.array([5e-324, 1e-300, 1e-30, 1e-5, 0.5, 1, 3, 1e5, 1e18, 1e70, 1e300, 1.7e308])
+    p = np.array([0, 5e-324, 1e-200, 1e-17, 0.01, 0.5, 0.99, 1 - 2**-53, 1])
+    a, b = shapes[:, None, None], shapes[:, None]
+    quantiles = ufuncs.betaincinv(a, b, p)
+    assert ((quantiles >= 0) & (quantiles <= 1)).all()
+    slack = 16 * np.spacing(quantiles)
+    for axis, direction in enumerate([1, -1, 1]):
+        assert (direction * np.diff(quantiles, axis=axis) >= -np.delete(slack, 0, axis)).all()
+    np.testing.assert_allclose(quantiles + ufuncs.betainccinv(b, a, p), 1, rtol=1e-15)
+
+
+def test_an_interval_has_equal_tails_even_when_they_are_tiny():
+    alpha = 1 - 3e-16
+    low, high = confest.interval(40, 7, alpha)
+    assert oracle.ulps(low, oracle.quantile(8, 34, (1 - alpha) / 2)[0]) <= 4
+    assert oracle.ulps(high, oracle.quantile(8, 34, (1 - alpha) / 2, upper_tail=True)[0]) <= 4

@@ -1,0 +1,140 @@
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+import xarray as xr
+from numpy.testing import assert_array_equal
+
+from confest import interval, lower_bound, ufuncs
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+N, X = np.array([1, 100, 7, 5000]), np.array([1, 95, 0, 640])
+EXPECTED = lower_bound(N, X)
+
+
+def test_series_are_paired_by_label():
+    n, x = pd.Series(N, list("abcd")), pd.Series(X, list("abcd"))
+    expected = pd.Series(EXPECTED, list("abcd"))
+    pd.testing.assert_series_equal(lower_bound(n, x[::-1]), expected)
+    assert lower_bound(n[:3], x[1:]).dropna().to_dict() == expected[1:3].to_dict()
+    alpha = pd.Series([0.9, 0.8, 0.7, 0.6], list("abcd"))
+    assert_array_equal(lower_bound(n, x[::-1], alpha[::-1]), lower_bound(N, X, alpha.to_numpy()))
+
+
+def test_pairing_that_would_be_a_guess_is_refused():
+    n, x = pd.Series(N, list("abcd")), pd.Series(X, list("abcd"))
+    with pytest.raises(ValueError, match="without labels"):
+        lower_bound(n, x[::-1], np.array([0.9, 0.8, 0.7, 0.6]))
+    with pytest.raises(ValueError, match="some repeat"):
+        lower_bound(n.set_axis(list("aabc")), x)
+    with pytest.raises(TypeError, match="rows or its columns"):
+        lower_bound(n, x.to_frame())
+    repeated = list("aabb")
+    assert_array_equal(lower_bound(n.set_axis(repeated), x.set_axis(repeated)), EXPECTED)
+
+
+def test_an_error_names_the_label():
+    with pytest.raises(ValueError, match=r"position 1.*labelled 'b'"):
+        lower_bound(pd.Series([5, 5], ["a", "b"]), [1, 6])
+
+
+@pytest.mark.parametrize(
+    ("dtype", "result"),
+    [("Int64", "Float64"), ("int64[pyarrow]", "double[pyarrow]"), (object, "float64")],
+)
+def test_pandas_missing_values(dtype, result):
+    found = lower_bound(10, pd.Series([3, pd.NA], dtype=dtype, name="hits"))
+    assert (found.dtype, found.name) == (result, "hits")
+    assert found[0] == pytest.approx(0.08366029017547459, rel=1e-15)
+    assert found.isna().tolist() == [False, True]
+
+
+def test_values_hidden_under_a_mask_are_ignored():
+    hidden, mask = np.array([3, -99]), np.array([False, True])
+    assert lower_bound(10, pd.Series(pd.arrays.IntegerArray(hidden, mask)))[1] is pd.NA
+    found = lower_bound(np.array([[10], [20]]), np.ma.array(hidden, mask=mask))
+    assert found.tolist() == [[lower_bound(10, 3), None], [lower_bound(20, 3), None]]
+    assert np.ma.is_masked(lower_bound(10, np.ma.masked))
+    out = np.ma.zeros(2)
+    assert lower_bound(10, np.ma.array(hidden, mask=mask), out=out).tolist() == found[0].tolist()
+
+
+def test_frames_and_indexes():
+    n = pd.DataFrame({"u": N, "v": N})
+    x = pd.DataFrame({"v": X, "u": pd.array([None, 0, 0, 0], "Int64")})
+    found = lower_bound(n, x[::-1])
+    assert found["v"].tolist() == EXPECTED.tolist()
+    assert found["u"][0] is pd.NA
+    pd.testing.assert_index_equal(lower_bound(pd.Index(N), X), pd.Index(EXPECTED))
+
+
+def test_polars_series_and_nulls():
+    found = lower_bound(pl.Series("n", [10, None, 10]), pl.Series([3, 3, None]))
+    assert (found.name, found.to_list()) == ("n", [lower_bound(10, 3), None, None])
+    with pytest.raises(ValueError, match="position 1"):
+        lower_bound(pl.Series([5, 5]), pl.Series([1, 6]))
+    with pytest.raises(TypeError, match="pass its columns"):
+        lower_bound(pl.DataFrame({"n": N}), 0)
+
+
+def test_polars_expressions_stay_lazy_and_give_nan():
+    frame = pl.LazyFrame({"n": [10, 10, 10], "x": [3, None, 11], "alpha": [0.9, 0.9, 0.9]})
+    low, high = interval(pl.col("n"), pl.col("x"), pl.col("alpha"), prior=(2, 3))
+    found = frame.select(low=low, high=high, fixed=lower_bound(10, pl.col("x"))).collect()
+    assert found.row(0) == (*interval(10, 3, 0.9, prior=(2, 3)), lower_bound(10, 3))
+    assert found.row(1) == (None, None, None)
+    assert np.isnan(found.row(2)).all()
+
+
+def test_arrow_arrays():
+    found = lower_bound(pa.chunked_array([[10], [None]]), pa.array([3, 3]))
+    assert isinstance(found, pa.ChunkedArray)
+    assert found.to_pylist() == [lower_bound(10, 3), None]
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+def test_xarray_pairs_by_dimension_and_label(lazy):
+    n = xr.DataArray(N, {"item": list("abcd")})
+    x = xr.DataArray(X, {"item": list("abcd")})[::-1].expand_dims(day=2)
+    found = lower_bound(n.chunk(2) if lazy else n, x)
+    assert (found.chunks is not None) == lazy
+    assert_array_equal(found.sel(item=list("abcd")).isel(day=1), EXPECTED)
+
+
+def test_dask_arrays_stay_lazy_and_give_nan():
+    found = lower_bound(da.from_array(np.append(N, 1), 2), da.from_array(np.append(X, 2), 3))
+    assert isinstance(found, da.Array)
+    assert_array_equal(found.compute(), [*EXPECTED, np.nan])
+    assert_array_equal(lower_bound(da.from_array(N, 3), X.tolist()).compute(), EXPECTED)
+    masked = da.ma.masked_equal(da.from_array(X, 2), 0)
+    assert lower_bound(N, masked).compute().mask.tolist() == [False, False, True, False]
+    with pytest.raises(TypeError, match="lazy"):
+        lower_bound(da.from_array(N), X, out=np.empty(4))
+
+
+def test_dask_series_stay_lazy_and_pair_by_label():
+    table = pd.DataFrame({"n": [*N, 1], "x": [*X, 2]})
+    frame = dd.from_pandas(table, npartitions=2)
+    for x in frame.x, dd.from_pandas(table.x, npartitions=3):
+        found = lower_bound(frame.n, x)
+        assert isinstance(found, dd.Series)
+        assert_array_equal(found.compute(), [*EXPECTED, np.nan])
+    filtered = lower_bound(frame.n[frame.n > 5], frame.x).compute()
+    assert filtered.to_dict() == dict(list(enumerate(EXPECTED))[1:])
+
+
+def test_dask_columns_whose_partitions_repeat_their_labels():
+    table = pd.DataFrame({"n": N, "x": X})
+    frame = dd.from_pandas(table, npartitions=2).reset_index(drop=True)  # as read_csv leaves them
+    assert_array_equal(lower_bound(frame.n, frame.x).compute(), EXPECTED)
+
+
+@pytest.mark.parametrize("wrap", [pd.Series, pl.Series, xr.DataArray, da.from_array, np.ma.array])
+def test_the_raw_ufuncs_follow_each_library(wrap):
+    found = ufuncs.lower_bound(wrap(N), wrap(X), 0.99)
+    assert type(found) is type(wrap(N))
+    assert_array_equal(np.asarray(found), EXPECTED)
