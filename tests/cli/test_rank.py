@@ -69,6 +69,12 @@ def test_groups_that_look_alike_stay_apart_with_a_note(rank, one, other):
     assert f"{one!r} and {other!r}" in run.err
 
 
+def test_rows_with_no_key_form_a_group_with_a_note(rank):
+    run = rank("id,n,x\na,9,9\n,3,1\n ,4,1\n", "--by id")
+    assert (run.column("id"), run.column("n")) == (["a", ""], ["9", "7"])
+    assert "2 row(s), first in row 3" in run.err
+
+
 def test_refusals(rank):
     rank("n,x\n5,0\n9,0\n20,0\n", "--prior fit").assert_refused("no beta prior fits")
     rank(TABLE, "--by N").assert_refused("'n' is given twice")

@@ -105,6 +105,10 @@ def rank(
         for key in sheet.names[2:]:
             sheet.require_plain(key, "--by")
             note_lookalikes(sheet.table[key])
+            if table[renamed[key]].null_count:
+                sheet.note_rows(
+                    table[renamed[key]].is_null(), f"an empty {key!r} counts as one value"
+                )
 
         if prior == "fit":
             update(description="Fitting the prior")

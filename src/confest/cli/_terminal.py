@@ -4,7 +4,7 @@ import math
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import click
 import pyarrow as pa
@@ -47,10 +47,9 @@ def progress(stage: str) -> Iterator[Callable[..., None]]:
         console=Console(stderr=True),
         transient=True,
         redirect_stdout=False,
-        disable=not sys.stderr.isatty(),
     )
     task = bar.add_task(stage, total=None)
-    with bar:
+    with bar if sys.stderr.isatty() else nullcontext():
         yield lambda **changes: bar.update(task, **changes)
 
 
