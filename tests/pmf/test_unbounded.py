@@ -25,6 +25,8 @@ from confest.pmf import MLS
         ({1: 20, 6: 1}, stats.zipf(5), 1, 100_000),
         ({0: 3, 2: 0, 50: 0}, stats.binom(10, 0.6), 0, 50),
         ({0: 3, 19: 1}, stats.betabinom(20, 0.3, 0.3), 0, 20),
+        ({3: 2, 900: 1}, stats.betabinom(70_000, 0.3, 0.4), 0, 70_000),
+        ({1: 1}, stats.rv_discrete(values=([0, 500, 10**5], [0.1, 0.6, 0.3]))(1), 1, 10**5 + 1),
         ({5: 3, 70_000: 1}, stats.randint(0, 100_000), 0, 99_999),
     ],
 )
@@ -70,6 +72,7 @@ def test_scipys_newer_interface():
         ({0.5: 1}, stats.poisson(1), "0.5 is not an integer"),
         ([1, 1], stats.geom(0.5), "an array counts the integers from 0"),
         ([1, 1], stats.norm(), "one discrete distribution"),
+        ({1: 1}, stats.rv_discrete(values=([1, 1.5], [0.3, 0.7])), "on the integers"),
         ([1, 1], stats.poisson, "one discrete distribution"),
         ([1, 1], stats.poisson(-1), "one discrete distribution"),
         ([1, 1], stats.poisson([1, 2]), "one discrete distribution"),

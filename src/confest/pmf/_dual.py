@@ -68,7 +68,7 @@ class Dual:
             self._report_conflict()
             raise RuntimeError(
                 f"the optimiser stopped with a marginal {least_error:.2g} from its goal; "
-                "a small epsilon or penalty makes the problem easier"
+                "a larger epsilon or penalty makes the problem easier"
             )
         return best
 

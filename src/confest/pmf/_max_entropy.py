@@ -35,6 +35,8 @@ class MaxEntropy(PmfEstimator):
     ------
     ValueError
         When called, if no pmf meets the targets. The message names features that conflict.
+    RuntimeError
+        When called, if the optimiser cannot reach the accuracy below.
 
     Notes
     -----

@@ -6,13 +6,14 @@ the rest is one lump.
 """
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from confest.pmf import _select
-from confest.pmf._counts import LARGEST_COUNT, Floats, Labelled, symbol_positions
+from confest.pmf._counts import LARGEST_COUNT, PMF_SUM_TOLERANCE, Floats, Labelled, symbol_positions
 
 # A support up to this size is listed in full, so it may have any shape.
 _LISTED_SUPPORT = 2**16
@@ -20,6 +21,10 @@ _FIRST_RADIUS = 64
 _LARGEST_RADIUS = 2**22
 # The lump is s (1 - sum q), which magnifies the sum's rounding by s / sum(w).
 _LARGEST_MAGNIFICATION = 1e5
+_NOT_ON_INTEGERS = (
+    "the reference must be one discrete distribution on the integers, with valid parameters, "
+    "such as scipy.stats.poisson(3)"
+)
 
 
 class UnboundedPmf:
@@ -99,10 +104,7 @@ def _check_reference(reference: Any, symbols: Floats, counts: Labelled) -> None:
     except (AttributeError, TypeError):
         usable = False
     if not usable:
-        raise ValueError(
-            "the reference must be one discrete distribution on the integers, with valid "
-            "parameters, such as scipy.stats.poisson(3)"
-        )
+        raise ValueError(_NOT_ON_INTEGERS)
     excluded = np.flatnonzero(~np.isfinite(_log_pmf(reference, symbols)) & (counts.values > 0))
     if excluded.size:
         hint = " (an array counts the integers from 0; a dict can start anywhere)"
@@ -117,34 +119,48 @@ def _solve(symbols: Floats, counts: Floats, reference: Any) -> tuple[float, floa
     """log s, and the weight of all the symbols that are not listed."""
     low, high = map(float, reference.support())
     listed_log_q = _log_pmf(reference, symbols)
-    if high - low <= _LISTED_SUPPORT:
-        peak, radius = np.floor(low), _LISTED_SUPPORT + 1
-    else:
-        peak, radius = _peak(reference, low, high), _FIRST_RADIUS
-    while radius <= _LARGEST_RADIUS:
-        window = np.arange(max(peak - radius, np.ceil(low)), min(peak + radius, high) + 1)
+    for window, complete in _windows(reference, low, high):
         window_log_q = _log_pmf(reference, window)
         unlisted = ~np.isin(window, symbols)
         log_q = np.concatenate([listed_log_q, window_log_q[unlisted]])
         if not np.isfinite(log_q.max()):
-            raise ValueError("the reference has no usable probabilities on the integers")
+            raise ValueError(_NOT_ON_INTEGERS)
         padded = np.concatenate([counts, np.zeros(log_q.size - counts.size)])
         log_scale = _select.log_scale(padded, log_q)
         weights = _weights(padded, log_q, log_scale)
         inside = float(weights[counts.size :].sum())
-        open_edges = window_log_q[[0, -1]][[window[0] > low, window[-1] < high]]
-        if not open_edges.size:
+        if complete:
+            if abs(np.exp(window_log_q).sum() - 1) > PMF_SUM_TOLERANCE:
+                raise ValueError(_NOT_ON_INTEGERS)
             return log_scale, inside
-        if open_edges.max() + log_scale <= 0:
+        # The support's ends are where a U-shaped pmf has its other peak.
+        edges = np.array([[window[0], low], [window[-1], high]])
+        edges = edges[edges[:, 0] != edges[:, 1]]
+        log_largest = _log_pmf(reference, edges[np.isfinite(edges)]).max() + log_scale
+        if log_largest <= 0:
             if log_scale <= math.log(_LARGEST_MAGNIFICATION * weights.sum()):
                 return log_scale, inside + math.exp(log_scale) * max(1 - np.exp(log_q).sum(), 0)
-            if open_edges.max() + log_scale + math.log(radius) < math.log(np.finfo(float).eps):
+            if log_largest + math.log(window.size) < math.log(np.finfo(float).eps):
                 return log_scale, inside  # the lump is lost in rounding
-        radius *= 2
     raise ValueError(
         f"the answer depends on symbols more than {_LARGEST_RADIUS:,} from the reference's peak; "
         "choose a reference that is narrower or nearer to the counts, or a finite alphabet"
     )
+
+
+def _windows(reference: Any, low: float, high: float) -> Iterator[tuple[Floats, bool]]:
+    """Ever more integers to list, and whether they are all that the reference covers."""
+    values = getattr(getattr(reference, "dist", reference), "xk", None)
+    if values is not None:  # rv_discrete(values=...), which may have been shifted
+        yield np.unique(np.floor(values + (low - values[0]))), True
+    elif high - low <= _LISTED_SUPPORT:
+        yield np.arange(np.floor(low), high + 1), True
+    else:
+        peak, radius = _peak(reference, low, high), _FIRST_RADIUS
+        while radius <= _LARGEST_RADIUS:
+            window = np.arange(max(peak - radius, np.ceil(low)), min(peak + radius, high) + 1)
+            yield window, window[0] - 1 < low and window[-1] + 1 > high
+            radius *= 2
 
 
 def _peak(reference: Any, low: float, high: float) -> float:
