@@ -4,11 +4,18 @@ import warnings
 
 import numpy as np
 
-from confest.pmf import MLS, GoodTuring, MaxEntropy, MaximumLikelihoodSet
+from confest.pmf import MLS, AddBeta, GoodTuring, MaxEntropy, MaximumLikelihoodSet
 
 from .harness import best_seconds, print_table
 
 WORKLOADS = ["words", "uniform", "sparse", "dense", "large", "matched"]
+SMOOTHERS = {
+    "`AddBeta(1)`": AddBeta(1),
+    "`AddBeta(0.5)`": AddBeta(0.5),
+    "`GoodTuring()`": GoodTuring(),
+    "`MLS()`": MLS(),
+    '`MLS("zipf")`': MLS("zipf"),
+}
 
 
 def workload(name, k):
@@ -38,7 +45,8 @@ def brentq_select(counts, reference):
     def balance(log_scale):
         scaled = np.exp(log_scale) * reference
         weights = np.clip(scaled, low, high)
-        return weights @ np.log(weights / scaled)
+        # Not `@`, whose threads stall on a busy machine and would flatter the ratio.
+        return np.einsum("i,i", weights, np.log(weights / scaled))
 
     log_scale = brentq(balance, np.log(low.sum()) - 1e-9, np.log((high / reference).max()))
     weights = np.clip(np.exp(log_scale) * reference, low, high)
@@ -151,7 +159,27 @@ def against_cvxpy(pairwise):
     return form, f"{peer * 1e3:.1f}", f"{select * 1e6:.1f}", f"{peer / select:,.0f}", f"{gap:.0e}"
 
 
+def divergences(shape, n, k=1000, samples=200):
+    """The mean D(truth || estimate) of each smoother, in nats."""
+    from scipy.stats import entropy
+
+    rng = np.random.default_rng(0)
+    if shape == "Zipf":
+        weights = np.tile(1 / np.arange(1, k + 1), (samples, 1))
+    else:
+        weights = rng.exponential(size=(samples, k))
+    truths = weights / weights.sum(axis=1, keepdims=True)
+    counts = rng.multinomial(n, truths)
+    means = [entropy(truths, smooth(counts), axis=1).mean() for smooth in SMOOTHERS.values()]
+    cells = [f"**{mean:.3f}**" if mean == min(means) else f"{mean:.3f}" for mean in means]
+    return shape, f"{n:,}", *cells
+
+
 def main():
+    print_table(
+        ["Truth", "n", *SMOOTHERS],
+        (divergences(shape, n) for shape in ("Zipf", "flat") for n in (100, 1000, 10_000)),
+    )
     print_table(
         [
             "A million symbols",

@@ -6,7 +6,7 @@ import pytest
 from matplotlib.figure import Figure
 from scipy.stats import multinomial
 
-from confest.plot._simplex import simplex
+from confest.plot import simplex
 from confest.pmf import types
 
 CORNERS = np.array([[0, 0], [1, 0], [0.5, 0.75**0.5]])
