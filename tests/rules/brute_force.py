@@ -66,7 +66,10 @@ def random_baskets(rng, most_items=11):
         held[:, a] = [*kinds, True][rng.integers(len(kinds) + 1)]
     if rng.random() < 0.3:
         held = held[rng.integers(min(n_baskets, 5), size=n_baskets)]
-    return [np.flatnonzero(row).tolist() for row in held]
+    baskets = [np.flatnonzero(row).tolist() for row in held]
+    if rng.random() < 0.3:
+        baskets += rng.integers(200, size=(100, 2)).tolist()
+    return baskets
 
 
 def shop(seed=0, n_baskets=600, n_items=40):

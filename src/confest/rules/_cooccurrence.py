@@ -65,12 +65,18 @@ def _descending_order(score: Floats) -> NDArray[np.intp]:
     return np.argsort(ranks.astype(np.uint16), kind="stable")
 
 
+def _best_positions(score: Floats, top: int | None) -> NDArray[np.intp]:
+    if top is None or top >= len(score):
+        return _descending_order(score)
+    contenders = np.flatnonzero(score >= np.partition(score, -top)[-top])
+    return contenders[_descending_order(score[contenders])[:top]]
+
+
 def best_first(blocks: Sequence[Pairs], top: int | None) -> Pairs:
     """Join blocks in which equal scores stand in label order, within and between blocks."""
-    joined = Pairs(*map(np.concatenate, zip(NO_PAIRS, *blocks, strict=True)))
-    if top is not None and top < len(joined.score):
-        joined = joined.take(joined.score >= np.partition(joined.score, -top)[-top])
-    return joined.take(_descending_order(joined.score)[:top])
+    columns = list(zip(NO_PAIRS, *blocks, strict=True))
+    order = _best_positions(np.concatenate(columns[-1]), top)
+    return Pairs(*(np.concatenate(column)[order] for column in columns))  # One copy at a time.
 
 
 class PairCounter:

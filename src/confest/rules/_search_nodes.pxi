@@ -1,5 +1,9 @@
 # What the search knows at one antecedent: its baskets, cut down to the items that still matter.
 
+cdef enum:
+    SWEEP_ADVANTAGE = 2
+
+
 cdef struct Member:
     # An item that occurs with the antecedent. Members are numbered in the order of their ranks.
     int32_t item
@@ -41,20 +45,48 @@ cdef int compare_integers(const void* a, const void* b) noexcept nogil:
 
 
 cdef inline int32_t count_members(
-    const Node* node, int32_t added, int32_t* counts, int32_t* seen
+    const Node* node, int32_t added, int64_t least, int32_t* counts, int32_t* seen
 ) noexcept nogil:
-    """Count each member over the baskets that hold `added`, and list the members that occur."""
+    """Count the other members over the baskets that hold `added`.
+
+    Those that reach `least`, which is positive, are listed in order. The rest keep a count of zero.
+    """
     cdef const int32_t* entries = node.baskets.entries
+    cdef const int64_t* starts = node.baskets.starts
+    cdef int64_t first = node.holders.starts[added], end = node.holders.starts[added + 1]
+    cdef int64_t i, j, n_entries = 0
     cdef int32_t basket, member, repeats, n_seen = 0
-    cdef int64_t i, j
-    for i in range(node.holders.starts[added], node.holders.starts[added + 1]):
+    for i in range(first, end):
         basket = node.holders.entries[i]
         repeats = node.repeats[basket]
-        for j in range(node.baskets.starts[basket], node.baskets.starts[basket + 1]):
+        n_entries += starts[basket + 1] - starts[basket]
+        for j in range(starts[basket], starts[basket + 1]):
+            counts[entries[j]] += repeats
+    counts[added] = 0
+
+    # Reading all the counts in order is quicker than revisiting them, unless few were touched.
+    if SWEEP_ADVANTAGE * n_entries >= node.n_members:
+        for member in range(node.n_members):
+            if counts[member] >= least:
+                seen[n_seen] = member
+                n_seen += 1
+            else:
+                counts[member] = 0
+        return n_seen
+
+    for i in range(first, end):
+        basket = node.holders.entries[i]
+        for j in range(starts[basket], starts[basket + 1]):
             member = entries[j]
-            seen[n_seen] = member
-            n_seen += counts[member] == 0
-            counts[member] += repeats
+            if counts[member] >= least:
+                seen[n_seen] = member
+                n_seen += 1
+                counts[member] = -counts[member]  # Marks it as listed.
+            else:
+                counts[member] = min(counts[member], 0)
+    for i in range(n_seen):
+        counts[seen[i]] = -counts[seen[i]]
+    qsort(seen, n_seen, sizeof(int32_t), compare_integers)
     return n_seen
 
 

@@ -44,7 +44,7 @@ cdef class Walker:
         self.problem, self.leaders, self.scorer = problem, leaders, Scorer(problem)
         self.last.tally.score = -1
         self.counts = np.zeros(problem.n_items, dtype=np.int32)
-        self.seen = np.empty(problem.n_items + 1, dtype=np.int32)
+        self.seen = np.empty(problem.n_items, dtype=np.int32)
         self.set_cache = <SmallSet*>calloc(1 << CACHE_BITS, sizeof(SmallSet))
         if self.set_cache == NULL:
             raise MemoryError
@@ -125,8 +125,8 @@ cdef class Walker:
         if self.twins_fill_the_top(depth + 1):
             return 0
         if depth + 1 == self.search.length:
-            return self.offer_rules(&self.nodes[depth], added)
-        return self.expand(depth + 1, added)
+            return self.offer_rules(&self.nodes[depth], added, floors.to_tie)
+        return self.expand(depth + 1, added, floors.to_tie)
 
     cdef bint loses_ties(self, int depth, int32_t first_label) noexcept nogil:
         """Whether the path comes after the last leader, even if completed by the first labels."""
@@ -155,10 +155,10 @@ cdef class Walker:
             counted = first_twin
         return False
 
-    cdef int expand(self, int depth, int32_t added) except -1 nogil:
+    cdef int expand(self, int depth, int32_t added, int64_t least) except -1 nogil:
         """Build the node for the path, and visit its children."""
         cdef Node* node = &self.nodes[depth]
-        self.choose_members(&self.nodes[depth - 1], added, node)
+        self.choose_members(&self.nodes[depth - 1], added, least, node)
         cdef double bar = self.last.tally.score
         cdef Floors floors = self.floors(node)
         cdef int32_t m, n_kept = 0, n_extending = 0, first_label = INT32_MAX
@@ -186,19 +186,20 @@ cdef class Walker:
             self.descend(depth, m, floors, first_label)
         return 0
 
-    cdef int choose_members(self, const Node* parent, int32_t added, Node* node) except -1 nogil:
+    cdef int choose_members(
+        self, const Node* parent, int32_t added, int64_t least, Node* node
+    ) except -1 nogil:
         cdef int32_t* counts = &self.counts[0]
         cdef int32_t* seen = &self.seen[0]
-        cdef int32_t n_seen = count_members(parent, added, counts, seen)
+        cdef int32_t n_seen = count_members(parent, added, least, counts, seen)
         cdef int32_t i, n_kept = 0, n = parent.members[added].count
-        cdef int64_t floor = self.lowest_floor(parent, seen, n_seen, added)
+        cdef int64_t floor = self.lowest_floor(parent, seen, n_seen)
         for i in range(n_seen):
-            if counts[seen[i]] >= floor and seen[i] != added:
+            if counts[seen[i]] >= floor:
                 seen[n_kept] = seen[i]
                 n_kept += 1
             else:
                 counts[seen[i]] = 0
-        qsort(seen, n_kept, sizeof(int32_t), compare_integers)
 
         node.n_members = n_kept
         node.members = <Member*>reserve(&node.member_memory, n_kept * sizeof(Member))
@@ -217,7 +218,7 @@ cdef class Walker:
         return 0
 
     cdef int64_t lowest_floor(
-        self, const Node* parent, const int32_t* seen, int32_t n_seen, int32_t added
+        self, const Node* parent, const int32_t* seen, int32_t n_seen
     ) noexcept nogil:
         """A count below which a member is of no use, as a consequent or in an antecedent."""
         cdef int64_t floor, lowest = INT32_MAX + <int64_t>1
@@ -225,7 +226,7 @@ cdef class Walker:
         cdef int32_t i
         for i in range(n_seen):
             member = &parent.members[seen[i]]
-            if member.predicted and seen[i] != added:
+            if member.predicted:
                 floor = self.scorer.floor(self.problem.group_of[member.item], self.last.tally.score)
                 if floor <= self.counts[seen[i]]:
                     lowest = min(lowest, floor)
@@ -247,11 +248,11 @@ cdef class Walker:
             return True
         return self.scorer.may_reach(x, x, group, member.to_beat.score)
 
-    cdef int offer_rules(self, const Node* parent, int32_t added) except -1 nogil:
+    cdef int offer_rules(self, const Node* parent, int32_t added, int64_t least) except -1 nogil:
         """The path is a whole antecedent: try it with each consequent."""
         cdef int32_t* counts = &self.counts[0]
         cdef int32_t* seen = &self.seen[0]
-        cdef int32_t n_seen = count_members(parent, added, counts, seen)
+        cdef int32_t n_seen = count_members(parent, added, least, counts, seen)
         cdef int32_t i, x, group, n = parent.members[added].count
         cdef const Member* member
         cdef double bar
@@ -265,7 +266,7 @@ cdef class Walker:
         for i in range(n_seen):
             member, x = &parent.members[seen[i]], counts[seen[i]]
             counts[seen[i]] = 0
-            if not member.predicted or seen[i] == added:
+            if not member.predicted:
                 continue
             group = self.problem.group_of[member.item]
             bar = max(self.last.tally.score, member.to_beat.score)
