@@ -15,11 +15,13 @@ C_SOURCES = {"strided": [KERNEL / "block_baseline.c", KERNEL / "block_avx2.c"]}
 # Fusing a multiply and an add would break the double-double arithmetic, so only the SIMD code
 # does it, explicitly. MSVC does not fuse under /fp:precise.
 MSVC_FLAGS = ["/O2", "/fp:precise", "/std:c11"]
-GCC_AND_CLANG_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-pthread"]
+GCC_AND_CLANG_FLAGS = ["-O3", "-ffp-contract=off", "-pthread"]
 # These let loops with a square root or a choice vectorise. They change no result.
 GCC_AND_CLANG_FLAGS += ["-fno-math-errno", "-fno-trapping-math"]
 # The SIMD code stores vectors of doubles to arrays of integers.
 GCC_AND_CLANG_FLAGS += ["-fno-strict-aliasing"]
+# Python's own flags ask for debugging symbols, which make the build far larger and slower.
+GCC_AND_CLANG_FLAGS += [] if "CFLAGS" in os.environ else ["-g0"]
 
 
 class BuildWithFlags(build_ext):

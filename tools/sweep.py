@@ -1,0 +1,180 @@
+"""Feed the compiled code seeded, arbitrary numbers, and check that every result is sound.
+
+A bound must be NaN if its input is missing or invalid, and in [0, 1] otherwise. A smoothed
+distribution must be a pmf, unless its input is refused. A call that hangs ends the process.
+"""
+
+import argparse
+import faulthandler
+import itertools
+import sys
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+import confest
+from confest import ufuncs
+from confest.pmf import MLS
+
+Array = NDArray[Any]
+
+MOST_TRIALS = 2**53
+SECONDS_FOR_A_CALL = 120
+# Around the widths of a vector, a batch, a block and a chunk, and long enough to start threads.
+SIZES = [1, 2, 3, 5, 127, 129, 511, 512, 513, 2000, 8191, 8193, 40_000]
+POWERS = [-1074, -1022, -200, -60, -53, -1, 0, 1, 4, 6, 7, 8, 11, 31, 32, 40, 52, 53, 63, 200, 1023]
+LANDMARKS = np.array([0, 0.1, 1e-20, 1e100, np.inf, np.nan, *np.ldexp(1.0, POWERS)])
+
+
+def mixture(rng: Generator, *choices: Array) -> Array:
+    """Each element from one of the choices, in proportions that differ from call to call."""
+    weights = rng.dirichlet(np.full(len(choices), 0.5))
+    return np.choose(rng.choice(len(choices), len(choices[0]), p=weights), choices)
+
+
+def doubles(rng: Generator, size: int) -> Array:
+    """Any bit pattern, with most of the weight on those that get past the checks."""
+    bits = rng.integers(2**64, size=size, dtype=np.uint64)
+    landmarks = rng.choice(LANDMARKS, size)
+    return mixture(
+        rng,
+        bits.view(np.float64),
+        (bits >> 1).view(np.float64),  # positive
+        (bits >> 12).view(np.float64),  # subnormal
+        landmarks * rng.choice([1, 1, 1, -1], size),
+        np.nextafter(landmarks, rng.choice([-np.inf, np.inf], size)),
+        10 ** rng.uniform(-20, 20, size),
+        10 ** rng.uniform(-2, 4, size),
+        np.floor(2 ** rng.uniform(-1, 12, size)),
+    )
+
+
+def integers(rng: Generator, size: int) -> Array:
+    bits = rng.integers(2**64, size=size, dtype=np.uint64).view(np.int64)
+    return mixture(
+        rng,
+        bits,
+        bits >> rng.integers(64, size=size),
+        np.abs(bits >> rng.integers(10, 64, size)),
+        (1 << rng.integers(64, size=size)) + rng.integers(-2, 3, size),
+        rng.integers(300, size=size),
+    )
+
+
+def probabilities(rng: Generator, size: int) -> Array:
+    return mixture(
+        rng,
+        doubles(rng, size),
+        rng.random(size),
+        2 ** rng.uniform(-1075, 0, size),
+        1 - 2 ** rng.uniform(-54, 0, size),
+        0.5 + rng.choice([-1, 1], size) * 2 ** rng.uniform(-56, -1, size),
+        rng.choice([0.01, 0.5, 0.95, 0.99], size),
+    )
+
+
+def counts(rng: Generator, size: int) -> tuple[Array, Array]:
+    draw = doubles if rng.random() < 0.5 else integers
+    one, other = draw(rng, size), draw(rng, size)
+    n, x = np.maximum(one, other), np.minimum(one, other)
+    x = mixture(rng, x, n - x, other)
+    wider = ["f8", "f8", "f4"] if draw is doubles else ["i8", "i8", "u8", "i4", "f8", "u2"]
+    return n.astype(rng.choice(wider)), x.astype(rng.choice(wider))
+
+
+def prior(rng: Generator) -> tuple[float, float]:
+    while True:
+        a, b = doubles(rng, 2)
+        if 0 < a < np.inf and 0 < b < np.inf:
+            return float(a), float(b)
+
+
+def laid_out(rng: Generator, values: Array) -> Array:
+    """The same values; often backwards in memory, or with gaps."""
+    step = rng.choice([1, 1, 1, -1, 3])
+    view = np.empty(len(values) * abs(step), values.dtype)[::step]
+    view[:] = values
+    return view
+
+
+def are_counts(n: Array, x: Array) -> Array:
+    # Before converting, which would round 2**53 + 1 into range.
+    in_range = (n <= np.int64(MOST_TRIALS)) & (x <= np.int64(MOST_TRIALS))
+    return in_range & (x >= 0) & (x.astype(float) <= n.astype(float))
+
+
+def check_quantiles(rng: Generator, tally: Counter[str]) -> None:
+    size = rng.choice(SIZES)
+    level = probabilities(rng, size if rng.random() < 0.3 else 1)
+    options: dict[str, Any] = {}
+    kind = rng.integers(3)
+    if kind == 0:
+        function: Any = [ufuncs.betaincinv, ufuncs.betainccinv][rng.integers(2)]
+        first, second = doubles(rng, size), doubles(rng, size)
+        valid = (first > 0) & (first < np.inf) & (second > 0) & (second < np.inf)
+    else:
+        first, second = counts(rng, size)
+        valid = are_counts(first, second)
+        function = [ufuncs.lower_bound, ufuncs.upper_bound][rng.integers(2)]
+    if kind == 2:  # the functions refuse a whole call for one level outside [0, 1]
+        function = [confest.lower_bound, confest.upper_bound, confest.interval][rng.integers(3)]
+        level = np.where((level >= 0) & (level <= 1), level, np.nan)
+        options = {"prior": prior(rng), "invalid": "nan"}
+    valid &= (level >= 0) & (level <= 1)
+
+    confest.set_num_threads(rng.integers(1, 4))
+    found = function(*(laid_out(rng, values) for values in (first, second, level)), **options)
+    for result in np.atleast_2d(found):
+        sound = np.where(valid, (result >= 0) & (result <= 1), np.isnan(result))
+        if not sound.all():
+            at = sound.argmin()
+            inputs = first[at].item(), second[at].item(), level[at % len(level)].item()
+            print(f"{function.__name__}{inputs} with {options} gave {result[at]}", flush=True)
+            tally["unsound"] += int((~sound).sum())
+    tally["quantiles"] += size
+    tally["valid quantiles"] += int(valid.sum())
+
+
+def check_pmf(rng: Generator, tally: Counter[str]) -> None:
+    size = rng.choice(SIZES[:-1])
+    observed, reference = integers(rng, size), doubles(rng, size)
+    if rng.random() < 0.9:  # one bad entry refuses the call, so most calls have none
+        observed = (observed & (2**53 - 1)) >> rng.integers(54)
+        reference = np.where((reference > 0) & (reference < np.inf), reference, 1)
+    tally["symbols"] += size
+    try:
+        pmf = MLS(reference)(observed)
+    except ValueError:
+        return
+    tally["valid symbols"] += size
+    if not (((pmf >= 0) & (pmf <= 1)).all() and abs(pmf.sum() - 1) < 1e-9):
+        print(f"MLS({reference!r})({observed!r}) gave {pmf!r}", flush=True)
+        tally["unsound"] += 1
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--size", type=int, default=10**7, help="how many quantiles to check")
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    confest.show_config()
+    tally = Counter(unsound=0)
+    for call in itertools.count():
+        if tally["quantiles"] >= arguments.size:
+            break
+        rng = np.random.default_rng([arguments.seed, call])
+        faulthandler.dump_traceback_later(SECONDS_FOR_A_CALL, exit=True)
+        with np.errstate(all="ignore"):
+            check_quantiles(rng, tally)
+            check_pmf(rng, tally)
+    faulthandler.cancel_dump_traceback_later()
+    for name, number in sorted(tally.items()):
+        print(f"{name}: {number:,}")
+    sys.exit(tally["unsound"] > 0)
+
+
+if __name__ == "__main__":
+    main()
