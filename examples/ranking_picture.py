@@ -18,10 +18,11 @@ import confest.plot
 
 PRODUCTS = 300
 SHOWN = 8
+SEED = 10  # of the first 20, the one whose result is nearest their mean
 RANKINGS = {"observed rate": confest.MLE(), "confest.lower_bound": confest.LowerBound()}
 
 
-def generate_reviews(seed: int = 0) -> pd.DataFrame:
+def generate_reviews(seed: int = SEED) -> pd.DataFrame:
     """Products with a known true rate. Most have few reviews, and a few have hundreds."""
     rng = np.random.default_rng(seed)
     true_rate = rng.beta(3, 3, PRODUCTS)

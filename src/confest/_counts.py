@@ -25,7 +25,7 @@ def paired_counts(n: Any, x: Any) -> tuple[Floats, Floats]:
 def flat_floats(values: Any) -> Floats:
     """Numbers from any container, with NaN for missing entries."""
     if isinstance(values, np.ma.MaskedArray):
-        values = values.astype(np.float64).filled(np.nan)
+        values = np.ma.filled(values.astype(np.float64), np.nan)
     return np.asarray(values, dtype=np.float64).ravel()
 
 

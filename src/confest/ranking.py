@@ -33,7 +33,7 @@ def rank(
     ----------
     frame : table
         A pandas or Polars DataFrame or an Arrow table; or a Polars LazyFrame or a Dask DataFrame,
-        which stays lazy. It is not changed.
+        which stay lazy. It is not changed.
     trials, successes : str
         The columns that hold the counts.
     by : str or sequence of str, optional

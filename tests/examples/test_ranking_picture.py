@@ -18,7 +18,7 @@ def test_the_picture_is_typical_of_its_data():
     )
     gain = bound - observed
     assert gain.min() > 0
-    assert abs(gain[0] - gain.mean()) < 2 * gain.std()
+    assert abs(gain[picture.SEED] - gain.mean()) < gain.std() / 2
 
 
 def test_the_command(tmp_path):

@@ -66,6 +66,14 @@ def test_prior_over_observed_rates(ax):
         plot.prior([0], [0], (1, 1), ax=ax)
 
 
+def test_prior_zooms_in_past_a_few_strays(ax):
+    plot.prior([1000] * 199 + [1], [5, 10] * 99 + [7, 1], (2, 200), ax=ax)
+    heights, edges, _ = ax.patches[0].get_data()
+    assert edges[-1] < 0.1
+    assert_allclose(heights @ np.diff(edges), 199 / 200)
+    assert ax.patches[0].get_label() == "observed rates (200 rows, 1 out of view)"
+
+
 @pytest.mark.parametrize("table", [pd.DataFrame, pl.DataFrame, pa.table])
 def test_ranking_draws_bounds_best_first(ax, table):
     plot.ranking(table(ADS), "n", "x", alpha=0.9, prior=(2, 3), top=2, ax=ax)
@@ -103,7 +111,9 @@ def test_ranking_of_nothing(ax):
     assert row_labels(plot.ranking(pd.DataFrame(ADS)[:0], "n", "x", ax=ax)) == []
 
 
-@pytest.mark.parametrize("settings", [{"label": "name"}, {"top": 10**6}, {"alpha": 99}])
+@pytest.mark.parametrize(
+    "settings", [{"label": "name"}, {"top": 10**6}, {"top": None}, {"alpha": 99}]
+)
 def test_ranking_refuses(ax, settings):
     with pytest.raises(ValueError, match=next(iter(settings))):
         plot.ranking(pd.DataFrame(ADS), "n", "x", ax=ax, **settings)

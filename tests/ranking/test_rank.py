@@ -179,6 +179,22 @@ def test_arrow_chunks_decimals_and_dictionaries():
     assert (ranked["k"], ranked["score"]) == (["b", "a", "c"], [0.8, 0.6, 0.4])
 
 
+@pytest.mark.parametrize("by", [None, "k"])
+def test_arrow_string_views(by):
+    table = pa.table({"k": pa.array(["a", "b"], pa.string_view()), "n": [4, 4], "x": [1, 3]})
+    assert rank(table, "n", "x", by)["k"].to_pylist() == ["b", "a"]
+
+
+def test_polars_key_named_like_a_pattern():
+    with pytest.raises(ValueError, match="as a pattern"):
+        rank(pl.DataFrame({"^k$": [1, 2], "n": [4, 4], "x": [1, 3]}), "n", "x", by="^k$")
+
+
+def test_polars_wide_integers():
+    frame = pl.DataFrame({"n": [4, 4], "x": [1, 3]}).cast(pl.Int128)
+    assert rank(frame, "n", "x")["x"].to_list() == [3, 1]
+
+
 def test_later_steps_of_a_polars_query_follow_the_ranking():
     ranked = rank(pl.LazyFrame({"n": [9, 9, 9], "x": [1, 5, 3]}), "n", "x", top=2)
     assert ranked.filter(pl.col("x") < 5).select("x").collect()["x"].to_list() == [3]

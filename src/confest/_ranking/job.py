@@ -46,7 +46,7 @@ def require_columns(columns: Sequence[str], wanted: Sequence[tuple[str, str]]) -
 
 def read_counts(table: Table, trials: str, successes: str) -> tuple[Floats, Floats]:
     """Two columns as checked counts, NaN in both where either is missing."""
-    n, x = as_counts(table.get_column(trials)), as_counts(table.get_column(successes))
+    n, x = column_numbers(table.get_column(trials)), column_numbers(table.get_column(successes))
     try:
         return paired_counts(n, x)
     except (TypeError, ValueError) as error:
@@ -54,7 +54,7 @@ def read_counts(table: Table, trials: str, successes: str) -> tuple[Floats, Floa
         raise
 
 
-def as_counts(column: nw.Series[Any]) -> NDArray[Any]:
+def column_numbers(column: nw.Series[Any]) -> NDArray[Any]:
     """A column's numbers, not yet checked, with NaN for missing ones."""
     if column.null_count() == len(column):  # such a column has whatever type its reader guessed
         return np.full(len(column), np.nan)
@@ -64,7 +64,8 @@ def as_counts(column: nw.Series[Any]) -> NDArray[Any]:
         raise TypeError(
             f"column {column.name!r} holds {column.dtype} values; convert it to numbers first"
         )
-    if column.dtype.is_integer() and not column.null_count():
+    if column.dtype in (nw.Int64, nw.UInt64) and not column.null_count():
+        # A cast could round a count into range.
         return column.to_numpy()
     return column.cast(nw.Float64).to_numpy()
 
@@ -99,6 +100,8 @@ class Job:
 
     def run(self, table: Table) -> Table:
         """The whole ranking."""
+        if table.implementation.is_pyarrow():
+            table = as_table(_without_views(table.to_native()))
         if not self.by:
             return self.rank_rows(table)
         ranked = self.rank_groups(self.sum_rows(table), self.sum_types(table))
@@ -126,8 +129,11 @@ class Job:
         return self.merge_sums(with_arrays(self._keys(table), terms))
 
     def _keys(self, table: Table) -> Table:
-        # Selecting would take the name of a numbered pandas column for a position.
-        keys = table.drop([name for name in table.columns if name not in self.by])
+        for name in self.by if table.implementation.is_polars() else ():
+            if name == "*" or (name.startswith("^") and name.endswith("$")):
+                raise ValueError(f"Polars reads the name {name!r} as a pattern; rename that column")
+        # By position, since a numbered pandas column would be taken for one anyway.
+        keys = table[:, [table.columns.index(name) for name in self.by]]
         if keys.implementation.is_pyarrow():  # it cannot group chunks with differing dictionaries
             keys = as_table(keys.to_native().unify_dictionaries())
         return nw.maybe_reset_index(keys)
@@ -175,6 +181,18 @@ class Job:
         if not table.implementation.is_pandas_like() and np.isnan(scores[-1:]).any():
             return ranked.with_columns(nw.col(SCORE).fill_nan(None))
         return ranked
+
+
+def _without_views(table: Any) -> Any:
+    """Arrow cannot reorder the string views that Polars hands it, so they become plain strings."""
+    import pyarrow as pa
+
+    plain = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+    for position, field in enumerate(table.schema):
+        if pa.types.is_string_view(field.type) or pa.types.is_binary_view(field.type):
+            kind = plain[field.type]
+            table = table.set_column(position, field.with_type(kind), table[position].cast(kind))
+    return table
 
 
 def with_arrays(table: Table, arrays: dict[str, NDArray[Any]]) -> Table:

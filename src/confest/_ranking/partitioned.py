@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from confest._ranking.job import POSITION, Job, as_counts, as_table, with_arrays
+from confest._ranking.job import POSITION, Job, as_table, column_numbers, with_arrays
 from confest._ranking.sample_sort import in_order, mapped, sort_partitions
 
 # Positions only have to be in order, so partitions get a fixed range each and are never counted.
@@ -22,7 +22,7 @@ def rank_partitions(frame: Any, job: Job) -> Any:
     """The ranking as a Dask DataFrame; nothing is computed here."""
     job.check_columns(list(frame.columns))
     for name in job.trials, job.successes:
-        as_counts(as_table(frame._meta_nonempty).get_column(name))
+        column_numbers(as_table(frame._meta_nonempty).get_column(name))
 
     if job.by:
         integers = job.sum_types(as_table(frame._meta))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from confest._checks import checked_alpha
+from confest._checks import checked_alpha, checked_prior
 from confest._counts import Floats, paired_counts
 from confest.bounds import interval, lower_bound
 from confest.plot._axes import axes_or_new, percent
@@ -15,6 +15,8 @@ _POINTS = 600
 _VISIBLE_MASS = 0.9999
 # Whatever spans less of [0, 1] than this is zoomed in on.
 _NARROW = 0.25
+# This share of the rows at either end, such as a lucky 1 of 1, does not prevent the zoom.
+_STRAY_SHARE = 0.01
 
 
 def posterior(
@@ -50,8 +52,8 @@ def posterior(
     trials, successes = paired_counts(n, x)
     if trials.size != 1 or np.isnan(trials[0]):
         raise ValueError("posterior draws one pair of counts; give a number for each of n and x")
-    n, x, alpha, prior = trials[0], successes[0], checked_alpha(alpha), BetaPrior(*prior)
-    shapes = BetaPrior(x + prior.a, n - x + prior.b)
+    n, x, alpha, prior = trials[0], successes[0], checked_alpha(alpha), checked_prior(prior)
+    shapes = BetaPrior(x + prior[0], n - x + prior[1])
     bound = float(lower_bound(n, x, alpha, prior=prior))
     low, high = _view(*interval(n, x, _VISIBLE_MASS, prior=prior), bound)
     rates = np.union1d(np.linspace(low, high, _POINTS), [bound])
@@ -107,14 +109,17 @@ def prior(
     observed = x[n > 0] / n[n > 0]
     if not observed.size:
         raise ValueError("there are no observed rates to draw: no row has any trials")
-    shapes = BetaPrior.fit(n, x) if prior is None else BetaPrior(*prior)
-    low, high = _view(*interval(0, 0, _VISIBLE_MASS, prior=shapes), observed.min(), observed.max())
-    heights, edges = np.histogram(observed, bins, range=(low, high), density=True)
+    shapes = BetaPrior.fit(n, x) if prior is None else checked_prior(prior)
+    extremes = np.quantile(observed, [_STRAY_SHARE, 1 - _STRAY_SHARE], method="nearest")
+    low, high = _view(*interval(0, 0, _VISIBLE_MASS, prior=shapes), *extremes)
+    rows, edges = np.histogram(observed, bins, range=(low, high))
+    heights = rows / np.diff(edges) / observed.size
     rates = np.linspace(low, high, _POINTS)
     density = _density(rates, shapes)
 
     ax = axes_or_new(ax)
-    label = f"observed rates ({observed.size:,} rows)"
+    strays = f", {observed.size - rows.sum():,} out of view" if rows.sum() < observed.size else ""
+    label = f"observed rates ({observed.size:,} rows{strays})"
     ax.stairs(heights, edges, fill=True, color="C0", alpha=0.5, label=label)
     ax.plot(rates, density, color="C3", label=f"prior, {_name(shapes)}")
     ax.set(xlabel="rate", ylabel="density")
@@ -122,7 +127,7 @@ def prior(
     return ax
 
 
-def _name(shapes: BetaPrior) -> str:
+def _name(shapes: tuple[float, float]) -> str:
     a, b = (f"{shape:.3g}" if shape < 100 else f"{shape:.0f}" for shape in shapes)
     return f"Beta({a}, {b})"
 
@@ -132,7 +137,7 @@ def _view(*rates: float) -> tuple[float, float]:
     return (low, high) if 0 < high - low < _NARROW else (0.0, 1.0)
 
 
-def _density(rates: Floats, shapes: BetaPrior) -> Floats:
+def _density(rates: Floats, shapes: tuple[float, float]) -> Floats:
     """The density, with a gap at a pole."""
     from scipy.stats import beta
 

@@ -10,7 +10,7 @@ from matplotlib.transforms import ScaledTranslation
 
 from confest._checks import checked_alpha
 from confest._counts import flat_floats
-from confest._ranking.job import SCORE, Table, read_counts, require_columns
+from confest._ranking.job import SCORE, Table, column_numbers, read_counts, require_columns
 from confest.bounds import lower_bound, upper_bound
 from confest.estimators import MLE, LowerBound
 from confest.plot._axes import axes_or_new, percent, short_label
@@ -66,8 +66,8 @@ def ranking(
     ['b  (90 of 100)', 'a  (1 of 1)']
     """
     alpha = checked_alpha(alpha)
-    if not 1 <= top <= _MAX_ROWS:
-        raise ValueError(f"top is {top}; a picture has room for 1 to {_MAX_ROWS} rows")
+    if top not in range(1, _MAX_ROWS + 1):
+        raise ValueError(f"top is {top!r}; a picture has room for 1 to {_MAX_ROWS} rows")
     table = nw.from_native(frame, eager_only=True, pass_through=True)
     if not isinstance(table, nw.DataFrame):
         raise TypeError(
@@ -84,7 +84,7 @@ def ranking(
         for name, tried, won in zip(_names(table, label), n, x, strict=True)
     ]
     low, high = lower_bound(n, x, alpha, prior=prior), upper_bound(n, x, alpha, prior=prior)
-    scores = flat_floats(table.get_column(SCORE).cast(nw.Float64).to_numpy())
+    scores = flat_floats(column_numbers(table.get_column(SCORE)))
     rows = np.arange(len(table))
 
     width = 5.2 + 0.08 * max(map(len, labels), default=0)
