@@ -10,10 +10,11 @@ from setuptools.command.build_ext import build_ext
 
 SOURCE = Path("src")
 KERNEL = SOURCE / "confest" / "_kernel"
-C_SOURCES = {"strided": [KERNEL / "block_baseline.c", KERNEL / "block_avx2.c"]}
+AVX2_SOURCE = KERNEL / "block_avx2.c"
+C_SOURCES = {"strided": [KERNEL / "block_baseline.c", AVX2_SOURCE]}
 
 # Fusing a multiply and an add would break the double-double arithmetic, so only the SIMD code
-# does it, explicitly. MSVC does not fuse under /fp:precise.
+# does it, explicitly. From Visual Studio 2022 on, /fp:precise does not fuse.
 MSVC_FLAGS = ["/O2", "/fp:precise", "/std:c11"]
 GCC_AND_CLANG_FLAGS = ["-O3", "-ffp-contract=off", "-pthread"]
 # These let loops with a square root or a choice vectorise. They change no result.
@@ -32,11 +33,23 @@ class BuildWithFlags(build_ext):
     def build_extension(self, ext: Extension) -> None:
         if self.compiler.compiler_type == "msvc":
             ext.extra_compile_args = MSVC_FLAGS
+            if self.plat_name == "win-amd64" and AVX2_SOURCE.as_posix() in ext.sources:
+                self.compile_avx2_apart(ext)
         else:
             ext.extra_compile_args = GCC_AND_CLANG_FLAGS
             ext.extra_link_args = ["-pthread"]
             ext.libraries = ["m"]
         super().build_extension(ext)
+
+    def compile_avx2_apart(self, ext: Extension) -> None:
+        """MSVC has no pragma for a target, and without one each fma() is a library call."""
+        ext.sources.remove(AVX2_SOURCE.as_posix())
+        ext.depends.append(AVX2_SOURCE.as_posix())
+        ext.extra_objects = self.compiler.compile(
+            [AVX2_SOURCE.as_posix()],
+            output_dir=self.build_temp,
+            extra_postargs=[*MSVC_FLAGS, "/arch:AVX2", "/GL-"],
+        )
 
 
 def extension(pyx: Path) -> Extension:
