@@ -122,9 +122,9 @@ def _condensed(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
     for _ in _NODES:
         moments.append(np.add.reduceat(weights, starts))
         weights = weights * offset
-    node_weights: Floats = np.linalg.solve(np.vander(_NODES, increasing=True).T, moments)
+    node_weights = np.linalg.solve(np.vander(_NODES, increasing=True).T, moments)
     node_mantissas = (step[starts] + (_NODES[:, None] + 1) / 2) / (2 * _BINS_PER_OCTAVE)
-    return np.ldexp(node_mantissas, exponent[starts]).ravel(), node_weights.ravel()
+    return np.ldexp(node_mantissas, exponent[starts]).ravel(), node_weights.astype(float).ravel()
 
 
 def _digamma_rise(start: float, step: Floats) -> Floats:
