@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 MOST_TRIALS = 2**53
+_REAL = (numbers.Real, Decimal, np.bool_)
 _CHUNK = 1 << 15  # a scan in pieces stays in cache, and its memory is bounded
 
 
 class InvalidCountsError(ValueError):
-    position: tuple[int, ...]
+    position: tuple[int, ...]  # for callers that know its label
 
 
 def as_numbers(values: Any, name: str) -> NDArray[Any]:
@@ -30,7 +31,7 @@ def as_numbers(values: Any, name: str) -> NDArray[Any]:
 def _as_float(value: Any, name: str) -> float:
     if value is None or value is getattr(sys.modules.get("pandas"), "NA", None):
         return math.nan
-    if not isinstance(value, numbers.Real | Decimal | np.bool_) or type(value) is np.timedelta64:
+    if isinstance(value, np.timedelta64) or not isinstance(value, _REAL):
         shown = value.item() if isinstance(value, np.str_) else value
         raise TypeError(f"{name} holds {shown!r:.60}, which is not a real number; convert it first")
     number: Any = value
@@ -54,7 +55,7 @@ def checked_alpha(alpha: Any) -> float:
             f"alpha is {alpha}, outside [0, 1]; give the confidence level as a fraction, "
             "such as 0.99 for 99%"
         )
-    return alpha
+    return float(alpha)
 
 
 def check_alphas(alphas: NDArray[Any]) -> None:

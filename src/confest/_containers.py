@@ -43,7 +43,7 @@ def _imported_types(module: str, names: str) -> tuple[type, ...]:
 def _on_xarray(inner: Elementwise, operands: list[Any], found: list[int]) -> Any:
     import xarray as xr
 
-    join = xr.get_options()["arithmetic_join"]
+    join = xr.get_options()["arithmetic_join"]  # type: ignore[no-untyped-call]
     return xr.apply_ufunc(inner, *operands, dask="allowed", join=join, keep_attrs=False)
 
 
@@ -82,7 +82,7 @@ def _on_polars_expressions(inner: Elementwise, operands: list[Any], found: list[
 
 
 def _scalars_beside(operands: list[Any], found: list[int], kind: str) -> list[Any]:
-    scalars = [None if k in found else operand for k, operand in enumerate(operands)]
+    scalars: list[Any] = [None if k in found else operand for k, operand in enumerate(operands)]
     if any(np.ndim(scalar) for scalar in scalars):
         raise TypeError(f"an array cannot be paired with {kind}; make it a column of the table")
     return scalars
@@ -108,8 +108,9 @@ def _on_pandas(inner: Elementwise, operands: list[Any], found: list[int]) -> Any
     try:
         values = np.ma.filled(inner(*operands), np.nan)
     except InvalidCountsError as error:
-        if labelled and len(axes) == len(error.position):
-            labels = [axis[[at]].tolist()[0] for axis, at in zip(axes, error.position, strict=True)]
+        position = error.position
+        if labelled and len(axes) == len(position):
+            labels = [axis[[at]].tolist()[0] for axis, at in zip(axes, position, strict=True)]
             error.args = (f"{error} That position is labelled {', '.join(map(repr, labels))}.",)
         raise
     result: Any

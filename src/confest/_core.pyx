@@ -2,7 +2,6 @@
 """The ufuncs: their loops, threads, signals and floating-point flags. No mathematics."""
 
 cimport numpy as cnp
-from cpython.exc cimport PyErr_CheckSignals, PyErr_Occurred
 from libc.stdlib cimport free, malloc
 
 from confest._kernel.native cimport Thread, join_thread, start_thread, take_ticket

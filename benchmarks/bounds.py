@@ -1,0 +1,158 @@
+"""The bounds beside SciPy, in one run: python -m benchmarks.bounds (about three minutes)."""
+
+import os
+import subprocess
+import sys
+import timeit
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import count
+
+import numpy as np
+from scipy import sparse
+from scipy.special import betaincinv
+
+import confest
+from benchmarks.harness import best_seconds, data_file, print_table
+from benchmarks.workloads import WORKLOADS, Counts, workload
+
+PRIOR = (0.17, 1.06)
+PEER_SAMPLE = 200_000  # SciPy's time for a pair does not depend on the length of the array
+unused_alphas = (0.99 + k * 1e-9 for k in count(1))
+
+
+def each(job: Callable[[], object], size: int, repeats: int) -> float:
+    """Nanoseconds for an element."""
+    return best_seconds(job, repeats) / size * 1e9
+
+
+def ours(n: Counts, x: Counts, alpha: object = 0.99, prior: tuple[float, float] = (1, 1)) -> float:
+    return each(lambda: confest.lower_bound(n, x, alpha, prior=prior), len(n), 15)
+
+
+def scipy(n: Counts, x: Counts, alpha: object = 0.99, prior: tuple[float, float] = (1, 1)) -> float:
+    n, x = n[:PEER_SAMPLE], x[:PEER_SAMPLE]
+    a, b, p = x + float(prior[0]), n - x + float(prior[1]), np.resize(1 - np.array(alpha), len(n))
+    return each(lambda: betaincinv(a, b, p), len(n), 2)
+
+
+def unique_then_scipy(n: Counts, x: Counts) -> object:
+    width = x.max() + 1
+    keys, inverse = np.unique(n * width + x, return_inverse=True)
+    trials, successes = np.divmod(keys, width)
+    return betaincinv(successes + 1.0, trials - successes + 1.0, 0.01)[inverse]
+
+
+def in_new_process(code: str, **environment: str) -> float:
+    command = [sys.executable, "-c", f"from benchmarks.bounds import *\n{code}"]
+    return float(subprocess.check_output(command, env=os.environ | environment))
+
+
+def compare(name: str) -> dict[str, str]:
+    n, x = workload(name)
+    rng = np.random.default_rng(1)
+    weights, alphas = rng.uniform(0.5, 1.5, len(n)), rng.uniform(0.9, 0.999, len(n))
+    peer, warm, ratio = scipy(n, x), ours(n, x), each(lambda: x / n, len(n), 15)
+    cold = each(lambda: confest.lower_bound(n, x, next(unused_alphas)), len(n), 3)
+    baseline = in_new_process(
+        f"print(ours(*workload({name!r})))", CONFEST_SIMD="baseline", CONFEST_NUM_THREADS="1"
+    )
+
+    def faster(*arguments: object) -> str:
+        return f"{scipy(*arguments) / ours(*arguments):.1f}x"
+
+    many = workload(name, 10**7)
+    alone = ours(*many)
+    confest.set_num_threads(2)
+    together = ours(*many)
+    confest.set_num_threads(1)
+    return {
+        "SciPy, ns a pair": f"{peer:.0f}",
+        "confest, ns a pair": f"{warm:.1f}",
+        "`x / n`, ns a pair": f"{ratio:.1f}",
+        "**Faster than SciPy**": f"**{peer / warm:.0f}x**",
+        "... at alpha 0.95": faster(n, x, 0.95),
+        "... at alpha 0.999": faster(n, x, 0.999),
+        f"... with prior {PRIOR}": faster(n, x, 0.99, PRIOR),
+        "... first call at a new alpha": f"{peer / cold:.0f}x",
+        "... on the baseline path": f"{peer / baseline:.0f}x",
+        "... with fractional counts": faster(n * weights, x * weights),
+        "... with an alpha for each pair": faster(n, x, alphas),
+        "Faster than `np.unique`, then SciPy": (
+            f"{each(lambda: unique_then_scipy(n, x), len(n), 1) / warm:.0f}x"
+        ),
+        "Slower than `x / n`": f"{warm / ratio:.1f}x",
+        "Two threads against one, ten million pairs": f"{alone / together:.2f}x",
+    }
+
+
+def scaling() -> Iterator[list[str]]:
+    million = workload("mid")
+    for size in (10**power for power in range(1, 9)):
+        n, x = (np.resize(counts, size) for counts in million)
+        loops = max(1, 10**5 // size)
+        a, b = x[:PEER_SAMPLE] + 1.0, (n - x)[:PEER_SAMPLE] + 1.0
+        jobs = partial(confest.lower_bound, n, x), partial(np.divide, x, n)
+        bound, ratio = (min(timeit.repeat(job, number=loops, repeat=5)) / size for job in jobs)
+        peer = min(timeit.repeat(partial(betaincinv, a, b, 0.01), number=loops, repeat=2)) / len(a)
+        yield [
+            f"{size:,}",
+            f"{bound / loops * 1e9:.1f}",
+            f"{peer / bound:.1f}x",
+            f"{bound / ratio:.1f}x",
+        ]
+
+
+def extra_megabytes() -> float:
+    """Peak memory beyond inputs and output, for a hundred million pairs. Linux only."""
+    import resource
+
+    n, x = (np.tile(counts, 10**4) for counts in workload("mid", 10**4))
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    out = confest.lower_bound(n, x)
+    return (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 - before - out.nbytes) / 1e6
+
+
+def real_counts() -> Iterator[tuple[str, Counts, Counts]]:
+    if path := data_file("BattingPost.csv"):
+        table = np.genfromtxt(path, delimiter=",", names=True, usecols=("AB", "H"), dtype=np.int64)
+        yield path.name, table["AB"].copy(), table["H"].copy()
+    if path := data_file("retail.dat"):
+        baskets = [sorted(set(map(int, line.split()))) for line in path.read_text().splitlines()]
+        items, starts = np.concatenate(baskets), np.cumsum([0, *map(len, baskets)])
+        incidence = sparse.csr_array((np.ones_like(items), items, starts))
+        both = (incidence.T @ incidence).tocoo()
+        distinct = both.row != both.col
+        yield f"{path.name} pairs", both.diagonal()[both.row[distinct]], both.data[distinct]
+
+
+def on_real_counts(name: str, n: Counts, x: Counts) -> list[str]:
+    a, b = x + 1.0, n - x + 1.0
+    peer, warm = each(lambda: betaincinv(a, b, 0.01), len(n), 1), ours(n, x)
+    cold = each(lambda: confest.lower_bound(n, x, next(unused_alphas)), len(n), 3)
+    shortcut = each(lambda: unique_then_scipy(n, x), len(n), 2)
+    ratios = peer / warm, peer / cold, shortcut / warm
+    return [name, f"{len(n):,}", f"{warm:.1f}", *(f"{ratio:.0f}x" for ratio in ratios)]
+
+
+def main() -> None:
+    confest.set_num_threads(1)
+    confest.show_config()
+    print()
+    # A child starts with its parent's peak, so this comes before the large arrays.
+    megabytes = in_new_process("print(extra_megabytes())") if sys.platform == "linux" else np.nan
+    results = [compare(name) for name in WORKLOADS]
+    print_table(["", *WORKLOADS], ([row, *(r[row] for r in results)] for row in results[0]))
+    print_table(["Pairs", "ns a pair", "Faster than SciPy", "Slower than `x / n`"], scaling())
+    print_table(
+        ["Counts", "Pairs", "ns a pair", "Faster than SciPy", "First call", "Than `np.unique`"],
+        (on_real_counts(*counts) for counts in real_counts()),
+    )
+    calls = lambda: confest.lower_bound(100, 95), lambda: betaincinv(96.0, 6.0, 0.01)
+    own, peer = (min(timeit.repeat(call, number=10**4, repeat=7)) * 100 for call in calls)
+    print(f"One scalar call: {own:.1f} us, {own / peer:.1f} times SciPy's {peer:.1f} us.")
+    print(f"Memory beyond the output, a hundred million pairs: {megabytes:.1f} MB.")
+
+
+if __name__ == "__main__":
+    main()

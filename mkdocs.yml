@@ -1,0 +1,47 @@
+site_name: confest
+site_description: Conservative probabilities from sparse counts
+theme:
+  name: readthedocs
+  highlightjs: false
+validation:
+  omitted_files: warn
+  anchors: warn
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            docstring_style: numpy
+            heading_level: 3
+            show_root_heading: true
+            show_source: false
+            members_order: source
+nav:
+  - index.md
+  - Rates:
+      - bounds.md
+      - estimators.md
+      - ranking.md
+      - plots.md
+      - command-line.md
+      - paper.md
+  - Rules:
+      - rules.md
+      - dask.md
+  - Distributions:
+      - maximum-likelihood-set.md
+      - distributions.md
+      - ngrams.md
+      - trees.md
+  - The kernel:
+      - method.md
+      - accuracy.md
+      - speed.md
+  - Reference:
+      - api.md
+      - limits.md
+      - platforms.md
+      - architecture.md
+      - contributing.md
