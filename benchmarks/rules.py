@@ -26,7 +26,7 @@ from .harness import best_seconds, data_file, print_table
 FILES = ["groceries.csv", "retail.dat", "mushroom.dat", "order-lines.csv"]
 SCORES = ["confidence", "lift"]
 
-# A peer survives a minimum support, in baskets, if it stays within both limits.
+# A peer survives a minimum support, in baskets, if it stays within this CPU time and memory.
 PEER_SECONDS = 60
 PEER_BYTES = 4 * 2**30
 SUPPORTS = [1024, 256, 64, 32, 16, 8, 4, 2, 1]
@@ -158,7 +158,7 @@ def run_here(load, job, repeats, threads, peer_module):
     if peer_module:
         import_module(peer_module)
         resource.setrlimit(resource.RLIMIT_DATA, (PEER_BYTES, PEER_BYTES))
-        signal.alarm(PEER_SECONDS)
+        signal.setitimer(signal.ITIMER_PROF, PEER_SECONDS)  # Ends the process.
     before, sizes = peak_megabytes(), []
     seconds = best_seconds(lambda: sizes.append(len(job(baskets))), repeats)
     return Run(seconds, peak_megabytes(), peak_megabytes() - before, sizes[0])
@@ -232,18 +232,44 @@ def lowest_supports():
             yield name[:-4], peer_name, *survived
 
 
+def findings():
+    """No timing: what the best rules are like, and how high chance alone scores."""
+    data = Transactions.from_baskets(read("groceries.csv"))
+    held = data.to_sparse().toarray()
+    shuffled = [np.random.default_rng(seed).permuted(held, axis=0) for seed in range(20)]
+    for by in SCORES:
+        best = mine(data, by=by)
+        chance = [mine(baskets, 1, by=by)[0].score for baskets in shuffled]
+        yield (
+            *(by, f"{best[0].score:.2f}", f"{best[-1].score:.2f}"),
+            f"{min(chance):.2f} to {max(chance):.2f}",
+            *(best["x"].min(), np.count_nonzero(best["confidence"] < 0.5)),
+        )
+
+
+def draw(path):
+    from confest import plot
+
+    plot.rules(mine(read("groceries.csv"), by="lift"), top=12).figure.savefig(path, dpi=90)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "--slow-peers", action="store_true", help="run mlxtend and efficient-apriori instead"
     )
-    slow_peers = parser.parse_args().slow_peers
+    parser.add_argument("--plot", metavar="FILE", help="draw the manual's picture instead")
+    options = parser.parse_args()
     if not all(map(data_file, FILES)):
         print(f"Skipped: set CONFEST_DATA to a folder that holds {', '.join(FILES)}.")
-    elif slow_peers:
+    elif options.plot:
+        draw(options.plot)
+    elif options.slow_peers:
         header = ["Data", "Peer", "Lowest support, baskets", "Rules", "Seconds", "Peak MB"]
         print_table([*header, "Times `mine`'s time"], lowest_supports())
     else:
+        scores = ["Best score", "100th score", "Best score after shuffling"]
+        print_table(["By", *scores, "Least x", "Rules below 50% confidence"], findings())
         ours = ["Seconds", "On two threads", "Peak MB"]
         theirs = ["Peer", "Its seconds", "Its peak MB"]
         print_table(["Job", *ours, *theirs, "Times faster, on one thread"], against_peers())

@@ -138,10 +138,10 @@ class Rules:
             _arrow.of_one_type(data.labels), dtype=None if data.labels else pl.String
         )
         padded = labels.extend_constant(None, 1)  # NO_ITEM is -1, so it gathers this null.
-        items = pl.DataFrame(
-            [padded.gather(c).alias(str(i)) for i, c in enumerate(data.antecedent.T)]
-        )
-        antecedent = items.select(pl.concat_list(pl.all()).list.drop_nulls()).to_series()
+        width = data.antecedent.shape[1]
+        antecedent = padded.gather(data.antecedent.ravel()).reshape((-1, width)).arr.to_list()
+        if width > 1:
+            antecedent = antecedent.list.drop_nulls()
         return pl.DataFrame(
             {"antecedent": antecedent, "consequent": labels.gather(data.consequent)}
             | {name: pl.Series(self[name]) for name in NUMBERS}
