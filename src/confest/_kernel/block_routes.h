@@ -4,9 +4,9 @@
  * sort the other positions into a list for each series, and evaluate each list in whole vectors.
  * No lane affects another, and an element's route and series order depend on that element alone,
  * so its bits do too. */
-#include "simd.h"
+#include <float.h>
 
-#define IN_TABLE (-1.0)
+#include "simd.h"
 
 enum {
     ALL_LANES = (1 << LANES) - 1,
@@ -17,7 +17,8 @@ enum {
 
 typedef struct {
     double successes[BLOCK_SIZE], failures[BLOCK_SIZE];
-    double reach[BLOCK_SIZE]; /* the smaller shape; or IN_TABLE; or NaN, if no route may take it */
+    double reach[BLOCK_SIZE]; /* the smaller shape; 0 in the table; NaN if no route may take it */
+    Positions open;           /* the vectors that the table does not finish */
     Positions tiers[CENTRAL_TIERS], rest;
 } Sorted;
 
@@ -57,8 +58,8 @@ INLINE Vector if_whole(Vector v, Vector value) {
     return or_bits(value, unless_equal(rounded, v));
 }
 
-INLINE void store_integers(int64_t *to, Vector whole) {
-    store((double *)to, xor_bits(add(whole, broadcast(TWO_TO_52)), broadcast(TWO_TO_52)));
+INLINE Vector to_integers(Vector whole) {
+    return xor_bits(add(whole, broadcast(TWO_TO_52)), broadcast(TWO_TO_52));
 }
 
 /* Exact in [0, 2^52). Any other integer gives NaN or a number outside that range. */
@@ -66,12 +67,17 @@ INLINE Vector from_integers(Vector bits) {
     return subtract(add_bits(bits, broadcast(TWO_TO_52)), broadcast(TWO_TO_52));
 }
 
+INLINE void prefetch_next_block(const double *at) {
+    PREFETCH((const void *)((uintptr_t)at + BLOCK_SIZE * sizeof(double)));
+}
+
 /* Returns whether any element is in the table. */
 INLINE int classify(const Routes *routes, const BlockInput input, const double *first,
                     const double *second, int count, Sorted *sorted, int64_t *keys) {
     const Vector prior_a = broadcast(routes->prior_a), prior_b = broadcast(routes->prior_b);
     const Vector side = broadcast(TABLE_SIDE), zero = broadcast(0);
-    Vector any_in_table = zero;
+    const Vector least = broadcast(input == SHAPES ? DBL_MIN : 0);
+    Vector all_outside = side;
     for (int k = 0; k < count; k += LANES) {
         Vector one = load(first + k), two = load(second + k);
         if (input == INTEGER_COUNTS) one = from_integers(one), two = from_integers(two);
@@ -79,49 +85,58 @@ INLINE int classify(const Routes *routes, const BlockInput input, const double *
         Vector failures = input == SHAPES ? two : subtract(one, two);
         Vector total = input == SHAPES ? add(one, two) : one;
         /* Every bit is set, which is a NaN, where the counts are missing, invalid or huge. */
-        Vector barred = or_bits(unless_at_most(zero, minimum(successes, failures)),
+        Vector barred = or_bits(unless_at_most(least, minimum(successes, failures)),
                                 unless_at_most(total, broadcast(TWO_TO_52 - 1)));
         Vector larger = or_bits(maximum(successes, failures), barred);
         if (input != INTEGER_COUNTS) larger = if_whole(successes, if_whole(failures, larger));
         Vector smaller = or_bits(minimum(add(successes, prior_a), add(failures, prior_b)), barred);
         store(sorted->successes + k, successes);
         store(sorted->failures + k, failures);
-        store(sorted->reach + k, if_less(larger, side, broadcast(IN_TABLE), smaller));
-        store_integers(keys + k, if_less(larger, side, multiply_add(successes, side, failures), zero));
-        any_in_table = or_bits(any_in_table, if_less(larger, side, side, zero));
+        Vector outside = unless_at_most(larger, broadcast(TABLE_SIDE - 1));
+        Vector key = to_integers(multiply_add(successes, side, failures));
+        store(sorted->reach + k, and_bits(outside, smaller));
+        store((double *)keys + k, clear_bits(outside, key));
+        all_outside = and_bits(all_outside, outside);
+        prefetch_next_block(first + k), prefetch_next_block(second + k);
     }
-    return less(zero, any_in_table);
+    return at_most(all_outside, zero);
 }
 
 /* Elements outside the table read its first entry, which is overwritten later. */
-static void look_up(const Routes *routes, const Sorted *sorted, int count, double *out,
-                    Leftovers *left) {
+static void look_up(const Routes *routes, Sorted *sorted, int count, double *out, Leftovers *left) {
     const double *table = routes->table;
+    const int64_t *keys = left->keys;
+    uint16_t *open = sorted->open.positions;
     for (int k = 0; k < count; k += LANES) {
-        Vector found = gather(table, left->keys + k);
+        Vector found = gather(table, keys + k);
         store(out + k, found);
-        int missing = less(load(sorted->reach + k), broadcast(0)) & at_most(found, broadcast(0));
+        prefetch_next_block(out + k);
+        int in_table = at_most(load(sorted->reach + k), broadcast(0));
+        *open = (uint16_t)k, open += in_table != ALL_LANES;
+        int missing = in_table & at_most(found, broadcast(0));
         for (int lane = 0; missing; lane++, missing >>= 1)
             if (missing & 1) append(&left->not_in_table, k + lane);
     }
+    sorted->open.count = (int)(open - sorted->open.positions);
 }
 
-/* This loop waits for no memory, so it also starts fetching the next block of each array. */
-static void sort_by_series(const Routes *routes, int count, Sorted *sorted, const void *first,
-                           const void *second, const void *out) {
+static void skip_table(Sorted *sorted, int count, const double *out) {
+    sorted->open.count = count / LANES;
+    for (int k = 0; k < count / LANES; k++) {
+        sorted->open.positions[k] = (uint16_t)(k * LANES);
+        prefetch_next_block(out + k * LANES);
+    }
+}
+
+static void sort_by_series(const Routes *routes, Sorted *sorted) {
     Vector tier_from[CENTRAL_TIERS];
     uint16_t *rest = sorted->rest.positions, *tiers[CENTRAL_TIERS];
     UNROLL for (int t = 0; t < CENTRAL_TIERS; t++)
         tiers[t] = sorted->tiers[t].positions, tier_from[t] = broadcast(routes->tier_from[t]);
-    uint64_t start = 0;
-    for (int k = 0; k < count; k += LANES, start += LANES * IN_EACH_QUARTER) {
-        const uintptr_t ahead = (size_t)(BLOCK_SIZE + k) * sizeof(double);
-        PREFETCH((const void *)((uintptr_t)first + ahead));
-        PREFETCH((const void *)((uintptr_t)second + ahead));
-        PREFETCH((const void *)((uintptr_t)out + ahead));
-        Vector reach = load(sorted->reach + k);
-        int outside_table = ALL_LANES ^ less(reach, broadcast(0)), taken = 0;
-        if (!outside_table) continue;
+    for (int k = 0, count = sorted->open.count; k < count; k++) {
+        const uint64_t start = sorted->open.positions[k] * IN_EACH_QUARTER;
+        Vector reach = load(sorted->reach + sorted->open.positions[k]);
+        int outside_table = ALL_LANES ^ at_most(reach, broadcast(0)), taken = 0;
         UNROLL for (int t = CENTRAL_TIERS - 1; t >= 0; t--) {
             int reached = at_most(tier_from[t], reach);
             tiers[t] = append_lanes(tiers[t], reached ^ taken, start);
@@ -223,7 +238,7 @@ static void find_edge_variables(const Routes *routes, const Sorted *sorted, Edge
         store(e->n + k, n);
         store(e->v + k, divide(one, n));
         store(e->side + k, subtract(a, b));
-        store_integers(e->rows + k, add(few, if_less(a, b, zero, counts)));
+        store((double *)e->rows + k, to_integers(add(few, if_less(a, b, zero, counts))));
     }
 }
 
@@ -271,7 +286,8 @@ static void evaluate_block(const Routes *routes, BlockInput input, const void *f
     else
         uses_table = classify(routes, SHAPES, first, second, count, &sorted, left->keys);
     if (uses_table) look_up(routes, &sorted, count, out, left);
-    sort_by_series(routes, count, &sorted, first, second, out);
+    else skip_table(&sorted, count, out);
+    sort_by_series(routes, &sorted);
     for (int tier = 0; tier < CENTRAL_TIERS; tier++) central_tier(routes, tier, &sorted, out);
     edge_series(routes, &sorted, out, left);
 }

@@ -1,5 +1,6 @@
 /* One vector of doubles, for each instruction set. `less` and `at_most` give a bit a lane, clear for
- * NaN. The `unless_` comparisons set every bit of a lane that fails, as NaN does. */
+ * NaN. The `unless_` comparisons set every bit of a lane that fails, as NaN does.
+ * `clear_bits(a, b)` is b without the bits of a. */
 #pragma once
 #include <math.h>
 #include <string.h>
@@ -26,6 +27,8 @@ typedef __m256d Vector;
 #define minimum _mm256_min_pd
 #define maximum _mm256_max_pd
 #define multiply_add _mm256_fmadd_pd
+#define and_bits _mm256_and_pd
+#define clear_bits _mm256_andnot_pd
 #define or_bits _mm256_or_pd
 #define xor_bits _mm256_xor_pd
 INLINE int less(Vector a, Vector b) { return _mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LT_OQ)); }
@@ -64,6 +67,8 @@ typedef __m128d Vector;
 #define square_root _mm_sqrt_pd
 #define minimum _mm_min_pd
 #define maximum _mm_max_pd
+#define and_bits _mm_and_pd
+#define clear_bits _mm_andnot_pd
 #define or_bits _mm_or_pd
 #define xor_bits _mm_xor_pd
 #define unless_at_most _mm_cmpnle_pd
@@ -111,6 +116,8 @@ INLINE Vector failing(uint64x2_t mask) {
 }
 INLINE Vector unless_at_most(Vector a, Vector b) { return failing(vcleq_f64(a, b)); }
 INLINE Vector unless_equal(Vector a, Vector b) { return failing(vceqq_f64(a, b)); }
+INLINE Vector and_bits(Vector a, Vector b) { return vreinterpretq_f64_u64(vandq_u64(BITS(a), BITS(b))); }
+INLINE Vector clear_bits(Vector a, Vector b) { return vreinterpretq_f64_u64(vbicq_u64(BITS(b), BITS(a))); }
 INLINE Vector or_bits(Vector a, Vector b) { return vreinterpretq_f64_u64(vorrq_u64(BITS(a), BITS(b))); }
 INLINE Vector if_less(Vector a, Vector b, Vector yes, Vector no) {
     return vbslq_f64(vcltq_f64(a, b), yes, no);
@@ -144,6 +151,8 @@ INLINE Vector unless_at_most(Vector a, Vector b) { return from_bits(a <= b ? 0 :
 INLINE Vector unless_equal(Vector a, Vector b) { return from_bits(a == b ? 0 : UINT64_MAX); }
 INLINE Vector if_less(Vector a, Vector b, Vector yes, Vector no) { return a < b ? yes : no; }
 INLINE Vector add_bits(Vector a, Vector b) { return from_bits(to_bits(a) + to_bits(b)); }
+INLINE Vector and_bits(Vector a, Vector b) { return from_bits(to_bits(a) & to_bits(b)); }
+INLINE Vector clear_bits(Vector a, Vector b) { return from_bits(~to_bits(a) & to_bits(b)); }
 INLINE Vector or_bits(Vector a, Vector b) { return from_bits(to_bits(a) | to_bits(b)); }
 INLINE Vector xor_bits(Vector a, Vector b) { return from_bits(to_bits(a) ^ to_bits(b)); }
 INLINE void load_pairs(const double *const *from, int at, Vector *first, Vector *second) {

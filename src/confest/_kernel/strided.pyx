@@ -182,7 +182,7 @@ cdef void run_block(const Job* job, Py_ssize_t start, int count, Queue* queue) n
     flush(queue)
     for k in range(left.not_in_table.count):
         at = left.not_in_table.positions[k]
-        if at < count and out[at] > 0:
+        if at < count:
             remember(plan, left.keys[at], out[at])
 
     if not direct:
