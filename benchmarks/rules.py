@@ -9,7 +9,7 @@ import multiprocessing
 import signal
 import sys
 from collections import defaultdict
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from importlib import import_module
 from itertools import count
@@ -150,6 +150,10 @@ def peak_megabytes():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
 
 
+def time_out(signal_number, frame):
+    raise TimeoutError
+
+
 def run_here(load, job, repeats, threads, peer_module):
     import resource
 
@@ -158,7 +162,8 @@ def run_here(load, job, repeats, threads, peer_module):
     if peer_module:
         import_module(peer_module)
         resource.setrlimit(resource.RLIMIT_DATA, (PEER_BYTES, PEER_BYTES))
-        signal.setitimer(signal.ITIMER_PROF, PEER_SECONDS)  # Ends the process.
+        signal.signal(signal.SIGPROF, time_out)
+        signal.setitimer(signal.ITIMER_PROF, PEER_SECONDS)
     before, sizes = peak_megabytes(), []
     seconds = best_seconds(lambda: sizes.append(len(job(baskets))), repeats)
     return Run(seconds, peak_megabytes(), peak_megabytes() - before, sizes[0])
@@ -223,7 +228,7 @@ def lowest_supports():
             for support in SUPPORTS:
                 try:
                     found = run(name, partial(job, support=support), 1, peer_module=module)
-                except (MemoryError, BrokenExecutor):
+                except (MemoryError, TimeoutError):
                     break
                 survived = (
                     *(support, f"{found.rules:,}", f"{found.seconds:.3g}", f"{found.peak:,.0f}"),

@@ -141,7 +141,7 @@ def test_progress_rises_to_its_total_on_the_calling_thread():
 
 
 def test_ctrl_c_stops_a_search_that_would_take_days():
-    noise = np.random.default_rng(0).random((2000, 300)) < 0.5
+    noise = np.random.default_rng(0).random((1000, 150)) < 0.5
     before = threading.active_count()
 
     def interrupt_the_long_part(done, total):
