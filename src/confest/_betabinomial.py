@@ -23,7 +23,7 @@ from confest._counts import Floats
 # A prior this many times stronger than the largest row adds 0.01% to that row's variance, which
 # is as good as none. Past the absolute limit, rounding hides the slope.
 _STRENGTH_PER_TRIAL = 1e4
-_MAX_STRENGTH = 1e12
+MAX_STRENGTH = 1e12
 _MIN_STRENGTH = 1e-20
 _MAX_LOG_ODDS = 300.0
 
@@ -49,7 +49,7 @@ def most_likely_shapes(n: Floats, x: Floats) -> tuple[float, float]:
         weakest /= 100
         if weakest < _MIN_STRENGTH:
             return 0.0, 0.0
-    strongest = min(_STRENGTH_PER_TRIAL * max(n.max(), 1), _MAX_STRENGTH)
+    strongest = min(_STRENGTH_PER_TRIAL * max(n.max(), 1), MAX_STRENGTH)
     low, high = math.log(weakest), math.log(strongest)
     grid = np.linspace(low, high, math.ceil(1.5 * (high - low)))
     slopes = [profile.slope(point) for point in grid]

@@ -43,9 +43,16 @@ def _as_float(value: Any, name: str) -> float:
     return rounded + 2 if rounded == MOST_TRIALS and number > MOST_TRIALS else rounded
 
 
+def refuse_prior_as_alpha(alpha: Any) -> None:
+    """A `BetaPrior` in alpha's place would otherwise pass for two confidence levels."""
+    if isinstance(alpha, tuple) and getattr(alpha, "_fields", None) == ("a", "b"):
+        raise TypeError(f"alpha is {alpha!r}; give a prior by name, as prior=...")
+
+
 def checked_alpha(alpha: Any) -> float:
     """One confidence level."""
     if type(alpha) is not float:
+        refuse_prior_as_alpha(alpha)
         array = as_numbers(alpha, "alpha")
         if array.ndim:
             raise TypeError(f"alpha has shape {array.shape}; give one number, such as 0.99")

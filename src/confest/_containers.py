@@ -21,17 +21,43 @@ _PLAIN = {int, float, bool, np.ndarray, np.int64, np.float64, list, tuple}
 
 def evaluate(function: Elementwise, *operands: Any, lazy: bool = False) -> Any:
     if not _PLAIN.issuperset(map(type, operands)):
+        present = []
         for module, names, handler in _HANDLERS:
             kinds = _imported_types(module, names)
             if found := [k for k, operand in enumerate(operands) if isinstance(operand, kinds)]:
-                return handler(partial(evaluate, function, lazy=lazy), list(operands), found)
+                present.append((module, handler, found))
+        if present:
+            _refuse_mixture({module for module, _, _ in present})
+            _, handler, found = present[0]
+            return handler(partial(evaluate, function, lazy=lazy), list(operands), found)
     return function(*operands, lazy=lazy)
+
+
+def _refuse_mixture(modules: set[str]) -> None:
+    """Each library pairs in its own way, and misreads the others' containers."""
+    libraries = modules - {"numpy.ma"}
+    if len(libraries) > 1 and libraries != {"xarray", "dask.array"}:
+        raise TypeError(
+            f"inputs from {' and '.join(sorted(libraries))} cannot be paired; "
+            "use one kind for all, or pass NumPy arrays to pair by position"
+        )
 
 
 def is_lazy(operand: Any) -> bool:
     if hasattr(type(operand), "__dask_graph__"):  # xarray has the method, with or without Dask
         return operand.__dask_graph__() is not None
     return isinstance(operand, _imported_types("polars", "Expr"))
+
+
+def computed(*operands: Any) -> tuple[Any, ...]:
+    """The operands in memory. Dask collections are computed together, so shared work runs once."""
+    if any(isinstance(operand, _imported_types("polars", "Expr")) for operand in operands):
+        raise TypeError("a Polars expression holds no values yet; pass the table's columns")
+    if not any(map(is_lazy, operands)):
+        return operands
+    from dask.base import compute
+
+    return tuple(compute(*operands, traverse=False))  # type: ignore[no-untyped-call]
 
 
 def _imported_types(module: str, names: str) -> tuple[type, ...]:
@@ -50,10 +76,6 @@ def _on_xarray(inner: Elementwise, operands: list[Any], found: list[int]) -> Any
 def _on_dask_arrays(inner: Elementwise, operands: list[Any], found: list[int]) -> Any:
     from dask.array.core import elemwise
 
-    if any(
-        isinstance(operand, _imported_types("dask.dataframe", "Series")) for operand in operands
-    ):
-        raise TypeError("a Dask array cannot be paired with a Dask Series; use one kind for all")
     arrays = [np.asarray(o) if isinstance(o, Sequence) else o for o in operands]
     return elemwise(partial(inner, lazy=True), *arrays, dtype=np.float64)  # type: ignore[no-untyped-call]
 
@@ -161,6 +183,13 @@ def _align(operands: list[Any], labelled: list[int]) -> list[Any]:
                 "paired with them; give it labels too, or align the others first"
             )
         axes[number] = reduce(lambda one, other: one.union(other, sort=False), indexes)
+        if all(map(len, indexes)) and len(axes[number]) == sum(map(len, indexes)):
+            one, other = (index[:1].tolist()[0] for index in indexes[:2])
+            raise ValueError(
+                f"the inputs have no {'column' if number else 'row'} label in common (they start "
+                f"with {one!r} and {other!r}), so nothing pairs; give them the same labels, or "
+                "pass .to_numpy() to pair by position"
+            )
         for k in labelled:
             operands[k] = operands[k].reindex(axes[number], axis=number)
     return axes

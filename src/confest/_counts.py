@@ -1,13 +1,15 @@
 """Counts as plain arrays, for code that looks at all of them together."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from confest._checks import InvalidCountsError
-from confest._elementwise import apply
+from confest._containers import computed, evaluate
+from confest._elementwise import usable_counts
 
 Floats = NDArray[np.float64]
 
@@ -15,11 +17,27 @@ Floats = NDArray[np.float64]
 def paired_counts(n: Any, x: Any) -> tuple[Floats, Floats]:
     """Check and pair counts as the bounds do. Both come back flat, and NaN if either is missing."""
     try:
-        return flat_floats(apply(_trials, n, x)), flat_floats(apply(_successes, n, x))
+        return paired(_rows_of_counts, n, x)
     except InvalidCountsError as error:
         # Whatever calls this has no such option.
         error.args = (re.sub(r"pass invalid='nan'[^.]*", "leave such rows out", str(error)),)
         raise
+
+
+def paired(
+    read: Callable[[Any, Any], tuple[Floats, Floats]], first: Any, second: Any
+) -> tuple[Floats, Floats]:
+    """Line up two containers as the bounds do, and flatten what `read` makes of their values."""
+    found: list[Floats] = []
+
+    def keep(first: Any, second: Any, *, lazy: bool) -> Floats:
+        if found:
+            raise TypeError("an xarray Dataset has several columns; pass one of its variables")
+        found.extend(read(first, second))
+        return found[0]
+
+    evaluate(keep, *computed(first, second))
+    return found[0].ravel(), found[1].ravel()
 
 
 def flat_floats(values: Any) -> Floats:
@@ -29,9 +47,11 @@ def flat_floats(values: Any) -> Floats:
     return np.asarray(values, dtype=np.float64).ravel()
 
 
-def _trials(n: Floats, x: Floats) -> Floats:
-    return n
-
-
-def _successes(n: Floats, x: Floats) -> Floats:
-    return x
+def _rows_of_counts(n: Any, x: Any) -> tuple[Floats, Floats]:
+    n, x = np.asarray(n), np.asarray(x)
+    if np.broadcast(n, x).size > max(n.size, x.size):
+        raise ValueError(
+            f"n has shape {n.shape} and x has shape {x.shape}, which would pair each count with "
+            "those of other rows; give both the same shape"
+        )
+    return usable_counts(n, x, strict=True)

@@ -24,9 +24,17 @@ def apply(kernel: Kernel, n: Any, x: Any, *, invalid: str = "raise") -> Any:
 
 
 def _on_arrays(kernel: Kernel, invalid: str, n: Any, x: Any, *, lazy: bool) -> Any:
+    counts = usable_counts(n, x, strict=invalid == "raise" and not lazy)
+    return np.asarray(kernel(*counts), dtype=np.float64)[()]
+
+
+def usable_counts(
+    n: Any, x: Any, *, strict: bool
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Plain arrays as a kernel gets them. An invalid pair is an error if `strict`, else NaN."""
     n, x = np.broadcast_arrays(as_numbers(n, "n"), as_numbers(x, "x"))
     unusable = is_invalid(n, x)
-    if invalid == "raise" and not lazy and unusable.any():
+    if strict and unusable.any():
         check_counts(n, x)
     for counts in n, x:
         if counts.dtype.kind == "f":
@@ -34,4 +42,4 @@ def _on_arrays(kernel: Kernel, invalid: str, n: Any, x: Any, *, lazy: bool) -> A
     n, x = n.astype(np.float64, copy=False), x.astype(np.float64, copy=False)
     if unusable.any():
         n, x = np.where(unusable, np.nan, n), np.where(unusable, np.nan, x)
-    return np.asarray(kernel(n, x), dtype=np.float64)[()]
+    return n, x

@@ -16,6 +16,7 @@ from confest._checks import (
     check_invalid_option,
     checked_alpha,
     checked_prior,
+    refuse_prior_as_alpha,
 )
 from confest._containers import evaluate, is_lazy
 
@@ -153,6 +154,8 @@ def _quantile(
         one_pair = type(n) in _SCALARS and type(x) in _SCALARS and out is None and where is True
         if one_pair and 0 <= x <= n <= MOST_TRIALS:  # the general path costs more than the bound
             return ufunc(float(n), float(x), (1 - alpha) / 2 if two_sided else alpha, *shapes)
+    else:
+        refuse_prior_as_alpha(alpha)
     function = partial(_on_arrays, ufunc, shapes, two_sided, invalid)
     if out is None:
         return evaluate(function, n, x, alpha, *(() if where is True else (where,)))

@@ -130,7 +130,8 @@ class MLE(_Formula):
     Parameters
     ----------
     min_support : float
-        Pairs with fewer successes than this get NaN, as Apriori ignores them.
+        Pairs with fewer successes than this get NaN, as Apriori ignores them. It is a count, not
+        a share of the rows.
 
     Examples
     --------

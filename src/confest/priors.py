@@ -158,9 +158,14 @@ def _by_moments(rates: Floats, excluded: Floats) -> tuple[float, float]:
 
 
 def _by_likelihood(n: Floats, x: Floats) -> tuple[float, float]:
-    from confest._betabinomial import most_likely_shapes
+    from confest._betabinomial import MAX_STRENGTH, most_likely_shapes
 
     a, b = most_likely_shapes(n, x)
+    if a == np.inf and n.max() > MAX_STRENGTH / 100:  # such rows can show a finer spread
+        raise _no_fit(
+            f"the rates differ so little that a + b would be above {MAX_STRENGTH:.0e}, the limit "
+            "(no overdispersion that the fit can measure)"
+        )
     if a == np.inf:
         raise _no_fit(
             "the rates differ no more than chance would make them (no overdispersion), so one "

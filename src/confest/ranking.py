@@ -8,7 +8,8 @@ from typing import Any, TypeVar, cast
 import narwhals as nw
 import numpy as np
 
-from confest._counts import Floats, flat_floats
+from confest._checks import as_numbers
+from confest._counts import Floats, paired
 from confest._ranking.job import Job, as_table
 from confest._ranking.order import best_first
 from confest._ranking.partitioned import rank_partitions
@@ -100,7 +101,7 @@ def recall_by_rank(scores: Any, relevant: Any) -> Floats:
     scores : array_like
         A score for each candidate; higher is better.
     relevant : array_like of bool
-        Whether each candidate is a right answer, paired with ``scores`` by position.
+        Whether each candidate is a right answer. Labelled inputs are paired by label.
 
     Returns
     -------
@@ -113,12 +114,7 @@ def recall_by_rank(scores: Any, relevant: Any) -> Floats:
     >>> recall_by_rank([0.9, 0.5, 0.5, 0.1], [True, True, False, False])
     array([0.5 , 0.75, 1.  , 1.  ])
     """
-    scores, relevant = flat_floats(scores), flat_floats(relevant)
-    if scores.size != relevant.size:
-        raise ValueError(
-            f"there are {scores.size} scores and {relevant.size} entries in relevant; "
-            "give one of each for every candidate"
-        )
+    scores, relevant = paired(_candidates, scores, relevant)
     if not np.isin(relevant, (0, 1)).all():
         raise ValueError("relevant must be True or False (or 1 or 0) for every candidate")
     if not relevant.any():
@@ -129,6 +125,16 @@ def recall_by_rank(scores: Any, relevant: Any) -> Floats:
     tie_ends = np.flatnonzero(np.r_[True, ranked[1:] != ranked[:-1], ranked.size > 0])
     recall: Floats = np.interp(np.arange(1, scores.size + 1), tie_ends, found[tie_ends])
     return recall / float(relevant.sum())
+
+
+def _candidates(scores: Any, relevant: Any) -> tuple[Floats, Floats]:
+    scores, relevant = as_numbers(scores, "scores"), as_numbers(relevant, "relevant")
+    if scores.size != relevant.size:
+        raise ValueError(
+            f"there are {scores.size} scores and {relevant.size} entries in relevant; "
+            "give one of each for every candidate"
+        )
+    return np.asarray(scores, np.float64), np.asarray(relevant, np.float64)
 
 
 def _keys(by: str | Sequence[str] | None) -> tuple[str, ...]:

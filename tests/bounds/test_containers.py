@@ -138,3 +138,32 @@ def test_the_raw_ufuncs_follow_each_library(wrap):
     found = ufuncs.lower_bound(wrap(N), wrap(X), 0.99)
     assert type(found) is type(wrap(N))
     assert_array_equal(np.asarray(found), EXPECTED)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (xr.DataArray, pd.Series),  # xarray takes a Series for a mapping of variables
+        (pl.Series, pa.array),
+        (pd.Series, pl.Series),
+        (da.from_array, pl.Series),
+        (da.from_array, lambda x: dd.from_pandas(pd.Series(x), 2)),
+    ],
+)
+def test_containers_of_two_libraries_are_refused(one, other):
+    with pytest.raises(TypeError, match="use one kind for all"):
+        lower_bound(one(N), other(X))
+
+
+def test_numpy_goes_with_any_library_and_dask_with_xarray():
+    assert_array_equal(lower_bound(pd.Series(N), np.ma.array(X)), EXPECTED)
+    assert_array_equal(lower_bound(xr.DataArray(N), da.from_array(X)), EXPECTED)
+
+
+def test_labels_with_nothing_in_common_are_refused():
+    table = pd.DataFrame({"n": N, "x": X})
+    with pytest.raises(ValueError, match=r"no column label in common.*'n' and 'x'"):
+        lower_bound(table[["n"]], table[["x"]])
+    with pytest.raises(ValueError, match=r"no row label in common.*0 and '0'"):
+        lower_bound(table.n, table.x.rename(str))
+    assert lower_bound(table.n, table.x[:0]).isna().all()

@@ -166,3 +166,11 @@ def test_show_config_names_the_path_and_threads(capsys):
     printed = capsys.readouterr().out
     assert "threads: 3" in printed
     assert "SIMD path: avx2" in printed or "SIMD path: baseline" in printed
+
+
+def test_a_prior_in_the_place_of_alpha_is_refused():
+    jeffreys = confest.BetaPrior(0.5, 0.5)
+    with pytest.raises(TypeError, match="prior="):
+        confest.lower_bound([10, 20], [3, 4], jeffreys)
+    with pytest.raises(TypeError, match="prior="):
+        confest.LowerBound(jeffreys)

@@ -2,12 +2,14 @@ import pickle
 from fractions import Fraction
 
 import dask.array as da
+import dask.dataframe as dd
 import mpmath
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import xarray as xr
 from numpy.testing import assert_allclose
 from scipy.special import betaln, digamma
 
@@ -187,3 +189,44 @@ def test_says_why_no_prior_fits(n, x, cause, method):
 def test_bad_settings(settings, cause):
     with pytest.raises((ValueError, TypeError), match=cause):
         BetaPrior.fit([2, 2, 2], [0, 1, 2], **settings)
+
+
+@pytest.mark.parametrize(
+    "lazy",
+    [
+        da.from_array,
+        lambda counts: dd.from_pandas(pd.Series(counts), 2),
+        lambda counts: xr.DataArray(counts).chunk(2),
+    ],
+)
+def test_invalid_counts_in_lazy_input_are_not_skipped(lazy):
+    assert BetaPrior.fit(lazy(np.array(N)), lazy(np.array(X))) == BetaPrior.fit(N, X)
+    with pytest.raises(ValueError, match="position 4: n = 3, x = 7"):
+        BetaPrior.fit(lazy(np.array([*N, 3])), lazy(np.array([*X, 7])))
+
+
+def test_lazy_input_is_read_once():
+    reads = []
+
+    def read(block):
+        reads.append(block)
+        return block
+
+    table = da.from_array(np.array([N, X])).map_blocks(read, meta=np.empty((0, 0), int))
+    assert BetaPrior.fit(table[0], table[1]) == BetaPrior.fit(N, X)
+    assert len(reads) == 1
+
+
+def test_input_that_is_not_two_columns_is_refused():
+    with pytest.raises(ValueError, match=r"shape \(4, 1\) and x has shape \(4,\)"):
+        BetaPrior.fit(np.array(N)[:, None] + 20, X)
+    with pytest.raises(TypeError, match="table's columns"):
+        BetaPrior.fit(pl.col("n"), pl.col("x"))
+    with pytest.raises(TypeError, match="one of its variables"):
+        BetaPrior.fit(100, xr.Dataset({"a": ("row", X), "b": ("row", X)}))
+
+
+def test_a_spread_too_fine_to_fit_is_not_called_chance():
+    # Ten standard errors apart.
+    with pytest.raises(ValueError, match=r"a \+ b would be above 1e\+12"):
+        BetaPrior.fit([1e15] * 3, [1e14, 1.000001e14, 1.000002e14])

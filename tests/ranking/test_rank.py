@@ -223,3 +223,8 @@ def test_recall_with_nothing_scored():
 def test_recall_refuses(relevant, cause):
     with pytest.raises(ValueError, match=cause):
         recall_by_rank([0.1, 0.2], relevant)
+
+
+def test_recall_pairs_series_by_label():
+    scores = pd.Series({"good": 0.9, "bad": 0.1})
+    assert recall_by_rank(scores, pd.Series({"bad": False, "good": True})).tolist() == [1, 1]
