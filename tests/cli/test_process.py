@@ -88,3 +88,25 @@ def test_a_missing_extra_says_how_to_install_it(module, extra, tmp_path):
     assert run.returncode == 1
     assert f"pip install 'confest[{extra}]'" in run.stderr
     assert "Traceback" not in run.stderr
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.parametrize("arguments", ["bound 10 3", "bound 10 3 --format table", "--help"])
+def test_a_full_disk_gets_one_line(arguments):
+    with open("/dev/full", "wb") as full:
+        run = subprocess.run(
+            [*CONFEST, *arguments.split()],
+            stdout=full,
+            stderr=subprocess.PIPE,
+            env=os.environ | {"PYTHONUNBUFFERED": ""},
+        )
+    assert (run.returncode, run.stderr) == (1, b"Error: [Errno 28] No space left on device\n")
+
+
+@posix_only
+def test_standard_error_may_be_closed():
+    command = [*CONFEST, "rank", "-", "--trials", "n", "--successes", "x", "--estimator", "mle"]
+    run = subprocess.run(
+        ["sh", "-c", '"$@" 2>&-', "sh", *command], input=b"n,x\n2,1\n", capture_output=True
+    )
+    assert (run.returncode, run.stdout) == (0, b"n,x,score\n2,1,0.5\n")

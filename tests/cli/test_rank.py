@@ -5,6 +5,7 @@ import pytest
 from scipy.special import betaincinv
 
 from confest import BetaPrior
+from confest._ranking.job import Job
 
 TABLE = "ad,site,n,x\na,s,1,1\nb,s,60,50\nc,s,1,1\nb,t,40,40\n"
 
@@ -34,6 +35,15 @@ def test_the_prior_is_fitted_to_the_groups(rank):
     expected = np.sort(betaincinv(x + a, n - x + b, 0.01))[::-1]
     assert run.column("score", float) == pytest.approx(expected)
     assert f"Beta({a:.5g}, {b:.5g})" in run.err
+
+
+def test_fitting_sums_the_groups_once_and_sees_them_all(rank, monkeypatch):
+    calls, sum_rows = [], Job.sum_rows
+    monkeypatch.setattr(Job, "sum_rows", lambda *given: calls.append(1) or sum_rows(*given))
+    table = "id,n,x\na,20,2\nb,35,14\nc,30,9\nd,8,5\nc,20,0\ne,,\n"
+    prior = BetaPrior.fit([20, 35, 50, 8], [2, 14, 9, 5])
+    assert "Beta({:.5g}, {:.5g})".format(*prior) in rank(table, "--by id --prior fit --top 1").err
+    assert len(calls) == 1
 
 
 @pytest.mark.parametrize(
@@ -77,6 +87,8 @@ def test_rows_with_no_key_form_a_group_with_a_note(rank):
 
 def test_refusals(rank):
     rank("n,x\n5,0\n9,0\n20,0\n", "--prior fit").assert_refused("no beta prior fits")
+    rank("n,x\n", "--prior fit").assert_refused("no rows")
+    rank("id n x\na 2 1\n").assert_refused("'id n x'", "--separator")
     rank(TABLE, "--by N").assert_refused("'n' is given twice")
     rank(TABLE, "--estimator wilson --prior fit").assert_refused("uses no prior")
     rank(TABLE, "--top 0").assert_refused("--top")

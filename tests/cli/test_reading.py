@@ -84,6 +84,19 @@ def test_other_columns_may_be_unnamed_or_repeated(rank):
 def test_a_row_that_only_happens_to_be_a_sum_is_kept(rank):
     assert len(rank("id,n,x\na,1,1\nb,1,0\nc,2,1\n").rows) == 3
     assert len(rank("id,n,x\na,1,1\nb,1,0\nTotal,5,1\n").rows) == 3
+    assert len(rank("id,n,x\na,1,1\nb,1,0\nAll Bran,2,1\n").rows) == 3
+
+
+def test_totals_with_no_successes_are_left_out(rank):
+    assert rank("id,n,x\na,4,0\nb,5,0\nTotal,9,0\n").column("id") == ["a", "b"]
+
+
+def test_a_sign_does_not_hide_a_mark_between_thousands(rank, rules):
+    rank("n;x\n+1.200;1\n").assert_refused("thousands or a fraction")
+    assert rank("n;x\n+1.200;1\n", "--decimal ,").column("n") == ["1200"]
+    lines = "o;p;q\n1;a;1\n1;b;1\n1;c;-1,200\n"
+    run = rules(lines, "--basket o --item p --quantity q --decimal . --pairs")
+    assert sorted(run.column("consequent")) == ["a", "b"]
 
 
 @pytest.mark.parametrize(

@@ -142,3 +142,16 @@ def test_refusals(rules, options, phrase):
 def test_plot(rules, options):
     assert rules(TEXT, f"--plot r.svg {options}").rows == rules(TEXT, options).rows
     assert "sugar" in Path("r.svg").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("options", "flag"),
+    [
+        ("--pairs --max-pairs 5", "--max-pairs"),
+        ("--max-antecedent 17", "--max-antecedent"),
+        ("--alpha 1", "--alpha"),
+        ("--top 99999999999 --max-antecedent 16", "--top"),
+    ],
+)
+def test_errors_name_the_flag(rules, options, flag):
+    rules(" ".join(map(str, range(40))), options).assert_refused(flag)

@@ -137,3 +137,26 @@ def test_without_axes_each_call_makes_a_figure():
     assert first.figure is not second.figure
     plt.close(first.figure)
     plt.close(second.figure)
+
+
+def test_a_bound_near_one_is_not_shown_as_one(ax):
+    plot.posterior(10**6, 10**6, ax=ax)
+    assert "lower bound, 0.99999539" in ax.get_legend_handles_labels()[1][1]
+
+
+def test_a_score_column_that_is_no_rate_is_refused(ax):
+    with pytest.raises(ValueError, match="holds 71, which is not a rate"):
+        plot.ranking(pd.DataFrame(ADS | {"score": [71, 3, 90]}), "n", "x", ax=ax)
+
+
+def test_groups_are_named_by_their_keys(ax):
+    ads = pd.DataFrame(ADS | {"id": [501, 502, 503]})
+    plot.ranking(confest.rank(ads, "n", "x", by="id"), "n", "x", top=1, ax=ax)
+    assert row_labels(ax) == ["502  (90 of 100)"]
+    plot.ranking(ads.groupby(["ad", "id"]).sum(), "n", "x", top=1, ax=ax)
+    assert row_labels(ax) == ["b, 502  (90 of 100)"]
+
+
+def test_top_is_a_whole_number(ax):
+    with pytest.raises(ValueError, match=r"top is 2\.0"):
+        plot.ranking(confest.rank(pd.DataFrame(ADS), "n", "x"), "n", "x", top=2.0, ax=ax)

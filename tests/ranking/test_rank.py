@@ -228,3 +228,19 @@ def test_recall_refuses(relevant, cause):
 def test_recall_pairs_series_by_label():
     scores = pd.Series({"good": 0.9, "bad": 0.1})
     assert recall_by_rank(scores, pd.Series({"bad": False, "good": True})).tolist() == [1, 1]
+
+
+def test_arrow_views_inside_lists_and_records():
+    others = {"tags": [["a"], ["b"]], "maker": [{"name": "c"}, {"name": "d"}]}
+    frame = pa.table(pl.DataFrame(others | {"n": [3, 10], "x": [1, 9]}))
+    ranked = rank(frame, "n", "x").select(list(others))
+    assert ranked.to_pydict() == {name: cells[::-1] for name, cells in others.items()}
+    with pytest.raises(TypeError, match="by= needs plain values"):
+        rank(frame, "n", "x", by="tags")
+
+
+def test_arrow_groups_by_uuid():
+    ids = pa.array([b"a" * 16, b"b" * 16, b"b" * 16], pa.uuid())
+    ranked = rank(pa.table({"id": ids, "n": [3, 10, 10], "x": [1, 9, 8]}), "n", "x", by="id")
+    assert ranked["id"].to_pylist() == [ids[1].as_py(), ids[0].as_py()]
+    assert ranked["x"].to_pylist() == [17, 1]

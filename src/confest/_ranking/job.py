@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import Any, TypeAlias
 
 import narwhals as nw
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from confest._checks import MOST_TRIALS
 from confest._counts import Floats, flat_floats, paired_counts
 from confest._ranking.order import best_first
+from confest._spelling import did_you_mean, listed
 from confest.estimators import Estimator
 
 Table: TypeAlias = nw.DataFrame[Any]
@@ -35,12 +35,9 @@ def require_columns(columns: Sequence[str], wanted: Sequence[tuple[str, str]]) -
         if not isinstance(name, str | int):
             raise TypeError(f"{argument}= takes a column's name, not a {type(name).__name__}")
         if name not in columns:
-            folded = {str(column).strip().casefold(): column for column in columns}
-            close = get_close_matches(str(name).strip().casefold(), folded, n=1)
-            hint = f" (did you mean {folded[close[0]]!r}?)" if close else ""
-            listed = ", ".join(map(repr, columns[:30])) + (", ..." if len(columns) > 30 else "")
             raise ValueError(
-                f"{argument}={name!r} is not a column of the table{hint}; it has {listed or 'none'}"
+                f"{argument}={name!r} is not a column of the table{did_you_mean(name, columns)}; "
+                f"it has {listed(columns)}"
             )
 
 
@@ -100,8 +97,18 @@ class Job:
 
     def run(self, table: Table) -> Table:
         """The whole ranking."""
-        if table.implementation.is_pyarrow():
-            table = as_table(_without_views(table.to_native()))
+        if not table.implementation.is_pyarrow():
+            return self._run(table)
+        from confest._ranking import arrow
+
+        native = arrow.without_views(table.to_native())
+        if not self.by:
+            return self._run(as_table(native))
+        used = native.select([*self.by, self.trials, self.successes])
+        groups = self._run(as_table(arrow.groupable(used))).to_native()
+        return as_table(arrow.with_key_types(groups, used.select(self.by).schema))
+
+    def _run(self, table: Table) -> Table:
         if not self.by:
             return self.rank_rows(table)
         ranked = self.rank_groups(self.sum_rows(table), self.sum_types(table))
@@ -132,10 +139,11 @@ class Job:
         for name in self.by if table.implementation.is_polars() else ():
             if name == "*" or (name.startswith("^") and name.endswith("$")):
                 raise ValueError(f"Polars reads the name {name!r} as a pattern; rename that column")
+        for name in self.by:
+            if table.get_column(name).dtype.is_nested() and not table.implementation.is_polars():
+                raise TypeError(f"column {name!r} holds lists or records; by= needs plain values")
         # By position, since a numbered pandas column would be taken for one anyway.
         keys = table[:, [table.columns.index(name) for name in self.by]]
-        if keys.implementation.is_pyarrow():  # it cannot group chunks with differing dictionaries
-            keys = as_table(keys.to_native().unify_dictionaries())
         return nw.maybe_reset_index(keys)
 
     def merge_sums(self, sums: Table) -> Table:
@@ -181,18 +189,6 @@ class Job:
         if not table.implementation.is_pandas_like() and np.isnan(scores[-1:]).any():
             return ranked.with_columns(nw.col(SCORE).fill_nan(None))
         return ranked
-
-
-def _without_views(table: Any) -> Any:
-    """Arrow cannot reorder the string views that Polars hands it, so they become plain strings."""
-    import pyarrow as pa
-
-    plain = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
-    for position, field in enumerate(table.schema):
-        if pa.types.is_string_view(field.type) or pa.types.is_binary_view(field.type):
-            kind = plain[field.type]
-            table = table.set_column(position, field.with_type(kind), table[position].cast(kind))
-    return table
 
 
 def with_arrays(table: Table, arrays: dict[str, NDArray[Any]]) -> Table:

@@ -1,6 +1,7 @@
 """The ``confest`` command."""
 
 import io
+import os
 import sys
 
 from confest._extras import require
@@ -24,3 +25,16 @@ def main() -> None:
         app.main(prog_name="confest", windows_expand_args=False)
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
+    except OSError as error:  # from --help or --version, which run before any command
+        sys.exit(f"Error: {error}")
+    finally:
+        _drop_unwritable_output()
+
+
+def _drop_unwritable_output() -> None:
+    """The failure has been reported. Python would try again as it exits, and complain at length."""
+    try:
+        if sys.stdout and not sys.stdout.closed:
+            sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

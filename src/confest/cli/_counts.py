@@ -6,15 +6,15 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from confest._checks import MOST_TRIALS
 from confest.cli._sheet import Sheet
 from confest.cli._terminal import note
 
-AMBIGUOUS = r"^[1-9]\d{0,2}[.,]\d{3}$"
+AMBIGUOUS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 _NUMBER = r"^[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$"
 _MISSING = ["", "na", "n/a", "nan", "null", "none", "<na>"]
 _SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}'"
-_LARGEST_COUNT = 2**53
 _DECIMAL_REMEDY = "give --decimal . if the file writes 1,234.5, or --decimal , if it writes 1.234,5"
 
 
@@ -64,7 +64,7 @@ def _counts(sheet: Sheet, name: str, decimal: str | None) -> pa.ChunkedArray:
     least, most = pc.min_max(column).as_py().values()
     if least is not None and least < 0:
         sheet.refuse(pc.index(column, least).as_py(), name, "is negative; a count is 0 or more")
-    if most is not None and most > _LARGEST_COUNT:
+    if most is not None and most > MOST_TRIALS:
         index = pc.index(column, pa.scalar(most, column.type)).as_py()
         sheet.refuse(index, name, "is above 2**53, the largest count")
     if (
@@ -88,13 +88,13 @@ def _parse(sheet: Sheet, name: str, cells: pa.ChunkedArray, decimal: str | None)
     marks = "[" + _SPACES + {".": ",", ",": ".", None: ""}[decimal] + "]"
     point = re.escape(decimal or ".")
     grouped = pc.match_substring_regex(
-        cells, rf"^[1-9]\d{{0,2}}(?:{marks}\d{{3}})+(?:{point}\d*)?$"
+        cells, rf"^[+-]?[1-9]\d{{0,2}}(?:{marks}\d{{3}})+(?:{point}\d*)?$"
     )
     if pc.any(grouped).as_py():
         cells = pc.if_else(grouped, pc.replace_substring_regex(cells, marks, ""), cells)
     number = _NUMBER.replace(r"\.", point)
     if (index := _first(pc.invert(pc.match_substring_regex(cells, number)))) is not None:
-        punctuated = re.fullmatch(r"[0-9][0-9.,\s]*", cells[index].as_py())
+        punctuated = re.fullmatch(r"[+-]?[0-9][0-9.,\s]*", cells[index].as_py())
         remedy = _DECIMAL_REMEDY if punctuated else "write it in the digits 0-9, or leave it empty"
         sheet.refuse(index, name, f"is not a number; {remedy}")
     return pc.replace_substring(cells, ",", ".").cast(pa.float64())
@@ -107,8 +107,10 @@ def _ends_in_totals(table: pa.Table, counts: tuple[str, str]) -> bool:
     (last,) = table[-1:].to_pylist()
     labels = [cell for name, cell in last.items() if name not in counts]
     words = " ".join(cell for cell in labels if cell and not re.match(_NUMBER, cell))
-    called_total = re.search(r"(?i)\b(totals?|sum|summe|gesamt|all|overall)\b|合計", words)
-    return bool(called_total or (labels and not any(labels))) and all(
-        last[name] and math.isclose(last[name], pc.sum(table[name][:-1], min_count=0).as_py())
+    called_total = re.search(r"(?i)\b(totals?|sum|summe|gesamt|overall)\b|^all$|合計", words)
+    if not (last[counts[0]] and (called_total or (labels and not any(labels)))):
+        return False
+    return all(
+        math.isclose(last[name] or 0, pc.sum(table[name][:-1], min_count=0).as_py())
         for name in counts
     )

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import click
 
+from confest._checks import MOST_TRIALS
 from confest._extras import require
 from confest.cli._counts import AMBIGUOUS
 from confest.cli._output import FILE_SUFFIXES, STREAM_FORMATS
@@ -34,7 +35,7 @@ def parse_count(ctx: click.Context, param: click.Parameter, text: str) -> float:
             f"{text!r} is ambiguous; write {whole}{fraction} or {whole}.{fraction}0"
         )
     count = int(text) if text.isdecimal() else _float_or_nan(text)
-    if not 0 <= count <= 2**53:
+    if not 0 <= count <= MOST_TRIALS:
         raise click.BadParameter(f"{text!r} is not a count; give a number from 0 to 2**53")
     return int(count) if count == int(count) else count
 

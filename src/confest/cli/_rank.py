@@ -1,13 +1,15 @@
 """confest rank: a table of trials and successes, best first."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import click
 import pyarrow as pa
 
 from confest import estimators, ranking
+from confest._counts import Floats
 from confest.cli import _options as options
 from confest.cli._counts import with_counts
 from confest.cli._labels import note_lookalikes
@@ -110,13 +112,14 @@ def rank(
                     table[renamed[key]].is_null(), f"an empty {key!r} counts as one value"
                 )
 
-        if prior == "fit":
-            update(description="Fitting the prior")
-            prior = _fit(table, trials, successes, keys)
-            note(f"the fitted prior is Beta({prior[0]:.5g}, {prior[1]:.5g})")
         update(description="Ranking")
-        score = _ESTIMATORS[estimator](alpha, prior)
-        ranked = ranking.rank(table, trials, successes, by=keys or None, estimator=score, top=top)
+        run = partial(ranking.rank, table, trials, successes, keys, top=top)
+        estimator_for = partial(_ESTIMATORS[estimator], alpha)
+        if prior == "fit":
+            ranked, prior = _rank_with_fitted_prior(run, estimator_for)
+            note(f"the fitted prior is Beta({prior[0]:.5g}, {prior[1]:.5g})")
+        else:
+            ranked = run(estimator_for(prior))
 
     counts = [trials, successes, "score"]
     labels = keys or [name for name in ranked.column_names if name not in counts][:1]
@@ -138,8 +141,19 @@ def _free_score_column(table: pa.Table) -> pa.Table:
     return table.rename_columns(names)
 
 
-def _fit(table: pa.Table, trials: str, successes: str, keys: list[str]) -> _Prior:
-    """The prior of what is ranked: the groups' sums, if there are groups."""
-    if keys:
-        table = ranking.rank(table, trials, successes, by=keys, estimator=estimators.MLE())
-    return BetaPrior.fit(table[trials].to_numpy(), table[successes].to_numpy())
+def _rank_with_fitted_prior(
+    run: Callable[[estimators.Estimator], pa.Table],
+    estimator_for: Callable[[_Prior], estimators.Estimator],
+) -> tuple[pa.Table, _Prior]:
+    """Fit while scoring, which in memory sees all rows or all groups' sums at once."""
+    fitted = []
+
+    def fit_and_score(n: Floats, x: Floats) -> Any:
+        fitted.append(BetaPrior.fit(n, x))
+        return estimator_for(fitted[0])(n, x)
+
+    ranked = run(fit_and_score)
+    if not fitted:
+        raise ValueError("the table has no rows to fit a prior to")
+    (prior,) = fitted
+    return ranked, prior

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from confest._ranking.arrow import without_views
 from confest.cli._delimited import read_delimited
 from confest.cli._sheet import Sheet, distinct_names, find_column
 from confest.cli._source import is_parquet, open_source, read_text
@@ -32,9 +33,6 @@ def _read_parquet(source: pa.NativeFile, wanted: Sequence[str], keep_others: boo
         table = parquet.read(None if keep_others else list(dict.fromkeys(names)))
     except (pa.ArrowException, OSError) as error:
         raise ValueError(f"the Parquet file is damaged or cut short: {error}") from error
-    # Arrow cannot reorder string views. The writer's metadata describes the old order of rows.
-    columns = [
-        column.cast(pa.large_string()) if pa.types.is_string_view(column.type) else column
-        for column in table.columns
-    ]
-    return Sheet(pa.table(columns, names=distinct_names(table.column_names)), names)
+    # A new table, since the writer's metadata describes the old order of rows.
+    table = pa.table(table.columns, names=distinct_names(table.column_names))
+    return Sheet(without_views(table), names)

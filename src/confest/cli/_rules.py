@@ -1,8 +1,9 @@
 """confest rules: association rules with no minimum support."""
 
 import io
-from collections.abc import Hashable, Sequence
-from difflib import get_close_matches
+import re
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -10,6 +11,7 @@ import click
 import pyarrow as pa
 from click.core import ParameterSource
 
+from confest._spelling import did_you_mean
 from confest.cli import _options as options
 from confest.cli._labels import clean_labels
 from confest.cli._output import chosen_format, destination, emit
@@ -133,21 +135,23 @@ def rules(
             update(completed=done, total=total)
 
         update(description="Searching")
-        if pairs:
-            found = confest.rules.pairs(
-                baskets, LowerBound(alpha), top, max_pairs=max_pairs, progress=report
-            )
-        else:
-            found = confest.rules.mine(
-                baskets,
-                top=top or _DEFAULT_TOP,
-                max_antecedent=max_antecedent,
-                by=by,
-                alpha=alpha,
-                keep_redundant=keep_redundant,
-                consequents=_find_items(consequents, baskets.items) or None,
-                progress=report,
-            )
+        wanted = _find_items(consequents, baskets.items) or None
+        with _arguments_as_flags():
+            if pairs:
+                found = confest.rules.pairs(
+                    baskets, LowerBound(alpha), top, max_pairs=max_pairs, progress=report
+                )
+            else:
+                found = confest.rules.mine(
+                    baskets,
+                    top=top or _DEFAULT_TOP,
+                    max_antecedent=max_antecedent,
+                    by=by,
+                    alpha=alpha,
+                    keep_redundant=keep_redundant,
+                    consequents=wanted,
+                    progress=report,
+                )
 
     if not len(found):
         pruned = len(baskets) and not (pairs or keep_redundant)
@@ -157,6 +161,20 @@ def rules(
 
         plot_rules(plot, found, top)
     _emit(found, output, stream_format, top or SHOWN_ROWS)
+
+
+@contextmanager
+def _arguments_as_flags() -> Iterator[None]:
+    """The library's errors name its arguments, which are typed differently here."""
+    try:
+        yield
+    except ValueError as error:
+        message = re.sub(
+            r"\bmax_(?:pairs|antecedent)\b|^(?:top|alpha)\b",
+            lambda name: "--" + name[0].replace("_", "-"),
+            str(error),
+        )
+        raise ValueError(message) from error
 
 
 def _refuse_given(names: Sequence[str], reason: str) -> None:
@@ -173,10 +191,8 @@ def _find_items(typed: Sequence[str], items: Sequence[Hashable]) -> list[Hashabl
     names = clean_labels(pa.array(typed, pa.string())).fill_null("").to_pylist()
     for name in names:
         if name not in by_name:
-            folded = {known.casefold(): known for known in by_name}
-            close = get_close_matches(name.casefold(), folded, n=1)
-            hint = f"did you mean {folded[close[0]]!r}?" if close else "give one that the file has"
-            raise ValueError(f"--consequent {name!r} is in no basket; {hint}")
+            hint = did_you_mean(name, by_name) or "; give one that the file has"
+            raise ValueError(f"--consequent {name!r} is in no basket{hint}")
     return [by_name[name] for name in names]
 
 

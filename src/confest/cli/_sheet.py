@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import NoReturn
 
 import numpy as np
@@ -10,10 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from confest._spelling import did_you_mean, listed
 from confest.cli._labels import column_key
 from confest.cli._terminal import note
-
-_NAMES_LISTED = 30
 
 
 @dataclass(frozen=True)
@@ -59,12 +57,12 @@ def find_column(header: Sequence[str], wanted: str) -> str:
     if len(matches) > 1:
         raise ValueError(f"{len(matches)} columns are named {wanted!r}; rename all but one")
     if not matches:
-        spellings = {column_key(name): name for name in header if name}
-        close = get_close_matches(column_key(wanted), spellings, n=1)
-        hint = f" (did you mean {spellings[close[0]]!r}?)" if close else ""
-        listed = ", ".join(repr(name[:60]) for name in list(spellings.values())[:_NAMES_LISTED])
-        more = ", ..." if len(spellings) > _NAMES_LISTED else ""
-        raise ValueError(f"there is no column {wanted!r}{hint}; the columns are {listed}{more}")
+        names = list(filter(None, header))
+        unsplit = "; if that is several, give --separator" if len(names) == 1 else ""
+        raise ValueError(
+            f"there is no column {wanted!r}{did_you_mean(wanted, names)}; "
+            f"the columns are {listed(names)}{unsplit}"
+        )
     return matches[0]
 
 

@@ -49,7 +49,7 @@ def progress(stage: str) -> Iterator[Callable[..., None]]:
         redirect_stdout=False,
     )
     task = bar.add_task(stage, total=None)
-    with bar if sys.stderr.isatty() else nullcontext():
+    with bar if sys.stderr and sys.stderr.isatty() else nullcontext():
         yield lambda **changes: bar.update(task, **changes)
 
 

@@ -63,8 +63,9 @@ def posterior(
     (curve,) = ax.plot(rates, density, label=f"posterior, {_name(shapes)}")
     color = curve.get_color()
     ax.fill_between(rates, density, where=list(rates >= bound), color=color, alpha=0.2, linewidth=0)
-    ax.axvline(bound, color="C3", label=f"{percent(alpha)} lower bound, {bound:.4g}")
-    ax.axvline(shapes.mean, color="0.4", linestyle=":", label=f"mean, {shapes.mean:.4g}")
+    digits = 4 + int(np.log10(high / (high - low)))  # enough to tell the rates in view apart
+    ax.axvline(bound, color="C3", label=f"{percent(alpha)} lower bound, {bound:.{digits}g}")
+    ax.axvline(shapes.mean, color="0.4", linestyle=":", label=f"mean, {shapes.mean:.{digits}g}")
     ax.set(xlabel="rate", ylabel="density", title=f"x = {x:,.15g} of n = {n:,.15g}")
     _frame(ax, low, high, _height(density))
     return ax

@@ -1,6 +1,7 @@
 """A ranking, with the uncertainty of each row."""
 
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any
 
 import narwhals as nw
@@ -9,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.transforms import ScaledTranslation
 
 from confest._checks import checked_alpha
-from confest._counts import flat_floats
+from confest._counts import Floats, flat_floats
 from confest._ranking.job import SCORE, Table, column_numbers, read_counts, require_columns
 from confest.bounds import lower_bound, upper_bound
 from confest.estimators import MLE, LowerBound
@@ -44,7 +45,8 @@ def ranking(
         The columns that hold the counts.
     label : str or sequence of str, optional
         The columns that name a row. By default, a pandas index that is more than row numbers, or
-        else the first column of text; failing both, rows are numbered by rank.
+        else the first column of text, or the only other column unless it holds floats. Failing
+        these, rows are numbered by rank.
     alpha : float
     prior : pair of float or BetaPrior
         The level and the prior of the bars. Give the ones that the table was ranked with.
@@ -66,7 +68,7 @@ def ranking(
     ['b  (90 of 100)', 'a  (1 of 1)']
     """
     alpha = checked_alpha(alpha)
-    if top not in range(1, _MAX_ROWS + 1):
+    if not isinstance(top, Integral) or top not in range(1, _MAX_ROWS + 1):
         raise ValueError(f"top is {top!r}; a picture has room for 1 to {_MAX_ROWS} rows")
     table = nw.from_native(frame, eager_only=True, pass_through=True)
     if not isinstance(table, nw.DataFrame):
@@ -78,13 +80,13 @@ def ranking(
     if SCORE not in table.columns:
         table = rank(table, trials, successes, estimator=LowerBound(alpha, prior), top=top)
     table = table.head(top)
+    scores = _scores(table)
     n, x = read_counts(table, trials, successes)
     labels = [
         f"{name}  (no counts)" if np.isnan(tried) else f"{name}  ({won:,.15g} of {tried:,.15g})"
-        for name, tried, won in zip(_names(table, label), n, x, strict=True)
+        for name, tried, won in zip(_names(table, label, (trials, successes)), n, x, strict=True)
     ]
     low, high = lower_bound(n, x, alpha, prior=prior), upper_bound(n, x, alpha, prior=prior)
-    scores = flat_floats(column_numbers(table.get_column(SCORE)))
     rows = np.arange(len(table))
 
     width = 5.2 + 0.08 * max(map(len, labels), default=0)
@@ -111,13 +113,27 @@ def ranking(
     return ax
 
 
-def _names(table: Table, label: str | Sequence[str] | None) -> list[str]:
+def _scores(table: Table) -> Floats:
+    scores = flat_floats(column_numbers(table.get_column(SCORE)))
+    if (strays := scores[(scores < 0) | (scores > 1)]).size:
+        raise ValueError(
+            f"column {SCORE!r} holds {strays[0]:g}, which is not a rate; "
+            "rename or drop it, and the rows are ranked by the lower bound"
+        )
+    return scores
+
+
+def _names(table: Table, label: str | Sequence[str] | None, counts: tuple[str, str]) -> list[str]:
     if label is None:
         index = nw.maybe_get_index(table)
         if index is not None and (index.name is not None or index.dtype.kind not in "iu"):
-            return [short_label(str(name)) for name in index]
+            keys = (key if isinstance(key, tuple) else (key,) for key in index)
+            return [short_label(", ".join(map(str, key))) for key in keys]
+        others = {name: kind for name, kind in table.schema.items() if name not in (*counts, SCORE)}
         text = (nw.String, nw.Categorical, nw.Enum)
-        columns = [name for name, dtype in table.schema.items() if dtype in text][:1]
+        columns = [name for name, kind in others.items() if kind in text][:1]
+        if len(others) == 1:  # such as the numeric key of rank(by=...)
+            columns = [name for name, kind in others.items() if not kind.is_float()]
     else:
         columns = [label] if isinstance(label, str) else list(label)
     require_columns(table.columns, [("label", name) for name in columns])
