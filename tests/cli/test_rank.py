@@ -1,6 +1,9 @@
+import uuid
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from scipy.special import betaincinv
 
@@ -106,3 +109,10 @@ def test_characters_that_the_font_lacks_get_one_note(rank):
     run = rank("id,n,x\n東京,3,2\n", "--plot r.png")
     assert Path("r.png").read_bytes().startswith(b"\x89PNG")
     assert run.err.count("font.family") == 1
+
+
+def test_uuid_keys_are_written_as_plain_text(confest):
+    key = uuid.UUID(int=7)
+    ids = pa.array([key.bytes] * 2, pa.uuid())
+    pq.write_table(pa.table({"id": ids, "n": [3, 4], "x": [1, 2]}), "t.parquet")
+    assert confest("rank t.parquet --trials n --successes x --by id").column("id") == [str(key)]

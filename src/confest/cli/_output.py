@@ -155,6 +155,10 @@ def _csv_cells(column: pa.Array) -> pa.Array:
     if pa.types.is_floating(kind):
         return pc.if_else(pc.is_nan(column), None, column) if kind.bit_width > 16 else column
     if pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType) or "binary" in str(kind):
-        cells = [None if cell is None else _json(cell) for cell in column.to_pylist()]
+        cells = [None if cell is None else _text(cell) for cell in column.to_pylist()]
         column = pa.array(cells, pa.string())
     return escape_formulas(column.cast(pa.string()))
+
+
+def _text(cell: object) -> str:
+    return _json(cell) if isinstance(cell, list | dict) else str(cell)
