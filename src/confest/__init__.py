@@ -45,12 +45,14 @@ __all__ = [
 
 # These load on first use, so that a program that only wants a bound starts quickly.
 _MODULE_OF = {"BetaPrior": "priors", "MaximumLikelihoodSet": "pmf", "rank": "ranking"}
-_SUBMODULES = ["ngram", "plot", "pmf", "rules", "trees"]
+_SUBMODULES = ["ngram", "plot", "pmf", "priors", "ranking", "rules", "trees"]
 
 if TYPE_CHECKING:
     from confest import ngram as ngram
     from confest import plot as plot
     from confest import pmf as pmf
+    from confest import priors as priors
+    from confest import ranking as ranking
     from confest import rules as rules
     from confest import trees as trees
     from confest.pmf import MaximumLikelihoodSet
