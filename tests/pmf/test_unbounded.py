@@ -73,6 +73,7 @@ def test_scipys_newer_interface():
         ([1, 1], stats.geom(0.5), "an array counts the integers from 0"),
         ([1, 1], stats.norm(), "one discrete distribution"),
         ({1: 1}, stats.rv_discrete(values=([1, 1.5], [0.3, 0.7])), "on the integers"),
+        ({1: 0}, stats.poisson(3, loc=0.5), "on the integers"),
         ([1, 1], stats.poisson, "one discrete distribution"),
         ([1, 1], stats.poisson(-1), "one discrete distribution"),
         ([1, 1], stats.poisson([1, 2]), "one discrete distribution"),
@@ -87,3 +88,55 @@ def test_refusals(counts, reference, message):
 def test_the_estimator_points_to_the_set():
     with pytest.raises(ValueError, match=r"MaximumLikelihoodSet\(counts\)"):
         MLS(stats.poisson(1))([1, 2])
+
+
+class TwoPeaks(stats.rv_discrete):
+    def _logpmf(self, k, far):
+        return np.logaddexp(stats.poisson.logpmf(k, 3), stats.poisson.logpmf(k - far, 3)) - np.log(
+            2
+        )
+
+    def _pmf(self, k, far):
+        return np.exp(self._logpmf(k, far))
+
+
+@pytest.mark.parametrize("counts", [{2: 40, 3: 50}, {2: 1}, {3: 9, 20: 2}, {2: 7, 90_002: 60}])
+def test_a_second_peak_is_found(counts):
+    reference, symbols = TwoPeaks()(90_000), np.arange(91_000)
+    dense = np.zeros(symbols.size)
+    dense[list(counts)] = list(counts.values())
+    p = MaximumLikelihoodSet(counts).select(reference)
+    expected = MLS(reference.pmf(symbols))(dense)
+    np.testing.assert_allclose(p.pmf(symbols), expected, rtol=1e-9, atol=1e-250)
+
+
+def test_a_second_peak_out_of_reach_is_refused(monkeypatch):
+    monkeypatch.setattr("confest.pmf._unbounded._LARGEST_RADIUS", 2**12)
+    with pytest.raises(ValueError, match=r"probability 0\.5 more than .* another peak"):
+        MaximumLikelihoodSet({2: 40, 3: 50}).select(TwoPeaks()(90_000))
+
+
+def test_a_reference_that_sums_to_more_than_one_is_refused():
+    class Unnormalised(stats.rv_discrete):
+        def _pmf(self, k):
+            return 0.5**k
+
+    with pytest.raises(ValueError, match="sum to at least 2"):
+        MaximumLikelihoodSet({1: 3}).select(Unnormalised()())
+
+
+@pytest.mark.parametrize("mean", [10**7, 3 * 10**7, 10**8])
+def test_the_error_in_a_references_sum_is_not_magnified(mean):
+    deviation = int(mean**0.5)
+    reference, seen = stats.poisson(mean), mean + deviation
+    symbols = np.arange(mean - 14 * deviation, mean + 14 * deviation)
+    expected = MLS(reference.pmf(symbols))((symbols == seen) * 10**6)
+    p = MaximumLikelihoodSet({seen: 10**6}).select(reference)
+    np.testing.assert_allclose(p.pmf(symbols), expected, rtol=1e-10)
+
+
+def test_the_mean_is_not_asked_for(monkeypatch):
+    reference = stats.zipfian(1.1, 10**5)  # its mean is a sum over the whole support
+    monkeypatch.setattr(reference, "mean", lambda: pytest.fail("the mean was computed"))
+    p = MaximumLikelihoodSet({1: 3, 5: 1}).select(reference)
+    assert p.pmf(np.arange(1, 10**5 + 1)).sum() == pytest.approx(1, abs=1e-11)

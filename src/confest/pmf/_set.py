@@ -206,8 +206,8 @@ class MaximumLikelihoodSet:
             normalised, but must be positive for every seen symbol.
 
             One of SciPy's discrete distributions extends the alphabet to all the integers. The
-            labels must then be integers, and an array counts 0, 1, 2 and so on. A distribution
-            on more than 65,536 integers must have a single peak.
+            labels must then be integers, and an array counts 0, 1, 2 and so on. A reference that
+            is too wide to give a sure answer is refused.
 
         Returns
         -------

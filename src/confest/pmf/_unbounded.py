@@ -2,7 +2,8 @@
 
 An unseen symbol has weight min(s q, 1). Only those at the ceiling bear on s, and they surround
 the reference's peak. So the solver sees the counted symbols and a window around the peak, and
-the rest is one lump.
+the rest is one lump. A reference of unknown shape could have another peak anywhere, so its window
+grows until the probability outside is too little to lift any symbol to the ceiling.
 """
 
 import math
@@ -19,8 +20,13 @@ from confest.pmf._counts import LARGEST_COUNT, PMF_SUM_TOLERANCE, Floats, Labell
 _LISTED_SUPPORT = 2**16
 _FIRST_RADIUS = 64
 _LARGEST_RADIUS = 2**22
-# The lump is s (1 - sum q), which magnifies the sum's rounding by s / sum(w).
+# The lump is s (1 - sum q), which magnifies the sum's error by s / sum(w).
+_HARMLESS_MAGNIFICATION = 10
 _LARGEST_MAGNIFICATION = 1e5
+# Less probability than this cannot be told from the rounding of a sum.
+_UNSEEABLE_MASS = 1e-13
+# A light tail has vanished at this many times the width that holds most of the probability.
+_TAIL_WIDTHS = 32
 _NOT_ON_INTEGERS = (
     "the reference must be one discrete distribution on the integers, with valid parameters, "
     "such as scipy.stats.poisson(3)"
@@ -29,6 +35,8 @@ _NOT_ON_INTEGERS = (
 
 class UnboundedPmf:
     """A pmf over the integers, as `MaximumLikelihoodSet.select` returns it.
+
+    Only `select` makes one: the constructor is not public.
 
     Attributes
     ----------
@@ -133,19 +141,65 @@ def _solve(symbols: Floats, counts: Floats, reference: Any) -> tuple[float, floa
             if abs(np.exp(window_log_q).sum() - 1) > PMF_SUM_TOLERANCE:
                 raise ValueError(_NOT_ON_INTEGERS)
             return log_scale, inside
-        # The support's ends are where a U-shaped pmf has its other peak.
-        edges = np.array([[window[0], low], [window[-1], high]])
-        edges = edges[edges[:, 0] != edges[:, 1]]
-        log_largest = _log_pmf(reference, edges[np.isfinite(edges)]).max() + log_scale
-        if log_largest <= 0:
-            if log_scale <= math.log(_LARGEST_MAGNIFICATION * weights.sum()):
-                return log_scale, inside + math.exp(log_scale) * max(1 - np.exp(log_q).sum(), 0)
-            if log_largest + math.log(window.size) < math.log(np.finfo(float).eps):
-                return log_scale, inside  # the lump is lost in rounding
+        missing = 1 - float(np.exp(log_q).sum())
+        if missing < -PMF_SUM_TOLERANCE:
+            raise ValueError(
+                f"the reference's probabilities sum to at least {1 - missing:.9g}, not 1; "
+                "normalise it, or give its values on a finite alphabet"
+            )
+        lump = _lump(reference, window, log_scale, max(missing, 0), float(weights.sum()))
+        if lump is not None:
+            return log_scale, inside + lump
+    if not _has_known_shape(reference) and missing > _UNSEEABLE_MASS:
+        raise ValueError(
+            f"the reference has probability {missing:.3g} more than {_LARGEST_RADIUS:,} from its "
+            "peak, or does not sum to 1, and another peak there would change the answer; use one "
+            "of SciPy's own families, rv_discrete(values=...), or a finite alphabet"
+        )
     raise ValueError(
         f"the answer depends on symbols more than {_LARGEST_RADIUS:,} from the reference's peak; "
         "choose a reference that is narrower or nearer to the counts, or a finite alphabet"
     )
+
+
+def _lump(
+    reference: Any, window: Floats, log_scale: float, missing: float, total: float
+) -> float | None:
+    """The weight of the probability `missing` from a window, or None if it must be wider."""
+    trusted = _has_known_shape(reference) or missing <= _UNSEEABLE_MASS
+    log_lump = log_scale + math.log(missing) if missing else -math.inf
+    log_largest = log_scale + _log_largest_beyond(reference, window[0], window[-1])
+    if log_largest > 0 or (log_lump > 0 and not trusted):
+        return None
+    log_magnification = log_scale - np.logaddexp(math.log(total), log_lump)
+    if log_magnification <= math.log(_HARMLESS_MAGNIFICATION):
+        return math.exp(log_lump)
+    if trusted:
+        # SciPy's poisson(1e8) sums to 1 only within 1e-7, so a light tail is better listed.
+        log_rounding = math.log(np.finfo(float).eps / window.size)
+        if log_largest < log_rounding:
+            return 0.0
+        reach = _TAIL_WIDTHS * window.size
+        log_far = _log_largest_beyond(reference, window[0] - reach, window[-1] + reach)
+        if log_scale + log_far < log_rounding:
+            return None
+    return math.exp(log_lump) if log_magnification <= math.log(_LARGEST_MAGNIFICATION) else None
+
+
+def _has_known_shape(reference: Any) -> bool:
+    """Each of SciPy's own families has one peak or is U-shaped."""
+    from scipy import stats
+
+    families = type(stats.poisson).__module__
+    return bool(type(getattr(reference, "dist", reference)).__module__ == families)
+
+
+def _log_largest_beyond(reference: Any, first: float, last: float) -> float:
+    """A bound on log q outside a range that holds the peak, if the shape is known."""
+    low, high = map(float, reference.support())
+    # The support's ends are where a U-shaped pmf has its other peak.
+    edges = np.array([first, low] * bool(first > low) + [last, high] * bool(last < high))
+    return float(_log_pmf(reference, edges[np.isfinite(edges)]).max(initial=-np.inf))
 
 
 def _windows(reference: Any, low: float, high: float) -> Iterator[tuple[Floats, bool]]:
@@ -164,14 +218,17 @@ def _windows(reference: Any, low: float, high: float) -> Iterator[tuple[Floats, 
 
 
 def _peak(reference: Any, low: float, high: float) -> float:
-    """Climb to the likeliest integer, with strides of every size."""
-    with np.errstate(all="ignore"):
-        mean = float(reference.mean())
-    peak = float(np.clip(round(mean) if math.isfinite(mean) else 0, low, high))
-    # Some pmfs are slow far out, so no stride is much longer than the way to the support's start.
-    reach = abs(peak) + (abs(low) if math.isfinite(low) else 0) + _FIRST_RADIUS
-    strides = np.unique(np.geomspace(1, reach, 200).round())
+    """Climb to a peak, with strides of every size."""
+    low, high = np.ceil(low), np.floor(high)
+    start = peak = float(np.clip(0, low, high))
+    # The mean is the last resort, since some families find it by summing their whole support.
+    if not np.isfinite(_log_pmf(reference, np.array(start))):
+        with np.errstate(all="ignore"):
+            mean = float(reference.mean())
+        peak = float(np.clip(round(mean), low, high)) if math.isfinite(mean) else start
     while True:
+        # Some pmfs are slow far out, so no stride is much longer than the way from the start.
+        strides = np.unique(np.geomspace(1, abs(peak - start) + _FIRST_RADIUS, 60).round())
         candidates = (peak + np.concatenate([[0], -strides, strides])).clip(low, high)
         best = float(candidates[np.nanargmax(_log_pmf(reference, candidates))])
         if best == peak:
