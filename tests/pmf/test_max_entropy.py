@@ -3,6 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from scipy.optimize import linprog
 
 from confest.pmf import MaxEntropy
 
@@ -109,3 +110,42 @@ def test_infeasible_constraints_are_named(targets, epsilon, named):
 def test_bad_arguments(features, options, message):
     with pytest.raises(ValueError, match=message):
         MaxEntropy(features, **options)([1, 2, 3])
+
+
+@pytest.mark.parametrize("epsilon", [1e-8, 1e-6])
+@pytest.mark.parametrize("seed", range(2))
+def test_more_features_than_symbols_with_a_tiny_epsilon(seed, epsilon):
+    rng = np.random.default_rng(seed)
+    features = rng.normal(size=(40, 8)) if seed else (rng.random((40, 8)) < 0.4) * 1.0
+    counts = rng.poisson(4, 8) + 1
+    observed = counts / counts.sum()
+    # In units of epsilon, and with the gradient at the estimate, optimality is a linear programme.
+    p = MaxEntropy(features, epsilon=epsilon)(counts)
+    move = (p - observed) / epsilon
+    best = linprog(
+        np.log(p), np.vstack([features, -features]), np.ones(80), np.ones((1, 8)), 0, (None, None)
+    )
+    assert np.abs(features @ move).max() <= 1 + 1e-4
+    assert np.log(p) @ move == pytest.approx(best.fun, abs=1e-4)
+
+
+@pytest.mark.parametrize("container", [dict, pd.Series])
+def test_targets_and_slack_are_matched_to_the_features_labels(container):
+    features = pd.DataFrame([[1, 0, 0], [0, 1, 0]], index=["u", "v"])
+    targets, epsilon = container({"v": 0.1, "u": 0.7}), container({"v": 0, "u": 0.1})
+    p = MaxEntropy(features, targets=targets, epsilon=epsilon)([1, 1, 1])
+    np.testing.assert_allclose(p, [0.6, 0.1, 0.3])
+    with pytest.raises(ValueError, match="targets has no value for the feature 'u'"):
+        MaxEntropy(features, targets=container({"v": 0.1, "w": 0.7}))([1, 1, 1])
+
+
+def test_newtons_method_is_the_last_resort_where_it_is_slow(monkeypatch):
+    features, counts = problem(1)
+    estimator = MaxEntropy(features, epsilon=0.02)
+    expected = estimator(counts)
+    monkeypatch.setattr("confest.pmf._dual._ROUNDS", 1)
+    monkeypatch.setattr("confest.pmf._dual._QUICK_STEP", 0)
+    np.testing.assert_allclose(estimator(counts), expected, atol=1e-9)
+    monkeypatch.setattr("confest.pmf._dual._SLOWEST_STEP", 0)
+    with pytest.raises(RuntimeError, match="larger epsilon"):
+        estimator(counts)

@@ -1,10 +1,13 @@
-"""The dual of a maximum entropy problem, and its solution by L-BFGS-B.
+"""The dual of a maximum entropy problem, and its solution.
 
 With features F and p ~ exp(weights @ F), all three forms minimise
 
     log Z(weights) - weights @ targets + epsilon @ |weights| + ridge @ weights ** 2.
 
 No value of it is below the entropy of a feasible pmf, so a negative one proves there is none.
+
+L-BFGS-B comes first. It crawls where features depend on each other and epsilon is small, since
+the dual is then nearly flat between its kinks, and Newton's method takes over.
 """
 
 from typing import Any
@@ -16,12 +19,18 @@ from scipy.optimize import Bounds, OptimizeResult, linprog, minimize
 from scipy.special import logsumexp, softmax
 
 from confest.pmf._counts import Floats
+from confest.pmf._newton import newton_path, step_work
 
 # Errors in the marginals, as fractions of each feature's largest magnitude.
 _AIM = 1e-13
 _ACCEPTABLE = 1e-9
 _ROUNDS = 60
 _ITERATIONS_A_ROUND = 200
+_STALLS_BEFORE_NEWTON = 2
+# Newton's method takes about 100 steps. It cuts in early if they are quick, and otherwise is the
+# last resort, up to about a second a step.
+_QUICK_STEP = 2e6
+_SLOWEST_STEP = 3e8
 _NAMED_FEATURES = 10
 
 
@@ -49,6 +58,7 @@ class Dual:
         """The optimal pmf, or a ValueError if the constraints conflict."""
         weights = np.zeros(self.targets.size)
         best, least_error = np.empty(0), np.inf
+        stalls, work = 0, step_work(self.features)
         for _ in range(_ROUNDS):
             scores = self.transposed @ weights
             p = softmax(scores)
@@ -63,24 +73,38 @@ class Dual:
             value += self.ridge @ weights**2
             if value < -1 and not self.ridge.any():
                 break
+            stalls += stalled
+            if stalled and stalls == _STALLS_BEFORE_NEWTON and work <= _QUICK_STEP:
+                found = self._solve_by_newton()
+                if found is not None:
+                    return found
             weights = self._improve(weights, scores - log_z, value, error)
         if least_error > _ACCEPTABLE:
             self._report_conflict()
+            found = self._solve_by_newton() if _QUICK_STEP < work <= _SLOWEST_STEP else None
+            if found is not None:
+                return found
             raise RuntimeError(
                 f"the optimiser stopped with a marginal {least_error:.2g} from its goal; "
                 "a larger epsilon or penalty makes the problem easier"
             )
         return best
 
+    def _solve_by_newton(self) -> Floats | None:
+        best, least_error = None, _ACCEPTABLE
+        for weights in newton_path(self.features, self.targets, self.epsilon, self.ridge):
+            p = softmax(self.transposed @ weights)
+            error = self._error(weights, p)
+            if error <= least_error:
+                best, least_error = p, error
+            if error <= _AIM:
+                break
+        return best
+
     def _error(self, weights: Floats, p: Floats) -> float:
-        """The largest entry of the least subgradient."""
+        """The longest move of a proximal gradient step. No marginal misses by more."""
         slope = self.features @ p - self.targets + 2 * self.ridge * weights
-        excess = np.where(
-            weights == 0,
-            np.abs(slope) - self.epsilon,
-            np.abs(slope + self.epsilon * np.sign(weights)),
-        )
-        return float(excess.max())
+        return float(np.abs(slope - np.clip(slope - weights, -self.epsilon, self.epsilon)).max())
 
     def _improve(self, weights: Floats, log_p: Floats, value: float, error: float) -> Floats:
         """Run the optimiser on the change in the dual, which keeps digits that its value loses."""
@@ -146,7 +170,7 @@ class Dual:
             b_eq=[1],
             options={"primal_feasibility_tolerance": 1e-10},
         )
-        if result.status == 0 and result.x[-1] > 0:
+        if result.status == 0 and result.x[-1] > _AIM:
             binding = np.abs(result.ineqlin.marginals).reshape(2, -1).sum(axis=0) > 0
             numbers = self.numbers[enforced[binding]]
             named = ", ".join(map(str, numbers[:_NAMED_FEATURES]))

@@ -1,13 +1,12 @@
 """Maximum entropy: the estimator, and the reading of its constraints."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from confest.pmf._counts import Floats, Labelled, read_matching, symbol_positions
+from confest.pmf._counts import Floats, Labelled, PerSymbol, read_matching, symbol_positions
 from confest.pmf._estimators import PmfEstimator
 
 if TYPE_CHECKING:
@@ -40,6 +39,9 @@ class MaxEntropy(PmfEstimator):
 
     Notes
     -----
+    If `features` is a pandas DataFrame, a Series or dict for `epsilon`, `penalty` or `targets` is
+    matched to its index.
+
     Marginals are met within 1e-9 of each feature's largest magnitude. With no observations and
     no targets, the estimate is uniform.
 
@@ -54,16 +56,16 @@ class MaxEntropy(PmfEstimator):
 
     features: Any
     _: KW_ONLY
-    epsilon: ArrayLike = 0.0
-    penalty: ArrayLike = 0.0
-    targets: ArrayLike | None = None
+    epsilon: PerSymbol = 0.0
+    penalty: PerSymbol = 0.0
+    targets: PerSymbol | None = None
 
     def __post_init__(self) -> None:
         for name in ("epsilon", "penalty"):
-            value = np.asarray(getattr(self, name), dtype=np.float64)
+            value = _numbers(getattr(self, name))
             if not (np.isfinite(value) & (value >= 0)).all():
                 raise ValueError(f"{name} is {value}; it must be finite and not negative")
-        if self.targets is not None and not np.isfinite(np.asarray(self.targets, float)).all():
+        if self.targets is not None and not np.isfinite(_numbers(self.targets)).all():
             raise ValueError(f"targets is {self.targets}; every target must be finite")
 
     def _estimate(self, counts: Labelled) -> Floats:
@@ -71,9 +73,9 @@ class MaxEntropy(PmfEstimator):
 
         features = _feature_matrix(self.features, counts)
         size = features.shape[0]
-        epsilon = _per_feature(self.epsilon, size, "epsilon")
-        penalty = _per_feature(self.penalty, size, "penalty")
-        given = None if self.targets is None else _per_feature(self.targets, size, "targets")
+        epsilon = self._per_feature("epsilon", size)
+        penalty = self._per_feature("penalty", size)
+        given = None if self.targets is None else self._per_feature("targets", size)
         pmfs = np.full(counts.table.shape, 1 / features.shape[1])
         for row, pmf in zip(counts.table, pmfs, strict=True):
             n = row.sum()
@@ -87,15 +89,36 @@ class MaxEntropy(PmfEstimator):
                 pmf[:] = Dual(features[kept], targets[kept], epsilon[kept], ridge, kept).solve()
         return pmfs
 
+    def _per_feature(self, name: str, size: int) -> Floats:
+        values = getattr(self, name)
+        array = _numbers(values)
+        if array.shape not in ((), (size,)):
+            raise ValueError(
+                f"{name} has shape {array.shape}, but there are {size} features; "
+                "give one number, or one for each feature"
+            )
+        named = hasattr(self.features, "iterrows")
+        if isinstance(values, Mapping) or (named and hasattr(values, "keys")):
+            wanted = list(self.features.index if named else range(size))
+            return array[_positions(list(values.keys()), wanted, name)]
+        return np.broadcast_to(array, (size,))
 
-def _per_feature(values: ArrayLike, size: int, name: str) -> Floats:
-    array = np.asarray(values, dtype=np.float64)
-    if array.shape not in ((), (size,)):
+
+def _numbers(values: Any) -> Floats:
+    return np.asarray(list(values.values()) if isinstance(values, Mapping) else values, np.float64)
+
+
+def _positions(labels: list[Any], wanted: list[Any], name: str) -> list[int]:
+    if labels == wanted:
+        return list(range(len(labels)))
+    positions = {label: position for position, label in enumerate(labels)}
+    try:
+        return [positions.pop(label) for label in wanted]
+    except KeyError as error:
         raise ValueError(
-            f"{name} has shape {array.shape}, but there are {size} features; "
-            "give one number, or one for each feature"
-        )
-    return np.broadcast_to(array, (size,))
+            f"{name} has no value for the feature {error.args[0]!r}; "
+            "give each feature's label once, or give a list"
+        ) from None
 
 
 def _feature_matrix(features: Any, counts: Labelled) -> "csr_array":
