@@ -110,6 +110,20 @@ def test_distinct_symbols_meet_the_conditions_for_a_minimum(k, mean, mismatch):
     np.testing.assert_allclose(mls.select(q * 2.0**100), p, rtol=1e-12)
 
 
+@pytest.mark.parametrize("distinct", [32, 2**14])
+def test_hinges_that_crowd_around_the_root(distinct):
+    # Smoothly spread hinges put the root in the guessed bracket; a few distinct ones do not.
+    rng, copies = np.random.default_rng(0), 2**18 // distinct
+    q = rng.uniform(1, 2, distinct)
+    counts = rng.poisson(1e4 * q)
+    expected = (
+        np.tile(bisect(counts.tolist(), q) if distinct < 100 else MLS(q)(counts), copies) / copies
+    )
+    for shift in np.linspace(1, 1.004, 5):
+        selected = MLS(np.tile(q * shift, copies))(np.tile(counts, copies))
+        np.testing.assert_allclose(selected, expected, rtol=1e-13)
+
+
 @pytest.mark.parametrize("k", [5, 50, 2000])
 def test_faithful_to_the_reference_where_counts_tie(k):
     rng = np.random.default_rng(k)
@@ -175,3 +189,8 @@ def test_the_portable_path_gives_the_same_bits(k, monkeypatch):
 def test_zipf_exponent_is_checked():
     with pytest.raises(ValueError, match="from 0 to 20"):
         Zipf(-1)
+
+
+def test_an_unknown_name_is_refused_when_the_estimator_is_made():
+    with pytest.raises(ValueError, match="unknown reference"):
+        MLS("zipfs")

@@ -73,6 +73,16 @@ class MLS(PmfEstimator):
 
     reference: Reference = None
 
+    def __post_init__(self) -> None:
+        if isinstance(self.reference, str):
+            _named(self.reference)
+        if is_distribution(self.reference):
+            raise ValueError(
+                "a SciPy distribution reaches beyond the counted symbols; use "
+                "MaximumLikelihoodSet(counts).select(distribution), or pass "
+                "distribution.pmf(symbols)"
+            )
+
     def _estimate(self, counts: Labelled) -> Floats:
         return select(counts, self.reference)
 
@@ -84,7 +94,7 @@ def is_distribution(reference: object) -> bool:
 
 def select(counts: Labelled, reference: Reference) -> Floats:
     """The selected pmf for each row of counts."""
-    table, weights = counts.table, _weights(counts, reference)
+    table, weights = counts.table, reference_weights(counts, reference)
     members = np.empty(table.shape)
     row = _select.select_rows(table, weights, members)
     if row >= 0:
@@ -92,20 +102,20 @@ def select(counts: Labelled, reference: Reference) -> Floats:
     return members
 
 
-def _weights(counts: Labelled, reference: Any) -> Floats:
+def _named(name: str) -> Zipf | None:
+    if name.lower() not in ("uniform", "zipf"):
+        raise ValueError(f"unknown reference {name!r}; give 'uniform', 'zipf' or a pmf")
+    return Zipf() if name.lower() == "zipf" else None
+
+
+def reference_weights(counts: Labelled, reference: Any) -> Floats:
+    """One row of weights for all the counts, or one for each row; their values are unchecked."""
     if reference is None:
         return np.ones((1, counts.values.shape[-1]))
     if isinstance(reference, str):
-        if reference.lower() not in ("uniform", "zipf"):
-            raise ValueError(f"unknown reference {reference!r}; give 'uniform', 'zipf' or a pmf")
-        return _weights(counts, Zipf() if reference.lower() == "zipf" else None)
+        return reference_weights(counts, _named(reference))
     if isinstance(reference, Zipf):
         return reference._weights(counts.table)
-    if is_distribution(reference):
-        raise ValueError(
-            "a SciPy distribution reaches beyond the counted symbols; use "
-            "MaximumLikelihoodSet(counts).select(distribution), or pass distribution.pmf(symbols)"
-        )
     weights = read_matching(reference, counts, "the reference")
     if weights.values.ndim > counts.values.ndim:
         raise ValueError("the reference is a table, but the counts are not; give a single pmf")

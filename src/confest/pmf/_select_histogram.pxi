@@ -13,11 +13,14 @@ cdef enum:
     MOST_OCTAVE_BITS = 8
     # Neighbouring symbols use separate histograms, so equal counts do not queue for one bucket.
     LANES = 2
+    SAMPLED_SYMBOLS = 256
     MANTISSA_BITS = 52
     EXPONENT_BIAS = 1023
 
 # Far more than rounding can move the root of a histogram, and far less than a bucket.
 cdef double ROUNDING_MARGIN = 1e-6
+# The width of a guessed bracket, as a share of the sure one.
+cdef double GUESS = 1.0 / 64
 
 
 cdef struct Bucket:
@@ -90,6 +93,10 @@ cdef inline double _bucket_start(const Histogram *h, Py_ssize_t bucket) noexcept
     return _from_bits(
         _bits(ldexp(1, LOWEST_OCTAVE)) + (<uint64_t>bucket << (MANTISSA_BITS - h.octave_bits))
     )
+
+
+cdef inline double _bucket_width(const Histogram *h, double s) noexcept nogil:
+    return ldexp(_from_bits(_bits(s) >> MANTISSA_BITS << MANTISSA_BITS), -h.octave_bits)
 
 
 cdef inline bint _tally_block(const double *n, const double *q, Histogram *h) noexcept nogil:
@@ -216,6 +223,17 @@ cdef void _narrow(
         g.ceilings.items[i].at = _log_ratio(g.ceilings.items[i].at, 1)
 
 
+cdef bint _is_crowded(
+    const double *n, const double *q, Py_ssize_t k, double low, double high
+) noexcept nogil:
+    """Whether many hinges lie in the bracket, yet most are spread over other buckets."""
+    cdef Py_ssize_t sample, i, inside = 0
+    for sample in range(SAMPLED_SYMBOLS):
+        i = sample * (k // SAMPLED_SYMBOLS)
+        inside += low * q[i] < n[i] < high * q[i]
+    return SAMPLED_SYMBOLS // 32 < inside < SAMPLED_SYMBOLS // 2
+
+
 cdef double _scale_by_histogram(
     const double *n, const double *q, Py_ssize_t k, Equation *g, Histogram *h
 ) noexcept nogil:
@@ -226,5 +244,14 @@ cdef double _scale_by_histogram(
     if low == 0:
         return 0
     # Putting the hinges back raises the root, by no more than the widest bucket.
-    _narrow(n, q, k, low, low * (1 + ldexp(1, -h.octave_bits) + 3 * ROUNDING_MARGIN), g)
+    cdef double width = low * (ldexp(1, -h.octave_bits) + 3 * ROUNDING_MARGIN), first, last, s
+    if _is_crowded(n, q, k, low, low + width):
+        # Hinges spread evenly in their buckets raise it by half a bucket. Try there first.
+        first = low + _bucket_width(h, low) * (1 - GUESS) / 2
+        last = first + _bucket_width(h, low) * GUESS
+        _narrow(n, q, k, first, last, g)
+        s = first * exp(_root(g))
+        if first < s < last:
+            return s
+    _narrow(n, q, k, low, low + width, g)
     return low * exp(_root(g))
