@@ -37,6 +37,26 @@ def test_counts_are_shaded_and_the_selection_is_marked():
     assert [text.get_text() for text in ax.texts] == ["a", "b", "c"]
 
 
+@pytest.mark.parametrize(
+    ("counts", "reference", "weights"),
+    [
+        ({"c": 1, "a": 7, "b": 2}, {"b": 1, "c": 2, "a": 1}, [1, 1, 2]),
+        ([7, 2, 1], {"b": 1, "c": 2, "a": 1}, [1, 1, 2]),
+        (None, pd.Series({"b": 1, "c": 2, "a": 1}), [1, 1, 2]),
+        ({"c": 1, "a": 7, "b": 2}, [2, 1, 1], [1, 1, 2]),
+        ({"x": 7, "y": 2, "z": 1}, "uniform", [1, 1, 1]),
+        ({"c": 1, "a": 7, "b": 2}, "zipf", [6, 3, 2]),
+    ],
+)
+def test_each_symbol_goes_to_the_corner_with_its_name(counts, reference, weights):
+    ax = draw(10, counts=counts, reference=reference, labels="abc")
+    assert [text.get_text() for text in ax.texts] == ["a", "b", "c"]
+    np.testing.assert_allclose(ax.lines[0].get_xydata()[0], weights @ CORNERS / sum(weights))
+    faces = ax.collections[0].get_facecolor()
+    shaded = types(10, 3)[(faces != faces[0]).any(axis=1)].tolist()
+    assert shaded == ([] if counts is None else [[7, 2, 1]])
+
+
 def test_labels_stay_text():
     ax = draw(2, reference=[1, 1, 1], labels=[r"$\oops$", "two\nlines", 3])
     ax.figure.savefig(io.BytesIO())

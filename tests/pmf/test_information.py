@@ -46,3 +46,8 @@ def test_refusals():
         entropy([1, 2], MLS)
     with pytest.raises(ValueError, match="the estimate is not a pmf"):
         entropy([1, 2], lambda counts: counts)
+
+
+def test_a_bad_cell_of_a_sparse_table_is_named():
+    with pytest.raises(ValueError, match=r"\(1, 2\) is -1"):
+        mutual_information(sparse.csr_array([[1, 0, 0], [0, 0, -1]]))

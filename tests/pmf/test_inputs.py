@@ -130,3 +130,21 @@ def test_the_set_keeps_its_own_counts():
     counts[0] = mls.counts[1] = 50
     assert pickle.loads(pickle.dumps(mls)).counts.tolist() == [3, 1]
     assert repr(mls) == "<MaximumLikelihoodSet: n=4, k=2>"
+
+
+def test_a_polars_table_is_matched_by_column_name():
+    counts, reference = pl.DataFrame({"a": [0, 1], "b": [0, 0]}), {"b": [3, 1], "a": [1, 1]}
+    estimate = MLS(pl.DataFrame(reference))(counts)
+    assert estimate.columns == ["a", "b"]
+    np.testing.assert_allclose(estimate, [[0.25, 0.75], [0.5, 0.5]])
+    inside = MaximumLikelihoodSet({"a": 1, "b": 0}).contains(estimate.select("b", "a"))
+    assert inside.tolist() == [False, True]
+
+
+def test_the_values_of_a_counter_are_counts():
+    np.testing.assert_array_equal(MaximumLikelihood()(Counter("aaab").values()), [0.75, 0.25])
+
+
+def test_an_unreadable_reference_is_not_taken_for_observations():
+    with pytest.raises(ValueError, match=r"the reference must .* dict or Series$"):
+        MaximumLikelihoodSet([1, 2]).select(AddBeta(1))

@@ -9,8 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
 from confest.plot._axes import axes_or_new, short_label
-from confest.pmf import MaximumLikelihoodSet, types
-from confest.pmf._counts import Floats, PerSymbol, read, read_counts, read_matching
+from confest.pmf import MaximumLikelihoodSet, Zipf, types
+from confest.pmf._counts import Floats, Labelled, PerSymbol, read, read_counts
+from confest.pmf._references import Reference, reference_weights
 
 # Where each symbol has probability 1: left, right and top.
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
@@ -25,7 +26,7 @@ def simplex(
     n: int,
     *,
     counts: PerSymbol | None = None,
-    reference: PerSymbol | None = None,
+    reference: Reference = None,
     labels: Sequence[object] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
@@ -39,10 +40,12 @@ def simplex(
         The number of observations, from 1 to 200.
     counts : array_like, mapping or Series, optional
         Three whole counts that sum to n. Their cell is shaded.
-    reference : array_like, mapping or Series, optional
-        A pmf to mark. With `counts`, so is the member that it selects.
+    reference : "uniform", "zipf", Zipf, array_like, mapping or Series, optional
+        A pmf to mark. With `counts`, so is the member that it selects. Zipf's law ranks the
+        symbols by `counts`.
     labels : sequence, optional
-        Names for the corners; by default those of `counts` or `reference`.
+        Names for the corners; by default those of `counts` or `reference`. If they are the same
+        names in another order, each symbol goes to the corner with its name.
     ax : matplotlib.axes.Axes, optional
 
     Returns
@@ -59,25 +62,18 @@ def simplex(
     """
     if not 1 <= operator.index(n) <= _LARGEST_N:
         raise ValueError(f"n is {n}; the cells can be drawn for n from 1 to {_LARGEST_N}")
-    given = reference if counts is None else counts
-    symbols = read(
-        [0, 0, 0] if given is None else given, "the reference" if counts is None else "counts"
-    )
-    if labels is None:
-        labels = _UNNAMED if symbols.symbols is None else symbols.symbols
-    if symbols.values.shape != (3,) or len(labels) != 3:
-        raise ValueError("the picture has three symbols; give three counts, weights or labels")
-    observed = None if counts is None else read_counts(counts).values
+    symbols, names, order = _symbols(counts, reference, labels)
+    observed = None if counts is None else symbols.values[order]
     if observed is not None and (observed.sum() != n or (observed % 1).any()):
         raise ValueError(f"the counts are {observed.tolist()}; give whole counts that sum to {n}")
 
     marks = {}
     if reference is not None:
-        weights = read_matching(reference, symbols, "the reference").values
+        weights = reference_weights(symbols, reference)[0]
         # With no observations, selection checks the reference and normalises it.
-        marks["reference"] = MaximumLikelihoodSet([0, 0, 0]).select(weights)
+        marks["reference"] = MaximumLikelihoodSet([0, 0, 0]).select(weights)[order]
         if observed is not None:
-            marks["selected"] = MaximumLikelihoodSet(observed).select(weights)
+            marks["selected"] = MaximumLikelihoodSet(symbols.values).select(weights)[order]
 
     ax = axes_or_new(ax, (4.8, 4.6))
     _draw_tiling(ax, n, observed)
@@ -85,10 +81,37 @@ def simplex(
         ax.plot(*_position(pmf), style, label=name, clip_on=False, zorder=3)
     if marks:
         ax.legend(loc="upper right", fontsize="small", frameon=False)
-    _name_corners(ax, labels)
+    _name_corners(ax, names)
     ax.set(title=f"n = {n}", aspect="equal", xlim=(-0.08, 1.08), ylim=(-0.09, 0.95))
     ax.set_axis_off()
     return ax
+
+
+def _symbols(
+    counts: PerSymbol | None, reference: Any, labels: Sequence[object] | None
+) -> tuple[Labelled, list[object], list[int]]:
+    """The counts (zeros if there are none), and each corner's name and position among them."""
+    if counts is not None:
+        symbols = read_counts(counts)
+    elif reference is None or isinstance(reference, str | Zipf):
+        symbols = Labelled(np.zeros(3))
+    else:
+        symbols = read(reference, "the reference")
+        symbols.values = np.zeros_like(symbols.values)
+    if labels is None:
+        labels = _UNNAMED if symbols.symbols is None else symbols.symbols
+    elif symbols.symbols is None and hasattr(reference, "keys"):
+        # Unlabelled counts are in the order of the labels, which a reference may use.
+        symbols.symbols = list(labels) if set(labels) == set(reference.keys()) else None
+    if symbols.values.shape != (3,) or len(labels) != 3:
+        raise ValueError(
+            "the picture has three symbols; give three counts, weights or labels, "
+            "with a count of 0 for an unseen symbol"
+        )
+    names = list(labels)
+    if symbols.symbols is not None and set(symbols.symbols) == set(names) and len(set(names)) == 3:
+        return symbols, names, [list(symbols.symbols).index(name) for name in names]
+    return symbols, names, [0, 1, 2]
 
 
 def _position(weights: Any) -> Floats:

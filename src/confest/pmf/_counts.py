@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence, ValuesView
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -27,8 +27,8 @@ class Labelled:
     """Numbers with one symbol a position along the last axis, and the labels they came with."""
 
     values: Floats
-    symbols: Any = None  # a list for a mapping, an Index for pandas
-    rows: Any = None  # a DataFrame's index
+    symbols: Any = None  # a list for a mapping or Polars, an Index for pandas
+    rows: Any = None  # a pandas DataFrame's index
     name: Hashable = None  # a Series' name
 
     @property
@@ -57,6 +57,8 @@ class Labelled:
         result = result.reshape(self.values.shape)
         if self.symbols is None:
             return result
+        if isinstance(self.symbols, list) and result.ndim == 2:
+            return sys.modules["polars"].DataFrame(result, schema=self.symbols, orient="row")
         if isinstance(self.symbols, list):
             return dict(zip(self.symbols, result.ravel().tolist(), strict=True))
         pandas = sys.modules["pandas"]
@@ -86,6 +88,11 @@ def read(source: Any, what: str, *, copy: bool = False) -> Labelled:
         return Labelled(_as_floats(source, what, copy), source.index, name=source.name)
     if pandas and isinstance(source, pandas.DataFrame):
         return Labelled(_as_floats(source, what, copy), source.columns, source.index)
+    polars = sys.modules.get("polars")
+    if polars and isinstance(source, polars.DataFrame):
+        return Labelled(_as_floats(source, what, copy), source.columns)
+    if isinstance(source, ValuesView):
+        source = list(source)
     if is_sparse(source):
         source = source.toarray()
     if isinstance(source, np.ma.MaskedArray):
@@ -108,7 +115,9 @@ def _as_floats(source: Any, what: str, copy: bool) -> Floats:
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(
             f"{what} must hold one number a symbol, none missing ({error}); "
-            "to count raw observations, use collections.Counter"
+            "give a list, array, dict or Series"
+            + ", and count raw observations with collections.Counter"
+            * (what == "counts")
         ) from None
     if values.ndim not in (1, 2):
         raise ValueError(

@@ -6,7 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from confest.pmf._counts import Floats, PerSymbol, is_sparse, read, read_counts, require_pmf
+from confest.pmf._counts import (
+    LARGEST_COUNT,
+    Floats,
+    PerSymbol,
+    is_sparse,
+    read,
+    read_counts,
+    require_pmf,
+)
 from confest.pmf._estimators import MaximumLikelihood
 
 _FREQUENCIES = MaximumLikelihood()
@@ -77,6 +85,9 @@ def _joint(counts: Any, estimator: Callable[[Any], Any]) -> tuple[Any, Any, Floa
         # Empty cells stay empty, so the table need never be dense.
         cells = counts.astype(np.float64).tocsr().tocoo()
         if cells.nnz:
+            bad = np.flatnonzero(~((cells.data >= 0) & (cells.data <= LARGEST_COUNT)))
+            if bad.size:  # refused under its row and column, not its place among the stored cells
+                read_counts({(int(cells.row[bad[0]]), int(cells.col[bad[0]])): cells.data[bad[0]]})
             p = _estimate(estimator, cells.data)
             return cells.row[p > 0], cells.col[p > 0], p[p > 0]
     table = read_counts(counts).values
