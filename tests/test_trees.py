@@ -159,3 +159,10 @@ def test_several_outputs_and_negative_weights_are_refused():
         MLSClassifier(FrozenEstimator(DecisionTreeClassifier().fit(X, both))).fit(X, y)
     with pytest.raises(ValueError, match=r"(?i)negative"):
         MLSClassifier().fit(X, y, np.where(y == 1, -0.1, 1))
+
+
+def test_a_frozen_estimator_needs_no_data():
+    X, y = load_iris(return_X_y=True)
+    frozen = FrozenEstimator(DecisionTreeClassifier().fit(X, y))
+    expected = MLSClassifier(frozen).fit(X, y).predict_proba(X)
+    np.testing.assert_array_equal(MLSClassifier(frozen).fit(None, None).predict_proba(X), expected)

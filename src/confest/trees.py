@@ -74,9 +74,9 @@ class MLSClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type
         y : array_like
             One class a sample.
         sample_weight : array_like, optional
-            A weight of 2 is two observations, so smaller weights mean more smoothing.
+            A weight of 2 is two observations, so smaller weights mean more smoothing. The manual
+            gives the exception: a forest that bootstraps.
         """
-        y = column_or_1d(y, warn=True)
         if isinstance(self.estimator, FrozenEstimator):
             model = self.estimator.estimator
             _require_supported(model)
@@ -88,7 +88,7 @@ class MLSClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type
             model = clone(self._template())
             if self.random_state is not None:
                 model.set_params(random_state=self.random_state)
-            model.fit(X, y, sample_weight=sample_weight)
+            model.fit(X, column_or_1d(y, warn=True), sample_weight=sample_weight)
         trees = getattr(model, "estimators_", [model])
         self.node_probabilities_ = [_smooth(tree.tree_) for tree in trees]
         self.estimator_ = model
