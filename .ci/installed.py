@@ -24,7 +24,7 @@ bounds = confest.lower_bound(n, x, 0.99)
 assert confest.MaximumLikelihoodSet([3, 1, 0]).contains(confest.pmf.MLS()([3, 1, 0]))
 sentences = [["a", "b", "c"], ["a", "b"], ["b", "c"]] * 10
 assert 1 < confest.ngram.NgramModel(2, "mls").fit(sentences).perplexity(sentences) < 5
-assert len(confest.rules.mine(sentences, top=2)) == 2
+assert len(confest.rules.mine([["a", "b"], ["a", "b"], ["c", "d"]] * 10, top=2)) == 2
 
 loaded = {"pandas", "matplotlib", "scipy.stats"} & set(sys.modules)
 assert not loaded, f"the core loaded {loaded}"
