@@ -273,14 +273,15 @@ def main():
         header = ["Data", "Peer", "Lowest support, baskets", "Rules", "Seconds", "Peak MB"]
         print_table([*header, "Times `mine`'s time"], lowest_supports())
     else:
-        scores = ["Best score", "100th score", "Best score after shuffling"]
-        print_table(["By", *scores, "Least x", "Rules below 50% confidence"], findings())
         ours = ["Seconds", "On two threads", "Peak MB"]
         theirs = ["Peer", "Its seconds", "Its peak MB"]
         print_table(["Job", *ours, *theirs, "Times faster, on one thread"], against_peers())
         print_table(["Dense or long baskets", "Seconds", "Peak MB"], hard_data())
         times = ["Seconds", "At ten times the baskets", "Ratio"]
         print_table(["retail, thinned", *times, "MB added", "At ten times", "Ratio"], growth())
+        # Last, since a new process starts with this one's peak memory as its own.
+        scores = ["Best score", "100th score", "Best score after shuffling"]
+        print_table(["By", *scores, "Least x", "Rules below 50% confidence"], findings())
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import os
 import pickle
-from concurrent.futures import ThreadPoolExecutor
+import time
 
 import dask
 import dask.array as da
@@ -121,20 +121,32 @@ def test_a_cluster_gives_the_local_result(client, lines):
         assert pairs(db.from_sequence(BASKETS, npartitions=5), top=50) == pairs(BASKETS, top=50)
 
 
-def test_only_totals_and_the_best_pairs_leave_the_cluster(client):
+def test_a_cluster_reports_progress_and_refusals(client):
+    calls = []
+    bag = db.from_sequence(BASKETS, npartitions=3)
+    with dask.config.set(scheduler=client):
+        count = len(pairs(bag, progress=lambda *call: calls.append(call)))
+        with pytest.raises(ValueError, match="max_pairs"):
+            pairs(bag, max_pairs=count - 1)
+    assert [done == total for done, total in calls] == [False] * (len(calls) - 1) + [True]
+
+
+def test_only_totals_and_the_best_pairs_leave_the_cluster(client, monkeypatch):
     def baskets(seed):
         return [np.flatnonzero(row) for row in np.random.default_rng(seed).random((2000, 60)) < 0.3]
 
-    gathered = []
+    gathered, gather = [], client.gather
 
-    def counting_get(graph, keys, **options):
-        gathered.append(client.get(graph, keys, **options))
+    def recording_gather(*arguments, **options):
+        gathered.append(gather(*arguments, **options))
         return gathered[-1]
 
-    with dask.config.set(scheduler=counting_get):
+    monkeypatch.setattr(client, "gather", recording_gather)
+    with dask.config.set(scheduler=client):
         found = pairs(db.from_delayed([dask.delayed(baskets)(k) for k in range(4)]), top=10)
     assert found == pairs([basket for k in range(4) for basket in baskets(k)], top=10)
-    assert 0 < len(pickle.dumps(gathered)) < 5000  # The baskets hold 144,000 items.
+    assert gathered
+    assert len(pickle.dumps(gathered)) < 5000  # The baskets hold 144,000 items.
 
 
 @pytest.mark.parametrize("stage", ["reading", "scoring"])
@@ -158,12 +170,21 @@ def test_a_worker_is_stopped_mid_run(client, lines, stage):
 
     frame = dd.from_pandas(lines, 6)
     data = orders(frame.map_partitions(read, meta=frame))
-    with dask.config.set(scheduler=client), ThreadPoolExecutor(1) as pool:
-        running = pool.submit(pairs, data, estimator)
-        try:
-            worker = psutil.Process(waiting.get(timeout=PATIENCE))
-            assert not running.done()
-            worker.kill()
-        finally:
+    victims, deadline = [], time.monotonic() + PATIENCE
+
+    def stop_a_worker(done, total):
+        """Freeze it first, so that the others are left waiting for its data."""
+        assert time.monotonic() < deadline
+        if not victims:
+            victims.append(psutil.Process(waiting.get(timeout=PATIENCE)))
+            victims[0].suspend()
             resume.set()
-        assert running.result(PATIENCE) == pairs(orders(lines))
+        elif len(victims) == 1:
+            assert done < total
+            victims[0].kill()
+            victims.append(None)
+
+    with dask.config.set(scheduler=client):
+        found = pairs(data, estimator, progress=stop_a_worker)
+    assert victims[0].pid not in client.run(os.getpid).values()
+    assert found == pairs(orders(lines))

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from confest.rules._arguments import Progress
 from confest.rules._cooccurrence import (
     Estimator,
     PairCounter,
@@ -35,6 +36,7 @@ from confest.rules._labels import Counts, in_order, positions
 
 _MOST_SHARDS = 32
 _FAN_IN = 8
+_SECONDS_BETWEEN_LOOKS = 1.0
 
 
 @dataclass(frozen=True)
@@ -161,11 +163,44 @@ def _check_result(*sizes: int, top: int | None, max_pairs: int) -> None:
         raise too_many(sum(sizes), max_pairs)
 
 
-def pairs(
-    data: Partitions, estimator: Estimator, top: int | None, max_pairs: int
-) -> tuple[Totals, Pairs]:
-    from dask.base import compute
+def _compute(tasks: list[Any], progress: Progress) -> Sequence[Any]:
+    """Run the tasks on Dask's current scheduler. Nothing is gathered unless all of them succeed."""
+    from dask.base import compute, get_scheduler
 
+    client = getattr(get_scheduler(), "__self__", None)  # type: ignore[no-untyped-call]
+    if not hasattr(client, "gather"):
+        results: Sequence[Any] = compute(*tasks)  # type: ignore[no-untyped-call]
+    else:
+        results = _compute_on_cluster(client, tasks, progress)
+    progress(len(tasks), len(tasks))
+    return results
+
+
+def _compute_on_cluster(client: Any, tasks: list[Any], progress: Progress) -> list[Any]:
+    from distributed import wait
+
+    futures = client.compute(tasks)
+    try:
+        while True:
+            progress(min(sum(future.done() for future in futures), len(tasks) - 1), len(tasks))
+            try:
+                with client.as_current():
+                    wait(futures, _SECONDS_BETWEEN_LOOKS)  # type: ignore[no-untyped-call]
+                break
+            except TimeoutError:
+                # Dask's scheduler does not look at its queue when it loses a worker, and can then
+                # idle for ever beside queued tasks. Releasing any task makes it look.
+                client.submit(int, pure=False).release()
+        results: list[Any] = client.gather(futures)
+        return results
+    finally:
+        for future in futures:
+            future.release()
+
+
+def pairs(
+    data: Partitions, estimator: Estimator, top: int | None, max_pairs: int, progress: Progress
+) -> tuple[Totals, Pairs]:
     n_shards = min(len(data.parts), _MOST_SHARDS)
     totals = _reduce(_add_totals, [_task(_totals)(part) for part in data.parts])
     count = _task(_count_shards, nout=n_shards)
@@ -178,6 +213,6 @@ def pairs(
     ]
     # The check fails on the cluster, before anything is gathered.
     check = _task(_check_result)(*map(_task(_size), shards), top=top, max_pairs=max_pairs)
-    _, totals, *shards = compute(check, totals, *shards)  # type: ignore[no-untyped-call]
+    _, totals, *shards = _compute([check, totals, *shards], progress)
     found = Pairs(*map(np.concatenate, zip(*shards, strict=True)))
     return totals, best_first([found.take(np.argsort(found.antecedent, kind="stable"))], top)

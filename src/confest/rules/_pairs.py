@@ -48,7 +48,7 @@ def pairs(
         A larger result is refused with a ValueError. A pair takes up to 80 bytes while sorting.
     progress : callable, optional
         Called as ``progress(done, total)`` from the calling thread as the work goes on, and last
-        with ``done == total``. On a Dask collection that is the only call: use Dask's dashboard.
+        with ``done == total``. On Dask's local schedulers that is the only call.
 
     Returns
     -------
@@ -73,8 +73,7 @@ def pairs(
     progress = progress or (lambda done, total: None)
     data = as_transactions(transactions)._data
     if isinstance(data, _dask.Partitions):
-        (labels, counts, n_baskets), found = _dask.pairs(data, estimator, top, max_pairs)
-        progress(1, 1)
+        (labels, counts, n_baskets), found = _dask.pairs(data, estimator, top, max_pairs, progress)
     else:
         labels, counts, n_baskets = data.labels, data.counts, data.n_baskets
         found = _local_pairs(data, estimator, top, max_pairs, progress)
