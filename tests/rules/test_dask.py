@@ -41,12 +41,13 @@ def orders(table):
 
 @pytest.fixture(scope="module")
 def client():
-    """Two of the workers get stopped."""
+    """Two of the workers get stopped, and are not replaced."""
     loopback = {"dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
     with (
         LocalCluster(n_workers=3, threads_per_worker=1, host="127.0.0.1", **loopback) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
+        client.run(lambda dask_worker: dask_worker.close_gracefully(), nanny=True)
         yield client
 
 
