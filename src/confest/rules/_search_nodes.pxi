@@ -1,7 +1,19 @@
 # What the search knows at one antecedent: its baskets, cut down to the items that still matter.
 
+cdef extern from *:
+    """
+    #if defined(__GNUC__) || defined(__clang__)
+    #define prefetch(address) __builtin_prefetch(address)
+    #else
+    #define prefetch(address) ((void)0)
+    #endif
+    """
+    void prefetch(const void* address) noexcept nogil
+
+
 cdef enum:
     SWEEP_ADVANTAGE = 2
+    BASKETS_AHEAD = 8
 
 
 cdef struct Member:
@@ -44,6 +56,16 @@ cdef int compare_integers(const void* a, const void* b) noexcept nogil:
     return (<const int32_t*>a)[0] - (<const int32_t*>b)[0]
 
 
+cdef inline int32_t next_basket(const Node* node, int64_t i, int64_t end) noexcept nogil:
+    """The basket at this place among the holders. They lie far apart, so later ones are fetched."""
+    cdef const int32_t* baskets = node.holders.entries + i
+    if i + 2 * BASKETS_AHEAD < end:
+        prefetch(node.baskets.starts + baskets[2 * BASKETS_AHEAD])
+        prefetch(node.repeats + baskets[2 * BASKETS_AHEAD])
+        prefetch(node.baskets.entries + node.baskets.starts[baskets[BASKETS_AHEAD]])
+    return baskets[0]
+
+
 cdef inline int32_t count_members(
     const Node* node, int32_t added, int64_t least, int32_t* counts, int32_t* seen
 ) noexcept nogil:
@@ -57,7 +79,7 @@ cdef inline int32_t count_members(
     cdef int64_t i, j, n_entries = 0
     cdef int32_t basket, member, repeats, n_seen = 0
     for i in range(first, end):
-        basket = node.holders.entries[i]
+        basket = next_basket(node, i, end)
         repeats = node.repeats[basket]
         n_entries += starts[basket + 1] - starts[basket]
         for j in range(starts[basket], starts[basket + 1]):
@@ -126,7 +148,7 @@ cdef int project(
 
     starts[0] = n_entries = 0
     for i in range(first, end):
-        basket = parent.holders.entries[i]
+        basket = next_basket(parent, i, end)
         for j in range(parent.baskets.starts[basket], parent.baskets.starts[basket + 1]):
             m = numbers[parent.baskets.entries[j]] - 1
             if m < 0:
