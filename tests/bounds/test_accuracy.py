@@ -82,6 +82,22 @@ def test_where_the_series_and_the_solvers_differ_most_both_are_right(bound, alph
         assert max(oracle.ulps(fast[k], exact), oracle.ulps(solved[k], exact)) <= count_limit(alpha)
 
 
+def test_the_series_and_the_solvers_agree_under_any_prior_and_alpha():
+    rng = np.random.default_rng(4)
+    n, x = mixed_counts(1500, seed=4)
+    for draw in range(120):
+        prior = 10 ** rng.uniform(-3, rng.choice([1, 3, 9]), 2)
+        alpha = [rng.random(), 1 - 10 ** -rng.uniform(1, 15), 10 ** -rng.uniform(1, 40)][draw % 3]
+        bound = [confest.lower_bound, confest.upper_bound][draw % 2]
+        solved = with_varying_alpha(bound, n, x, alpha, prior=prior)
+        assert ulps(bound(n, x, alpha, prior=prior), solved).max() <= 32 / min(1, prior[0])
+
+
+def test_a_bound_near_underflow_keeps_its_digits():
+    exact, _ = oracle.quantile(0.125, 1000, 1e-35)
+    assert oracle.ulps(confest.upper_bound(999, 0, 1e-35, prior=(0.125, 1)), exact) <= 32
+
+
 @pytest.mark.parametrize(
     ("a", "b", "p"),
     [

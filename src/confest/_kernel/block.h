@@ -1,4 +1,4 @@
-/* The SIMD block code's interface. It has the routes that need no iteration, and a batched solver. */
+/* The SIMD block code's interface: the routes that need no iteration, and a batched solver. */
 #pragma once
 #include <stdint.h>
 

@@ -23,6 +23,8 @@ cdef enum:
     LONG_TERMS = 2 * EDGE_ORDERS + 2
 
 cdef double TOLERANCE = 2.0 ** -53
+# A gamma quantile is found 2^200 times too small, so below this it may have underflowed.
+cdef double LEAST_GAMMA_QUANTILE = 1e-200
 
 
 cdef bint fill_row(double small, double p, double q, double* row) noexcept nogil:
@@ -66,4 +68,4 @@ cdef bint fill_row(double small, double p, double q, double* row) noexcept nogil
         power /= widest
     row[1] += g.lo
     # Past about a half, the terms of P and then 1 - v P would cancel.
-    return error < TOLERANCE and g.hi * widest < 0.7
+    return error < TOLERANCE and LEAST_GAMMA_QUANTILE < g.hi < 0.7 / widest
