@@ -21,6 +21,9 @@ SAME = {
     "empty rows": "\n" + CLEAN.replace("\n", "\n\n,,\n"),
     "filled with empty cells": joined(",", fill=""),
     "filled with NA": joined(",", fill="NA"),
+    "filled with NULL": joined(",", fill="NULL"),
+    "filled with None": joined(",", fill="None"),
+    "filled with #N/A": joined(",", fill="#N/A"),
     "title": "Baskets of May\n\n" + CLEAN,
     "padded title": "Baskets of May,,\n,,\n" + joined(",", fill=""),
     "title above NA": "Baskets of May\n\n" + joined(",", fill="NA"),
@@ -76,3 +79,42 @@ def test_an_open_quote_is_reported_with_its_row(rules):
 def test_another_encoding_is_an_option(rules):
     rules(CLEAN.encode("cp1252")).assert_refused("--encoding")
     assert rules(CLEAN.encode("cp1252"), "--encoding cp1252").rows == rules(CLEAN).rows
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("1,0,1\n0,1,1\n1,1,0\n", ""),
+        ("tea,milk\n1,0\n1,1\n", ""),
+        ("tea,milk\n1.0,0.0\n1.0,1.0\n1.0,1.0\n", "--skip 1"),
+        ("order,tea,milk\nA,1,0\nB,1,1\n", ""),
+    ],
+)
+def test_other_forms_of_one_hot_table(rules, text, options):
+    rules(text, options).assert_refused("one-hot")
+
+
+def test_0_and_1_may_be_items(rules):
+    assert rules("0 1\n0 1\n1 0\n", "--pairs").column("x", int) == [3, 3]
+
+
+def test_a_header_that_names_the_items_is_not_a_basket(rules):
+    table = "tea,milk,jam\n" + 6 * "tea,,jam\n,milk,\n"
+    rules(table).assert_refused("row 1", "--skip 1")
+    assert rules(table, "--skip 1").column("x", int) == [6, 6]
+    assert rules(6 * "tea,milk,jam\ntea,,\n").column("x", int)[0] == 6
+
+
+@pytest.mark.parametrize("text", ["['a', 'b']\n['b']\n['b', 'a']\n", "items\n{a,b}\n{b,a,c}\n"])
+def test_printed_lists_are_not_mined_with_their_brackets(rules, text):
+    rules(text).assert_refused("brackets")
+
+
+def test_items_may_have_brackets_and_inch_marks(rules):
+    assert rules(3 * "[a],[b]\n", "--pairs").column("x", int) == [3, 3]
+    text = '12" pizza,cola\ncola,12" pizza\n'
+    assert rules(text, "--pairs").column("consequent") == ["cola", '12" pizza']
+
+
+def test_whole_baskets_in_quotes_are_pointed_out(rules):
+    assert "no basket has two items" in rules(3 * '"tea,milk"\n"tea"\n').err

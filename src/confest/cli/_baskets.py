@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import chain, takewhile
+from itertools import chain, pairwise, takewhile
 from textwrap import shorten
 
 import pyarrow as pa
@@ -14,8 +14,10 @@ from confest.cli._terminal import note
 
 _SAMPLE_CHARACTERS = 1 << 20
 _PREAMBLE = re.compile(r'(?:(?:"?# .*|"?sep=(?P<separator>.).*|[ \t]*)\n)*')
-_PADDING = {"NA", "NaN", "nan"}
-_FLAGS = {"0", "1", "true", "false"}
+_QUOTED_CELL = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"')  # not the inch mark of 12" pizza
+_PADDING = {"NA", "<NA>", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None"}
+_FLAGS = {"0", "1", "0.0", "1.0", "true", "false"}
+_BRACKETS = {"[": "]", "{": "}", "(": ")"}
 _TITLE_ROWS = 5
 _TABLE_ROWS = 10  # fewer rows of equal length may well be chance
 
@@ -38,23 +40,25 @@ def read_baskets(text: str, separator: str | None, skip: int | None) -> list[lis
         rows = [line.split() for line in text.split("\n")]
     else:
         rows = list(split_rows("\n" * start + text, separator))[start:]
-    widths = list(map(len, rows))
-    rows = _cleaned(rows)
+    cells, rows = rows, _cleaned(rows)
     title = _title_rows(rows, separator) if skip is None else 0
-    rows, start = rows[title:], start + title
-    rectangular = len({width for width, row in zip(widths[title:], rows, strict=True) if row}) == 1
+    cells, rows, start = cells[title:], rows[title:], start + title
+    rectangular = len({len(typed) for typed, row in zip(cells, rows, strict=True) if row}) == 1
     if rectangular:
         _drop_padding(rows)
-    if skip is None:
-        _check_first_row(rows, start, rectangular)
     baskets = [row for row in rows if row]
+    _refuse_brackets(baskets)
+    if rectangular:
+        _refuse_one_hot(baskets)
+    if skip is None and rows:
+        _check_first_row(rows, start, rectangular, _repeats_its_header(cells))
     note_lookalikes(pa.array(dict.fromkeys(chain.from_iterable(baskets)).keys(), pa.string()))
     return baskets
 
 
 def _find_separator(text: str) -> str:
     """The separator that most lines have. With none, whole numbers are split at spaces."""
-    sample = re.sub(r'"[^"]*"', "item", text[:_SAMPLE_CHARACTERS])
+    sample = _QUOTED_CELL.sub("item", text[:_SAMPLE_CHARACTERS])
     lines = [line for line in map(str.strip, sample.split("\n")) if line]
     spaced = [line for line in lines if " " in line]
     numbers = sum(bool(re.fullmatch(r"[0-9 \t]+", line)) for line in spaced)
@@ -82,9 +86,9 @@ def _cleaned(rows: list[list[str]]) -> list[list[str]]:
 
 
 def _drop_padding(rows: list[list[str]]) -> None:
-    """Remove the NA that R and pandas fill short rows with."""
-    if any(row and row[-1] in _PADDING for row in rows):
-        note("NA and NaN at the end of a row are taken for padding, not items")
+    """Remove the NA that R, pandas and databases fill short rows with."""
+    if found := sorted({row[-1] for row in rows if row} & _PADDING):
+        note(f"{' or '.join(found)} at the end of a row is taken for padding, not an item")
         for row in rows:
             while row and row[-1] in _PADDING:
                 row.pop()
@@ -103,17 +107,45 @@ def _title_rows(rows: list[list[str]], separator: str) -> int:
     return next(index for index in range(len(title), len(rows)) if rows[index])
 
 
-def _check_first_row(rows: list[list[str]], start: int, rectangular: bool) -> None:
+def _refuse_brackets(baskets: list[list[str]]) -> None:
+    """Stop at printed lists, whose first and last items would keep the brackets."""
+    body = baskets[1:] or baskets  # The first may be a header.
+    if all(_BRACKETS.get(row[0][0]) == row[-1][-1] for row in body) and any(
+        row[-1][-1] not in row[0] for row in body
+    ):
+        raise ValueError(
+            "each line is a list in brackets; remove the brackets, and any single quotes, so that "
+            "a line reads tea,milk"
+        )
+
+
+def _refuse_one_hot(baskets: list[list[str]]) -> None:
+    """Stop at a table of flags. Its first row may be a header, and its first column may be ids."""
+    body = baskets[1:]
+    if all(cell.lower() in _FLAGS for row in body for cell in row[1:]) and any(
+        len(set(row)) < len(row) for row in body
+    ):
+        raise ValueError(
+            "this looks like a one-hot table; list each basket's items on a line, or read "
+            "the table in Python with confest.rules.Transactions.from_one_hot"
+        )
+
+
+def _repeats_its_header(cells: list[list[str]]) -> bool:
+    """Whether each item has a column of its own, which is empty where a basket lacks it."""
+    return all(
+        cell.strip() in ("", name.strip())
+        for row in cells
+        for name, cell in zip(cells[0], row, strict=False)
+    ) and any(right and not left for row in cells for left, right in pairwise(row))
+
+
+def _check_first_row(rows: list[list[str]], start: int, rectangular: bool, repeated: bool) -> None:
     """Stop at a first row that looks like a header, and point out one that might be."""
-    if not (rows and _is_foreign(rows[0], rows[1:])):
+    if not (repeated or _is_foreign(rows[0], rows[1:])):
         return
     shown = f"row {start + 1} ({shorten(', '.join(rows[0]), 60, placeholder=' ...')})"
     if rectangular and len(rows[0]) > 1 and len(rows) >= _TABLE_ROWS:
-        if all(cell.lower() in _FLAGS for cell in chain.from_iterable(rows[1:])):
-            raise ValueError(
-                "this looks like a one-hot table; list each basket's items on a line, or read "
-                "the table in Python with confest.rules.Transactions.from_one_hot"
-            )
         raise ValueError(
             f"{shown} looks like column names. For order lines, give --basket and --item. "
             f"For a basket on each line, give --skip {start + 1} to leave the row out, "

@@ -154,8 +154,10 @@ def rules(
                 )
 
     if not len(found):
-        pruned = len(baskets) and not (pairs or keep_redundant)
-        note("no rule was found" + ("; --keep-redundant also lists weak ones" if pruned else ""))
+        hint = "" if pairs or keep_redundant else "; --keep-redundant also lists weak ones"
+        if baskets.counts.sum() == len(baskets):
+            hint = ": no basket has two items. A cell is one item, even if it has commas in quotes"
+        note("no rule was found" + (hint if len(baskets) else ""))
     if plot:
         from confest.cli._plots import plot_rules
 
