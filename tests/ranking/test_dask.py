@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from distributed import Client, Event, LocalCluster, Queue
+from distributed import Event, Queue
 from pandas.testing import assert_frame_equal
 
 from confest import MLE, LowerBound, rank
-
-PATIENCE = 60  # seconds; reached only if something is broken
+from tests.cluster import PATIENCE, cluster_client
 
 
 @pytest.fixture(scope="module")
@@ -35,10 +34,10 @@ def frame():
 
 @pytest.fixture(scope="module")
 def client():
-    loopback = {"dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
+    """With the scheduler's queue off, as the manual advises where a worker may be lost."""
     with (
-        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", **loopback) as cluster,
-        Client(cluster, set_as_default=False) as client,
+        dask.config.set({"distributed.scheduler.worker-saturation": "inf"}),
+        cluster_client(2) as client,
     ):
         yield client
 

@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from distributed import Client, Event, LocalCluster, Queue
+from distributed import Event, Queue
 
 from confest import MLE, LowerBound
 from confest.rules import Transactions, mine, pairs
+from tests.cluster import PATIENCE, cluster_client
 from tests.rules.brute_force import random_baskets, shop
 
-PATIENCE = 120  # seconds; reached only if something is broken
 BASKETS = shop()
 
 
@@ -41,13 +41,8 @@ def orders(table):
 
 @pytest.fixture(scope="module")
 def client():
-    """Two of the workers get stopped, and are not replaced."""
-    loopback = {"dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
-    with (
-        LocalCluster(n_workers=3, threads_per_worker=1, host="127.0.0.1", **loopback) as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
-        client.run(lambda dask_worker: dask_worker.close_gracefully(), nanny=True)
+    """Two of the workers get stopped."""
+    with cluster_client(3) as client:
         yield client
 
 
@@ -93,6 +88,11 @@ def test_one_hot_tables_arrays_and_columns_of_lists():
     assert pairs(Transactions.from_sparse(array * 2, "abcdef")) == pairs(table)
     with dask.config.set({"dataframe.convert-string": False}):
         assert pairs(dd.from_pandas(pd.Series(BASKETS), 3)) == pairs(BASKETS)
+
+
+def test_lists_that_dask_turned_into_text_are_refused_with_the_remedy():
+    with pytest.raises(TypeError, match="convert-string"):
+        pairs(dd.from_pandas(pd.Series(BASKETS), 3))
 
 
 def test_nothing_is_computed_until_pairs_is_called():

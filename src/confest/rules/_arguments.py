@@ -12,3 +12,11 @@ def positive_integer(name: str, value: object) -> int:
     if int(value) < 1:
         raise ValueError(f"{name} must be 1 or more, not {value}")
     return int(value)
+
+
+def checked_progress(progress: Progress | None) -> Progress:
+    if progress is None:
+        return lambda done, total: None
+    if not callable(progress):
+        raise TypeError(f"progress must be a function of (done, total), or None, not {progress!r}")
+    return progress

@@ -29,6 +29,7 @@ from confest.rules._incidence import (
     check_columns,
     encode_column,
     is_table,
+    read_baskets,
     read_matrix,
     read_order_lines,
 )
@@ -66,6 +67,16 @@ def split(collection: Any, read: Callable[[Any], Incidence]) -> Partitions:
     else:
         parts = collection.to_delayed()
     return Partitions([_task(read)(part) for part in parts])
+
+
+def split_baskets(baskets: Any) -> Partitions:
+    if getattr(baskets, "ndim", None) == 1 and str(baskets.dtype) in ("str", "string"):
+        raise TypeError(
+            "this Dask series holds text, not lists of items; split the text first. If it was made "
+            "from lists, Dask turned them into text: set dataframe.convert-string to False in "
+            "dask.config before making it"
+        )
+    return split(baskets, read_baskets)
 
 
 def split_matrix(matrix: Any, labels: Sequence[Hashable] | None) -> Partitions:

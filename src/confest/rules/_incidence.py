@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from numbers import Real
 from typing import Any
@@ -79,7 +80,7 @@ def _assemble(
     return Incidence(labels, matrix)
 
 
-def _as_python(values: Any) -> Any:
+def as_python(values: Any) -> Any:
     """Iterating a Polars or Arrow column would give that library's wrappers, not the values."""
     for method in ("to_pylist", "to_list", "tolist"):
         if hasattr(values, method):
@@ -87,8 +88,15 @@ def _as_python(values: Any) -> Any:
     return values
 
 
+def _is_quantity(value: Any) -> bool:
+    """A number, a boolean or a missing value."""
+    if isinstance(value, Real | Decimal | np.bool_):
+        return True
+    return not isinstance(value, Collection) and clean(value) is None
+
+
 def _items_of(basket: Any, position: int) -> Iterable[Any]:
-    basket = _as_python(basket)
+    basket = as_python(basket)
     if isinstance(basket, str | bytes) or not isinstance(basket, Iterable):
         if clean(basket) is None:
             return ()
@@ -99,22 +107,24 @@ def _items_of(basket: Any, position: int) -> Iterable[Any]:
         )
     if not isinstance(basket, Mapping):
         return basket
-    if not all(isinstance(quantity, Real | np.bool_) for quantity in basket.values()):
+    if not all(map(_is_quantity, basket.values())):
         raise TypeError(
             f"basket {position} is a mapping, but not from items to quantities; "
             "put records in a table and use Transactions.from_order_lines"
         )
-    return [item for item, quantity in basket.items() if quantity > 0]
+    return [item for item, quantity in basket.items() if (clean(quantity) or 0) > 0]
 
 
 def _are_one_hot_rows(values: Collection[Any], lengths: Counts) -> bool:
-    if len(values) != 2 or set(values) != {0, 1} or lengths.min() != lengths.max():
+    if not (0 in values and 1 in values and lengths.min() == lengths.max()):
+        return False
+    if any(clean(value) not in (0, 1, None) for value in values):
         return False
     return lengths[0] > 2 or any(isinstance(value, bool | np.bool_) for value in values)
 
 
 def read_baskets(baskets: Any) -> Incidence:
-    baskets = baskets.values() if isinstance(baskets, Mapping) else _as_python(baskets)
+    baskets = baskets.values() if isinstance(baskets, Mapping) else as_python(baskets)
     if isinstance(baskets, str | bytes) or not isinstance(baskets, Iterable):
         raise TypeError(
             f"expected baskets of items, not {baskets!r:.60}; read a file first, as in "
@@ -179,6 +189,9 @@ def columns_of(table: Any, names: Sequence[Hashable] | None = None) -> list[tupl
 
 
 def check_columns(names: Sequence[Hashable], available: Sequence[Hashable]) -> None:
+    for name in names:
+        if not isinstance(name, Hashable):
+            raise TypeError(f"name one column, not {name!r}; join several into one first")
     if len(set(names)) < len(names):
         raise ValueError(f"basket, item and quantity must be different columns, not {list(names)}")
     for name in names:
@@ -221,7 +234,7 @@ def _positive_rows(name: Hashable, column: Any) -> NDArray[np.integer]:
         return np.flatnonzero(series.cast(nw.Float64).fill_null(0).to_numpy() > 0)
     values = [clean(value) or 0 for value in series.to_list()]
     for row, value in enumerate(values):
-        if not isinstance(value, Real):
+        if not isinstance(value, Real | Decimal):
             raise TypeError(
                 f"column {name!r} must hold quantities or booleans, but row {row} is "
                 f"{value!r:.60}; convert or drop the column. A table with item names in its "

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from decimal import Decimal
 from itertools import count
 from numbers import Real
 from typing import Any
@@ -22,6 +23,8 @@ def clean(label: Any) -> Hashable:
         return label.strip() or None
     if isinstance(label, float) and label.is_integer():
         return int(label)  # Padding a column of integers with NaN turns them into floats.
+    if isinstance(label, Decimal) and label.is_finite() and label == int(label):
+        return int(label)  # Databases give whole numbers this way.
     if isinstance(label, tuple):
         return tuple(map(clean, label))
     is_itself = label == label  # False for NaN and NaT, and NA for pandas.NA.
@@ -32,7 +35,7 @@ def sort_key(label: Any) -> tuple[Any, ...]:
     """Numbers, then text, then tuples, then anything else by its type and its text."""
     if isinstance(label, str):
         return (1, label)
-    if isinstance(label, int | Real):
+    if isinstance(label, int | Real | Decimal):
         return (0, label)
     if isinstance(label, tuple):
         return (2, tuple(map(sort_key, label)))

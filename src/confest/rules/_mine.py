@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from confest._threads import get_num_threads
 from confest.bounds import lower_bound
-from confest.rules._arguments import Progress, positive_integer
+from confest.rules._arguments import Progress, checked_progress, positive_integer
 from confest.rules._columns import Columns, Floats
-from confest.rules._incidence import Incidence, row_arrays
+from confest.rules._incidence import Incidence, as_python, row_arrays
 from confest.rules._labels import NO_ITEM, Codes, clean, positions
 from confest.rules._rules import Rules
 from confest.rules._search import LONGEST_ANTECEDENT, Leaders, Problem, Search, Walker
@@ -84,6 +84,7 @@ def mine(
     if not isinstance(alpha, Real) or not 0 < float(alpha) < 1:
         raise ValueError(f"alpha must lie strictly between 0 and 1, such as 0.99, not {alpha!r}")
     alpha = float(alpha)
+    progress = checked_progress(progress)
     data = as_transactions(transactions)._local()
     wanted = _wanted(data, consequents)
     if by == "lift":
@@ -116,7 +117,7 @@ def mine(
         exact_score=lru_cache(maxsize=4096)(score),
     )
     leaders = Leaders(problem, top)
-    _run(problem, leaders, max_antecedent, progress or (lambda done, total: None))
+    _run(problem, leaders, max_antecedent, progress)
 
     antecedent, consequent, n, x = leaders.arrays(max_antecedent)
     final: Floats = score(n, x, data.counts[consequent])
@@ -132,7 +133,7 @@ def _wanted(data: Incidence, consequents: Iterable[Hashable] | None) -> NDArray[
         return np.ones(len(data.labels), dtype=np.bool_)
     if isinstance(consequents, str | bytes) or not isinstance(consequents, Iterable):
         consequents = [consequents]
-    named = list(consequents)
+    named = list(as_python(consequents))
     codes = positions([clean(label) for label in named], data.labels)
     if NO_ITEM in codes:
         raise ValueError(

@@ -6,7 +6,7 @@ import numpy as np
 
 from confest.estimators import LowerBound
 from confest.rules import _dask
-from confest.rules._arguments import Progress, positive_integer
+from confest.rules._arguments import Progress, checked_progress, positive_integer
 from confest.rules._columns import Columns
 from confest.rules._cooccurrence import (
     Estimator,
@@ -70,7 +70,7 @@ def pairs(
         raise TypeError(f"estimator must be one such as LowerBound() or MLE(), not {estimator!r}")
     top = None if top is None else positive_integer("top", top)
     max_pairs = positive_integer("max_pairs", max_pairs)
-    progress = progress or (lambda done, total: None)
+    progress = checked_progress(progress)
     data = as_transactions(transactions)._data
     if isinstance(data, _dask.Partitions):
         (labels, counts, n_baskets), found = _dask.pairs(data, estimator, top, max_pairs, progress)

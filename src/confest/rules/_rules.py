@@ -78,6 +78,8 @@ class Rules:
     def __init__(
         self, data: Columns, by: Literal["confidence", "lift"] | None, alpha: float | None
     ) -> None:
+        if not isinstance(data, Columns):
+            raise TypeError("Rules come from mine, pairs, Rules.read_csv or Rules.read_parquet")
         self._data = data
         self.by = by
         self.alpha = alpha
@@ -101,9 +103,17 @@ class Rules:
             if key not in NAMES:
                 raise KeyError(f"there is no column {key!r}; the columns are {', '.join(NAMES)}")
             return self._data.column(key)
-        if isinstance(key, slice) or np.ndim(key) == 1:
-            return type(self)(self._data.take(key), self.by, self.alpha)
-        return next(iter(self[[operator.index(key)]]))
+        if not isinstance(key, slice):
+            if np.ndim(key) == 0:
+                return next(iter(self[[operator.index(key)]]))
+            is_cell = isinstance(key, tuple)  # rules[0, 1] would otherwise be two rows.
+            key = np.asarray(key, dtype=None if len(key) else np.intp)
+            if is_cell or key.ndim != 1 or key.dtype.kind not in "biu":
+                raise TypeError(
+                    "choose rules by a slice, a mask or positions, or one column by its name; "
+                    "for several columns, use to_pandas()"
+                )
+        return type(self)(self._data.take(key), self.by, self.alpha)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Rules):

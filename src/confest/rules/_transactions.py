@@ -1,6 +1,6 @@
 """Baskets of items, from any of the forms they are kept in."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, Self
 
 import narwhals as nw
@@ -12,6 +12,7 @@ from scipy import sparse
 from confest.rules import _dask
 from confest.rules._incidence import (
     Incidence,
+    as_python,
     is_collection,
     is_table,
     read_baskets,
@@ -64,10 +65,12 @@ class Transactions:
         """
         if is_table(baskets):
             raise TypeError(f"a table is not a list of baskets; {_TABLE_ADVICE}")
+        if _are_groups(baskets):
+            raise TypeError("pass the table, not its groups, to Transactions.from_order_lines")
         if sparse.issparse(baskets) or getattr(baskets, "dtype", None) == np.bool_:
             raise TypeError("a matrix is not a list of baskets; use Transactions.from_sparse")
         if is_collection(baskets):
-            return cls(_dask.split(baskets, read_baskets))
+            return cls(_dask.split_baskets(baskets))
         return cls(read_baskets(baskets))
 
     @classmethod
@@ -121,9 +124,16 @@ class Transactions:
         matrix : SciPy sparse matrix, NumPy array or Dask array
             True or a quantity above zero means present.
         labels : iterable, optional
-            The item of each column. By default, the column's number.
+            The item of each column, in the columns' order. By default, the column's number.
         """
-        names = None if labels is None else list(labels)
+        if is_table(matrix):
+            raise TypeError("a table names its own columns; use Transactions.from_one_hot")
+        if isinstance(labels, Mapping | set | frozenset):
+            raise TypeError(
+                f"labels must be in the columns' order, which a {type(labels).__name__} does not "
+                "give; pass a list, such as sorted(vocabulary, key=vocabulary.get)"
+            )
+        names = None if labels is None else list(as_python(labels))
         if is_collection(matrix):
             return cls(_dask.split_matrix(matrix, names))
         return cls(read_matrix(matrix, names))
@@ -167,7 +177,7 @@ def as_transactions(data: Any) -> Transactions:
         if not _is_boolean_table(data):
             raise TypeError(f"this table could be read in several ways; {_TABLE_ADVICE}")
         return Transactions.from_one_hot(data)
-    if getattr(data, "ndim", None) == 2:
+    if getattr(data, "ndim", None) == 2 and not _are_groups(data):
         if sparse.issparse(data) or data.dtype == np.bool_:
             return Transactions.from_sparse(data)
         if data.dtype.kind in "iuf":
@@ -182,3 +192,8 @@ def _is_boolean_table(table: Any) -> bool:
     if is_pandas_dataframe(table) or is_collection(table):
         return all(dtype.kind == "b" for dtype in table.dtypes)
     return all(dtype == nw.Boolean for dtype in nw.from_native(table).collect_schema().dtypes())
+
+
+def _are_groups(data: object) -> bool:
+    """Whether this is what pandas' groupby returns."""
+    return hasattr(type(data), "ngroups")

@@ -1,0 +1,21 @@
+"""A Dask cluster of worker processes on loopback."""
+
+from contextlib import contextmanager
+
+from distributed import Client, LocalCluster
+
+PATIENCE = 120  # seconds; reached only if something is broken
+
+
+@contextmanager
+def cluster_client(n_workers):
+    """A stopped worker is not replaced: a new one would wake a scheduler that has stalled."""
+    loopback = {"dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(
+            n_workers=n_workers, threads_per_worker=1, host="127.0.0.1", **loopback
+        ) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        client.run(lambda dask_worker: dask_worker.close_gracefully(), nanny=True)
+        yield client
