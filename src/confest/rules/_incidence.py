@@ -112,7 +112,7 @@ def _items_of(basket: Any, position: int) -> Iterable[Any]:
             f"basket {position} is a mapping, but not from items to quantities; "
             "put records in a table and use Transactions.from_order_lines"
         )
-    return [item for item, quantity in basket.items() if (clean(quantity) or 0) > 0]
+    return [item for item, quantity in basket.items() if clean(quantity) and quantity > 0]
 
 
 def _are_one_hot_rows(values: Collection[Any], lengths: Counts) -> bool:
