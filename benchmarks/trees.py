@@ -3,7 +3,6 @@
 import numpy as np
 from sklearn import datasets
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import log_loss
 from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.tree import DecisionTreeClassifier
@@ -40,19 +39,6 @@ def log_losses(data, template):
         pmfs = raw.predict_proba(points), laplace_proba(raw, points), model.predict_proba(points)
         losses.append([log_loss(y[test], p) for p in pmfs])
     return np.mean(losses, axis=0)
-
-
-class Forest:
-    def setup(self):
-        self.X, self.y = datasets.load_digits(return_X_y=True)
-        self.frozen = FrozenEstimator(RandomForestClassifier(random_state=0).fit(self.X, self.y))
-        self.model = MLSClassifier(self.frozen).fit(self.X, self.y)
-
-    def time_smooth(self):
-        MLSClassifier(self.frozen).fit(self.X, self.y)
-
-    def time_predict_proba(self):
-        self.model.predict_proba(self.X)
 
 
 def compare(data, name):

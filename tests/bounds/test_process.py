@@ -106,7 +106,6 @@ def interrupt():
     while not out[0]:
         time.sleep(0.001)
     os.kill(os.getpid(), signal.SIGINT)
-signal.signal(signal.SIGINT, signal.default_int_handler)
 threading.Thread(target=interrupt).start()
 try:
     confest.lower_bound(np.broadcast_to(np.{dtype}(9.5), out.shape), 2.5, out=out)

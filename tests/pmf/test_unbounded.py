@@ -35,7 +35,9 @@ def test_against_a_long_finite_alphabet(counts, reference, low, high):
     listed = np.array(list(counts)) - low
     dense = np.zeros(symbols.size)
     dense[listed] = list(counts.values())
-    expected = MLS(reference.pmf(symbols))(dense)
+    with np.errstate(divide="ignore"):  # SciPy 1.13 warns in zipf.pmf
+        weights = reference.pmf(symbols)
+    expected = MLS(weights)(dense)
     p = pickle.loads(pickle.dumps(MaximumLikelihoodSet(counts).select(reference)))
     np.testing.assert_allclose(p.pmf(symbols), expected, rtol=1e-9, atol=1e-250)
     assert p.listed == pytest.approx(dict(zip(counts, expected[listed], strict=True)), rel=1e-9)
@@ -106,7 +108,9 @@ def test_a_second_peak_is_found(counts):
     dense = np.zeros(symbols.size)
     dense[list(counts)] = list(counts.values())
     p = MaximumLikelihoodSet(counts).select(reference)
-    expected = MLS(reference.pmf(symbols))(dense)
+    with np.errstate(divide="ignore"):  # SciPy 1.13 warns in zipf.pmf
+        weights = reference.pmf(symbols)
+    expected = MLS(weights)(dense)
     np.testing.assert_allclose(p.pmf(symbols), expected, rtol=1e-9, atol=1e-250)
 
 

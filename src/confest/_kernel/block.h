@@ -24,7 +24,7 @@ enum {
 };
 
 /* What a block's two inputs hold. */
-typedef enum { INTEGER_COUNTS, REAL_COUNTS, SHAPES } BlockInput;
+typedef enum { INTEGER_COUNTS, REAL_COUNTS, SHAPES } InputKind;
 
 /* Everything that depends on the probability and the prior alone. */
 typedef struct {
@@ -50,7 +50,7 @@ typedef struct {
 } Leftovers;
 
 /* The arrays are contiguous, `count` is a multiple of WIDEST_VECTOR, and `out` overlaps neither. */
-typedef void (*BlockFunction)(const Routes *routes, BlockInput input, const void *first,
+typedef void (*BlockFunction)(const Routes *routes, InputKind input, const void *first,
                               const void *second, int count, double *out, Leftovers *left);
 
 /* Valid shapes, and probabilities p and q = 1 - p. A declined problem's quantile is NaN. */

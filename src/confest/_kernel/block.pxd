@@ -14,7 +14,7 @@ cdef extern from "block.h" nogil:
         CENTRAL_SIZE
         BATCH_SIZE
 
-    ctypedef enum BlockInput:
+    ctypedef enum InputKind:
         INTEGER_COUNTS
         REAL_COUNTS
         SHAPES
@@ -47,7 +47,7 @@ cdef extern from "block.h" nogil:
     ctypedef struct BlockPath:
         const char* name
         void (*evaluate)(
-            const Routes*, BlockInput, const void*, const void*, int, double*, Leftovers*
+            const Routes*, InputKind, const void*, const void*, int, double*, Leftovers*
         ) noexcept nogil
         void (*solve)(Problems*) noexcept nogil
 

@@ -72,7 +72,7 @@ INLINE void prefetch_next_block(const double *at) {
 }
 
 /* Returns whether any element is in the table. */
-INLINE int classify(const Routes *routes, const BlockInput input, const double *first,
+INLINE int classify(const Routes *routes, const InputKind input, const double *first,
                     const double *second, int count, Sorted *sorted, int64_t *keys) {
     const Vector prior_a = broadcast(routes->prior_a), prior_b = broadcast(routes->prior_b);
     const Vector side = broadcast(TABLE_SIDE), zero = broadcast(0);
@@ -273,7 +273,7 @@ static void edge_series(const Routes *routes, Sorted *sorted, double *out, Lefto
     }
 }
 
-static void evaluate_block(const Routes *routes, BlockInput input, const void *first,
+static void evaluate_block(const Routes *routes, InputKind input, const void *first,
                            const void *second, int count, double *out, Leftovers *left) {
     Sorted sorted;
     int uses_table;

@@ -2,6 +2,7 @@
 #pragma once
 
 #if defined(_MSC_VER) && !defined(__clang__)
+#pragma fp_contract(off) /* fusing would break double-double arithmetic */
 #define INLINE static __forceinline
 #define UNROLL
 #define PREFETCH(address) ((void)(address))

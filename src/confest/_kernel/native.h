@@ -1,6 +1,12 @@
 /* Threads, a lock that survives fork, and two atomic operations, for POSIX and Windows. */
 #pragma once
 
+#ifdef _MSC_VER
+#define THREAD_LOCAL __declspec(thread)
+#else
+#define THREAD_LOCAL _Thread_local
+#endif
+
 typedef void (*ThreadJob)(void *);
 
 #ifdef _WIN32
@@ -8,12 +14,10 @@ typedef void (*ThreadJob)(void *);
 #include <windows.h>
 #include <process.h>
 
-#define THREAD_LOCAL __declspec(thread)
 typedef HANDLE ThreadHandle;
 #else
 #include <pthread.h>
 
-#define THREAD_LOCAL _Thread_local
 typedef pthread_t ThreadHandle;
 #endif
 

@@ -13,7 +13,7 @@ from confest._kernel.block cimport (
     REAL_COUNTS,
     SHAPES,
     WIDEST_VECTOR,
-    BlockInput,
+    InputKind,
     BlockPath,
     Leftovers,
     Positions,
@@ -156,7 +156,7 @@ cdef const double* packed_reals(
 cdef void run_block(const Job* job, Py_ssize_t start, int count, Queue* queue) noexcept nogil:
     cdef double buffers[3][BLOCK_SIZE]
     cdef int padded = (count + WIDEST_VECTOR - 1) // WIDEST_VECTOR * WIDEST_VECTOR, k, at
-    cdef BlockInput kind = SHAPES if job.takes_shapes else REAL_COUNTS
+    cdef InputKind kind = SHAPES if job.takes_shapes else REAL_COUNTS
     cdef const double* first
     cdef const double* second
     if is_packed(&job.first, INT64) and is_packed(&job.second, INT64) and count == padded:
