@@ -1,4 +1,4 @@
-"""The bounds beside SciPy, in one run: python -m benchmarks.bounds (about three minutes)."""
+"""The bounds beside SciPy, in one run: python -m benchmarks.bounds (about two minutes)."""
 
 import os
 import subprocess
@@ -19,6 +19,10 @@ from benchmarks.workloads import WORKLOADS, Counts, workload
 PRIOR = (0.17, 1.06)
 PEER_SAMPLE = 200_000  # SciPy's time for a pair does not depend on the length of the array
 unused_alphas = (0.99 + k * 1e-9 for k in count(1))
+
+
+def times(ratio: float) -> str:
+    return f"{ratio:.0f}x" if ratio >= 10 else f"{ratio:.1f}x"
 
 
 def each(job: Callable[[], object], size: int, repeats: int) -> float:
@@ -59,7 +63,7 @@ def compare(name: str) -> dict[str, str]:
     )
 
     def faster(*arguments: object) -> str:
-        return f"{scipy(*arguments) / ours(*arguments):.1f}x"
+        return times(scipy(*arguments) / ours(*arguments))
 
     many = workload(name, 10**7)
     alone = ours(*many)
@@ -98,7 +102,7 @@ def scaling() -> Iterator[list[str]]:
         yield [
             f"{size:,}",
             f"{bound / loops * 1e9:.1f}",
-            f"{peer / bound:.1f}x",
+            times(peer / bound),
             f"{bound / ratio:.1f}x",
         ]
 
