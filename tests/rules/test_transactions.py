@@ -198,3 +198,9 @@ def test_doubtful_input_names_the_constructor(miner, data, message):
 def test_bad_input_is_refused(build, error, message):
     with pytest.raises(error, match=message):
         build(pd.DataFrame({"a": [1], "b": ["tea"], "c": [["tea"]]}))
+
+
+def test_baskets_named_by_times_a_nanosecond_apart_stay_apart():
+    times = pl.Series([1, 1, 2, 2, None]).cast(pl.Datetime("ns"))
+    lines = pl.DataFrame({"time": times, "item": list("abcde")})
+    assert len(Transactions.from_order_lines(lines, "time", "item")) == 2

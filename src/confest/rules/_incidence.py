@@ -246,6 +246,9 @@ def _positive_rows(name: Hashable, column: Any) -> NDArray[np.integer]:
 def read_order_lines(table: Any, names: Sequence[Hashable]) -> Incidence:
     """The names are those of the basket, the item and, if there is one, the quantity column."""
     (_, basket), (_, item), *quantity = columns_of(table, names)
+    basket = _series(basket)
+    if basket.implementation.is_polars() and getattr(basket.dtype, "time_unit", "") == "ns":
+        basket = basket.cast(nw.Int64)  # Polars would round the times to microseconds.
     spellings, basket_labels = encode_column(basket)
     items, item_labels = encode_column(item)
     baskets = positions(basket_labels, dict.fromkeys(b for b in basket_labels if b is not None))
