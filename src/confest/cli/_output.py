@@ -2,9 +2,7 @@
 
 import json
 import math
-import shutil
 import sys
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -16,6 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 import pyarrow.parquet as pq
 
+from confest._files import draft_of
 from confest.cli._formulas import escape_formulas
 from confest.cli._terminal import show
 
@@ -69,15 +68,9 @@ def destination(output: Path | None) -> Iterator[BinaryIO]:
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is complete."""
-    target = path.resolve()
     try:
-        with tempfile.TemporaryDirectory(prefix=".confest-", dir=target.parent) as folder:
-            draft = Path(folder, target.name)
-            with draft.open("wb") as file:
-                yield file
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
+        with draft_of(path) as draft, draft.open("wb") as file:
+            yield file
     except OSError as error:
         raise OSError(f"could not write {str(path)!r}: {error.strerror or error}") from error
 

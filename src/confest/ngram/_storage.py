@@ -3,8 +3,6 @@
 import hashlib
 import json
 import os
-import secrets
-import shutil
 import struct
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from confest._files import draft_of
 from confest.ngram._trie import FIRST_PREDICTED, MARKERS, MAX_ORDER, START, Backoff
 
 _MAGIC = b"confest-ngram\r\n\x1a"
@@ -123,22 +122,14 @@ def _check_trie(model: Backoff, code_count: int, order: int) -> None:
 
 def _replace(path: str | os.PathLike[str], parts: Iterable[bytes | memoryview]) -> None:
     """Write a file that appears whole or not at all."""
-    target = Path(path).resolve()  # through a link, not over it
-    if target.exists() and not target.is_file():
+    if Path(path).exists() and not Path(path).is_file():
         raise OSError(
             f"{os.fspath(path)!r} is not a regular file; give the name of a file to write"
         )
-    draft = target.with_name(f".confest-{secrets.token_hex(8)}.tmp")
     try:
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
+        with draft_of(path) as draft, draft.open("wb") as file:
             file.writelines(parts)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-    finally:
-        if draft.exists():
-            draft.unlink()

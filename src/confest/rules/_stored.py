@@ -2,8 +2,6 @@
 
 import json
 import os
-import shutil
-import tempfile
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from confest._files import draft_of
 from confest.rules._columns import NAMES, Columns
 from confest.rules._labels import NO_ITEM, Codes, Counts
 
@@ -28,12 +27,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     if target.exists() and not target.is_file():  # A device or a pipe must not be replaced.
         yield target
         return
-    with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-        draft = Path(folder, target.name)
+    with draft_of(target) as draft:
         yield draft
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
 
 
 def _refuse_label(label: object) -> None:
