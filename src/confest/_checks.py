@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 MOST_TRIALS = 2**53
+ASK_FOR_NAN = "pass invalid='nan' to get NaN for such entries"
 _REAL = (numbers.Real, Decimal, np.bool_)
 _CHUNK = 1 << 15  # a scan in pieces stays in cache, and its memory is bounded
 
@@ -100,7 +101,9 @@ def is_invalid(n: NDArray[Any], x: NDArray[Any]) -> NDArray[np.bool_]:
     return found & (n == n) & (x == x) if found.any() else found
 
 
-def check_counts(n: NDArray[Any], x: NDArray[Any], where: Any = True) -> None:
+def check_counts(
+    n: NDArray[Any], x: NDArray[Any], where: Any = True, way_out: str = ASK_FOR_NAN
+) -> None:
     """Raise an error that names the first invalid pair, if there is one."""
     start = 0
     for trials, successes, selected in _chunks(n, x, where):
@@ -110,7 +113,9 @@ def check_counts(n: NDArray[Any], x: NDArray[Any], where: Any = True) -> None:
             shape = np.broadcast(n, x, where).shape
             position = tuple(map(int, np.unravel_index(start + at, shape)))
             swapped = not any((is_invalid(b, a) & w).any() for a, b, w in _chunks(n, x, where))
-            error = InvalidCountsError(_describe(trials[at], successes[at], position, swapped))
+            error = InvalidCountsError(
+                _describe(trials[at], successes[at], position, swapped, way_out)
+            )
             error.position = position
             raise error
         start += len(found)
@@ -122,7 +127,7 @@ def _chunks(*arrays: Any) -> Iterator[Any]:
     )
 
 
-def _describe(n: Any, x: Any, position: tuple[int, ...], swapped: bool) -> str:
+def _describe(n: Any, x: Any, position: tuple[int, ...], swapped: bool, way_out: str) -> str:
     if n < 0 or x < 0:
         cause = "counts cannot be negative"
     elif np.isinf(n) or np.isinf(x):
@@ -131,7 +136,7 @@ def _describe(n: Any, x: Any, position: tuple[int, ...], swapped: bool) -> str:
         cause = "there are more successes than trials"
     else:
         cause = "n is above the limit of 2**53"
-    remedy = "Correct the counts, or pass invalid='nan' to get NaN for such entries."
+    remedy = f"Correct the counts, or {way_out}."
     if swapped:
         remedy = f"Are the arguments swapped? Trials come first, then successes: (n, x). {remedy}"
     place = f" at position {position[0] if len(position) == 1 else position}" if position else ""

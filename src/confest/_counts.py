@@ -1,13 +1,11 @@
 """Counts as plain arrays, for code that looks at all of them together."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._checks import InvalidCountsError
 from confest._containers import computed, evaluate
 from confest._elementwise import usable_counts
 
@@ -16,12 +14,7 @@ Floats = NDArray[np.float64]
 
 def paired_counts(n: Any, x: Any) -> tuple[Floats, Floats]:
     """Check and pair counts as the bounds do. Both come back flat, and NaN if either is missing."""
-    try:
-        return paired(_rows_of_counts, n, x)
-    except InvalidCountsError as error:
-        # Whatever calls this has no such option.
-        error.args = (re.sub(r"pass invalid='nan'[^.]*", "leave such rows out", str(error)),)
-        raise
+    return paired(_rows_of_counts, n, x)
 
 
 def paired(
@@ -54,4 +47,4 @@ def _rows_of_counts(n: Any, x: Any) -> tuple[Floats, Floats]:
             f"n has shape {n.shape} and x has shape {x.shape}, which would pair each count with "
             "those of other rows; give both the same shape"
         )
-    return usable_counts(n, x, strict=True)
+    return usable_counts(n, x, strict=True, way_out="leave such rows out")

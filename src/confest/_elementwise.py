@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._checks import as_numbers, check_counts, check_invalid_option, is_invalid
+from confest._checks import ASK_FOR_NAN, as_numbers, check_counts, check_invalid_option, is_invalid
 from confest._containers import evaluate
 
 Kernel = Callable[[NDArray[np.float64], NDArray[np.float64]], Any]
@@ -29,13 +29,13 @@ def _on_arrays(kernel: Kernel, invalid: str, n: Any, x: Any, *, lazy: bool) -> A
 
 
 def usable_counts(
-    n: Any, x: Any, *, strict: bool
+    n: Any, x: Any, *, strict: bool, way_out: str = ASK_FOR_NAN
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Plain arrays as a kernel gets them. An invalid pair is an error if `strict`, else NaN."""
     n, x = np.broadcast_arrays(as_numbers(n, "n"), as_numbers(x, "x"))
     unusable = is_invalid(n, x)
     if strict and unusable.any():
-        check_counts(n, x)
+        check_counts(n, x, way_out=way_out)
     for counts in n, x:
         if counts.dtype.kind == "f":
             unusable = unusable | np.isnan(counts)
