@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.special import betaincinv
 
 import confest
-from benchmarks.harness import best_seconds, data_file, print_table
+from benchmarks.harness import best_seconds, data_file, peak_megabytes, print_table
 from benchmarks.workloads import WORKLOADS, Counts, workload
 
 PRIOR = (0.17, 1.06)
@@ -109,12 +109,10 @@ def scaling() -> Iterator[list[str]]:
 
 def extra_megabytes() -> float:
     """Peak memory beyond inputs and output, for a hundred million pairs. Linux only."""
-    import resource
-
     n, x = (np.tile(counts, 10**4) for counts in workload("mid", 10**4))
-    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    before = peak_megabytes()
     out = confest.lower_bound(n, x)
-    return (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 - before - out.nbytes) / 1e6
+    return peak_megabytes() - before - out.nbytes / 1e6
 
 
 def real_counts() -> Iterator[tuple[str, Counts, Counts]]:

@@ -1,6 +1,7 @@
 """What every comparison needs: a timer, real data and a table to print."""
 
 import os
+import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -14,6 +15,14 @@ def best_seconds(job: Callable[[], object], repeats: int = 5) -> float:
         job()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def peak_megabytes() -> float:
+    """The most memory that this process has held. Not on Windows."""
+    import resource
+
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
 
 
 def data_file(name: str) -> Path | None:

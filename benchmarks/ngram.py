@@ -16,7 +16,7 @@ import numpy as np
 from confest.ngram import NgramModel
 from confest.pmf import MaximumLikelihoodSet
 
-from .harness import best_seconds, print_table
+from .harness import best_seconds, peak_megabytes, print_table
 
 SMOOTHINGS = ["kneser-ney", "mls", "mls-kn"]
 ORDERS = range(1, 6)
@@ -120,13 +120,6 @@ def print_accuracy():
         [f"{len(rows):,} trigram contexts", "Largest error of a sum", "Largest relative gap"],
         map(row, ["mls", "mls-kn"]),
     )
-
-
-def peak_megabytes():
-    import resource
-
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
 
 
 def nltk_seconds(train, test):

@@ -7,7 +7,6 @@ import argparse
 import csv
 import multiprocessing
 import signal
-import sys
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -21,7 +20,7 @@ from scipy import sparse, special
 import confest
 from confest.rules import Transactions, mine, pairs
 
-from .harness import best_seconds, data_file, print_table
+from .harness import best_seconds, data_file, peak_megabytes, print_table
 
 FILES = ["groceries.csv", "retail.dat", "mushroom.dat", "order-lines.csv"]
 SCORES = ["confidence", "lift"]
@@ -141,13 +140,6 @@ class Run(NamedTuple):
     peak: float  # MB, of the whole process
     growth: float  # MB, over the peak before the job began
     rules: int
-
-
-def peak_megabytes():
-    import resource
-
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
 
 
 def time_out(signal_number, frame):

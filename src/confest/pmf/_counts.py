@@ -9,13 +9,14 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from confest._checks import MOST_TRIALS
 from confest.pmf import _scan
 
 Floats: TypeAlias = NDArray[np.float64]
 PerSymbol: TypeAlias = ArrayLike | Mapping[Any, Any]
 
 # Above this, a count and its successor are the same double.
-LARGEST_COUNT = 2.0**53
+LARGEST_COUNT = float(MOST_TRIALS)
 # Wide enough for a pmf normalised in single precision.
 PMF_SUM_TOLERANCE = 1e-6
 # Up to here, a slot for every possible count is quicker than a sort, and no larger.
