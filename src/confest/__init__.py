@@ -4,8 +4,8 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
 from confest import ufuncs
-from confest._config import show_config
-from confest._threads import get_num_threads, set_num_threads
+from confest._support.config import show_config
+from confest._support.threads import get_num_threads, set_num_threads
 from confest._version import VERSION as _VERSION
 from confest.bounds import interval, lower_bound, upper_bound
 from confest.estimators import (

@@ -16,7 +16,7 @@ from confest._kernel.strided cimport (
     run_range,
 )
 
-from confest._threads import get_num_threads
+from confest._support.threads import get_num_threads
 
 cnp.import_array()
 cnp.import_ufunc()

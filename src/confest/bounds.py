@@ -8,17 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from confest import _core
-from confest._checks import (
-    MOST_TRIALS,
-    as_numbers,
+from confest._inputs.containers import evaluate, is_lazy
+from confest._inputs.counts import check_counts
+from confest._inputs.numbers import MOST_TRIALS, as_numbers
+from confest._inputs.parameters import (
     check_alphas,
-    check_counts,
     check_invalid_option,
     checked_alpha,
     checked_prior,
     refuse_prior_as_alpha,
 )
-from confest._containers import evaluate, is_lazy
 
 __all__ = ["interval", "lower_bound", "upper_bound"]
 

@@ -13,9 +13,9 @@ from typing import Any, Literal, Protocol, runtime_checkable
 import numpy as np
 
 from confest import ufuncs
-from confest._checks import checked_alpha, checked_prior
-from confest._counts import Floats
-from confest._elementwise import apply
+from confest._inputs.elementwise import apply
+from confest._inputs.numbers import Floats
+from confest._inputs.parameters import checked_alpha, checked_prior
 from confest.bounds import lower_bound, upper_bound
 
 __all__ = [

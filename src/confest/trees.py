@@ -1,7 +1,7 @@
 """Decision trees and forests with smoothed probabilities (the ``sklearn`` extra)."""
 
 # ruff: noqa: E402 (a missing extra is reported before anything imports it)
-from confest._extras import require
+from confest._support.extras import require
 
 require("sklearn", extra="sklearn")
 

@@ -4,7 +4,7 @@ import io
 import os
 import sys
 
-from confest._extras import require
+from confest._support.extras import require
 
 __all__ = ["main"]
 

@@ -6,7 +6,7 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from confest._checks import MOST_TRIALS
+from confest._inputs.numbers import MOST_TRIALS
 from confest.cli._sheet import Sheet
 from confest.cli._terminal import note
 

@@ -8,7 +8,7 @@ import click
 import numpy as np
 import pyarrow as pa
 
-from confest._threads import get_num_threads
+from confest._support.threads import get_num_threads
 from confest.bounds import lower_bound
 from confest.cli._terminal import progress, show
 

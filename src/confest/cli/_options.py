@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 import click
 
-from confest._checks import MOST_TRIALS
-from confest._extras import require
+from confest._inputs.numbers import MOST_TRIALS
+from confest._support.extras import require
 from confest.cli._counts import AMBIGUOUS
 from confest.cli._output import FILE_SUFFIXES, STREAM_FORMATS
 

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 import pyarrow.parquet as pq
 
-from confest._files import draft_of
+from confest._support.files import draft_of
 from confest.cli._formulas import escape_formulas
 from confest.cli._terminal import show
 

@@ -9,7 +9,7 @@ import click
 import pyarrow as pa
 
 from confest import estimators, ranking
-from confest._counts import Floats
+from confest._inputs.numbers import Floats
 from confest.cli import _options as options
 from confest.cli._counts import with_counts
 from confest.cli._labels import note_lookalikes

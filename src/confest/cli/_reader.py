@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from confest._ranking.arrow import without_views
+from confest._inputs.arrow import without_views
 from confest.cli._delimited import read_delimited
 from confest.cli._sheet import Sheet, distinct_names, find_column
 from confest.cli._source import is_parquet, open_source, read_text

@@ -11,7 +11,7 @@ import click
 import pyarrow as pa
 from click.core import ParameterSource
 
-from confest._spelling import did_you_mean
+from confest._support.spelling import did_you_mean
 from confest.cli import _options as options
 from confest.cli._labels import clean_labels
 from confest.cli._output import chosen_format, destination, emit

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from confest._spelling import did_you_mean, listed
+from confest._support.spelling import did_you_mean, listed
 from confest.cli._labels import column_key
 from confest.cli._terminal import note
 

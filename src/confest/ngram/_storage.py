@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from confest._files import draft_of
+from confest._support.files import draft_of
 from confest.ngram._trie import FIRST_PREDICTED, MARKERS, MAX_ORDER, START, Backoff
 
 _MAGIC = b"confest-ngram\r\n\x1a"

@@ -4,7 +4,7 @@ Each function draws on ``ax=``, or on a new figure, and returns the axes.
 """
 
 # ruff: noqa: E402 (a missing extra is reported before anything imports it)
-from confest._extras import require
+from confest._support.extras import require
 
 require("matplotlib", extra="plot")
 

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from confest._checks import checked_alpha, checked_prior
-from confest._counts import Floats, paired_counts
+from confest._inputs.numbers import Floats
+from confest._inputs.pairing import paired_counts
+from confest._inputs.parameters import checked_alpha, checked_prior
 from confest.bounds import interval, lower_bound
 from confest.plot._axes import axes_or_new, percent
 from confest.priors import BetaPrior

@@ -9,13 +9,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.transforms import ScaledTranslation
 
-from confest._checks import checked_alpha
-from confest._counts import Floats, flat_floats
-from confest._ranking.job import SCORE, Table, column_numbers, read_counts, require_columns
+from confest._inputs.numbers import Floats, flat_floats
+from confest._inputs.parameters import checked_alpha
+from confest._inputs.tables import Table, column_numbers, read_counts, require_columns
 from confest.bounds import lower_bound, upper_bound
 from confest.estimators import MLE, LowerBound
 from confest.plot._axes import axes_or_new, percent, short_label
 from confest.ranking import rank
+from confest.ranking._job import SCORE
 
 _MAX_ROWS = 200
 

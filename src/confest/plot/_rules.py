@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from matplotlib.axes import Axes
 
-from confest._checks import checked_alpha, checked_prior
+from confest._inputs.parameters import checked_alpha, checked_prior
 from confest.plot._axes import axes_or_new, percent, short_label
 from confest.rules import Rule, Rules
 from confest.ufuncs import betainccinv, betaincinv

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from confest._checks import MOST_TRIALS
+from confest._inputs.numbers import MOST_TRIALS
 from confest.pmf import _scan
 
 Floats: TypeAlias = NDArray[np.float64]

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from confest.rules._labels import NO_ITEM, Codes, Counts
+from confest._inputs.labels import NO_ITEM, Codes, Counts
 
 Floats = NDArray[np.float64]
 NUMBERS = ("n", "x", "support", "confidence", "lift", "score")

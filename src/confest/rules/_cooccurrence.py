@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from confest._inputs.labels import Codes, Counts
 from confest.rules._columns import Floats
 from confest.rules._incidence import Incidence
-from confest.rules._labels import Codes, Counts
 
 Estimator = Callable[[Any, Any], Any]
 

@@ -11,8 +11,8 @@ from typing import Any, TextIO
 import numpy as np
 from numpy.typing import NDArray
 
+from confest._inputs.labels import numbering
 from confest.rules._columns import NAMES, NUMBERS, Columns
-from confest.rules._labels import numbering
 from confest.rules._stored import check_names, from_json, replacing, restore, to_json
 
 _ROWS_AT_ONCE = 262_144

@@ -15,7 +15,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from confest.rules._arguments import Progress
+from confest._inputs.labels import Counts, in_order, positions
+from confest._inputs.options import Progress
 from confest.rules._cooccurrence import (
     Estimator,
     PairCounter,
@@ -33,7 +34,6 @@ from confest.rules._incidence import (
     read_matrix,
     read_order_lines,
 )
-from confest.rules._labels import Counts, in_order, positions
 
 _MOST_SHARDS = 32
 _FAN_IN = 8

@@ -13,7 +13,7 @@ from narwhals.dependencies import is_pandas_dataframe
 from numpy.typing import NDArray
 from scipy import sparse
 
-from confest.rules._labels import (
+from confest._inputs.labels import (
     NO_ITEM,
     Codes,
     Counts,

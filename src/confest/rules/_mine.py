@@ -10,12 +10,12 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._threads import get_num_threads
+from confest._inputs.labels import NO_ITEM, Codes, clean, positions
+from confest._inputs.options import Progress, checked_progress, positive_integer
+from confest._support.threads import get_num_threads
 from confest.bounds import lower_bound
-from confest.rules._arguments import Progress, checked_progress, positive_integer
 from confest.rules._columns import Columns, Floats
 from confest.rules._incidence import Incidence, as_python, row_arrays
-from confest.rules._labels import NO_ITEM, Codes, clean, positions
 from confest.rules._rules import Rules
 from confest.rules._search import LONGEST_ANTECEDENT, Leaders, Problem, Search, Walker
 from confest.rules._transactions import as_transactions

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from confest._inputs.options import Progress, checked_progress, positive_integer
 from confest.estimators import LowerBound
 from confest.rules import _dask
-from confest.rules._arguments import Progress, checked_progress, positive_integer
 from confest.rules._columns import Columns
 from confest.rules._cooccurrence import (
     Estimator,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TextIO, overlo
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._extras import require
+from confest._support.extras import require
 from confest.rules import _arrow, _csv
 from confest.rules._columns import NAMES, NUMBERS, Columns
 

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._files import draft_of
+from confest._inputs.labels import NO_ITEM, Codes, Counts
+from confest._support.files import draft_of
 from confest.rules._columns import NAMES, Columns
-from confest.rules._labels import NO_ITEM, Codes, Counts
 
 # Loose enough for a file that has been through a spreadsheet, which rounds.
 _MEASURE_TOLERANCE = 1e-4

@@ -4,12 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from confest._containers import computed, evaluate
-from confest._elementwise import usable_counts
-
-Floats = NDArray[np.float64]
+from confest._inputs.containers import computed, evaluate
+from confest._inputs.elementwise import usable_counts
+from confest._inputs.numbers import Floats
 
 
 def paired_counts(n: Any, x: Any) -> tuple[Floats, Floats]:
@@ -31,13 +29,6 @@ def paired(
 
     evaluate(keep, *computed(first, second))
     return found[0].ravel(), found[1].ravel()
-
-
-def flat_floats(values: Any) -> Floats:
-    """Numbers from any container, with NaN for missing entries."""
-    if isinstance(values, np.ma.MaskedArray):
-        values = np.ma.filled(values.astype(np.float64), np.nan)
-    return np.asarray(values, dtype=np.float64).ravel()
 
 
 def _rows_of_counts(n: Any, x: Any) -> tuple[Floats, Floats]:

@@ -5,8 +5,9 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from confest._checks import checked_prior
-from confest._counts import Floats, paired_counts
+from confest._inputs.numbers import Floats
+from confest._inputs.pairing import paired_counts
+from confest._inputs.parameters import checked_prior
 
 __all__ = ["LOW_FREQUENCY_RATES", "BetaPrior"]
 
@@ -158,7 +159,7 @@ def _by_moments(rates: Floats, excluded: Floats) -> tuple[float, float]:
 
 
 def _by_likelihood(n: Floats, x: Floats) -> tuple[float, float]:
-    from confest._betabinomial import MAX_STRENGTH, most_likely_shapes
+    from confest.priors._betabinomial import MAX_STRENGTH, most_likely_shapes
 
     a, b = most_likely_shapes(n, x)
     if a == np.inf and n.max() > MAX_STRENGTH / 100:  # such rows can show a finer spread

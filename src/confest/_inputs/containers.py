@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from confest._checks import InvalidCountsError
+from confest._inputs.counts import InvalidCountsError
 
 # Called as function(*operands, lazy=...), with NaN for missing entries. When `lazy` is true it
 # runs later, perhaps on dummy values, and must not raise for invalid ones.

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._counts import Floats
+from confest._inputs.numbers import Floats
 
 
 def best_first(scores: Floats, top: int | None = None) -> NDArray[np.intp]:

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._checks import ASK_FOR_NAN, as_numbers, check_counts, check_invalid_option, is_invalid
-from confest._containers import evaluate
+from confest._inputs.containers import evaluate
+from confest._inputs.counts import ASK_FOR_NAN, check_counts, is_invalid
+from confest._inputs.numbers import as_numbers
+from confest._inputs.parameters import check_invalid_option
 
 Kernel = Callable[[NDArray[np.float64], NDArray[np.float64]], Any]
 

@@ -2,19 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
 
 import narwhals as nw
 import numpy as np
-from numpy.typing import NDArray
 
-from confest._checks import MOST_TRIALS
-from confest._counts import Floats, flat_floats, paired_counts
-from confest._ranking.order import best_first
-from confest._spelling import did_you_mean, listed
+from confest._inputs.numbers import MOST_TRIALS, Floats, flat_floats
+from confest._inputs.tables import Table, as_table, read_counts, require_columns, with_arrays
+from confest._support.order import best_first
 from confest.estimators import Estimator
-
-Table: TypeAlias = nw.DataFrame[Any]
 
 SCORE = "score"
 # Working columns. POSITION is where a row, or a group's first row, stood in the input.
@@ -22,49 +17,6 @@ POSITION = "__confest_position"
 _TRIALS = "__confest_trials"
 _SUCCESSES = "__confest_successes"
 _COMPLETE_ROWS = "__confest_complete_rows"
-
-
-def as_table(native: Any) -> Table:
-    table: Table = nw.from_native(native, eager_only=True)
-    return table
-
-
-def require_columns(columns: Sequence[str], wanted: Sequence[tuple[str, str]]) -> None:
-    """Refuse, by its argument's name, any (argument, column) that the table lacks."""
-    for argument, name in wanted:
-        if not isinstance(name, str | int):
-            raise TypeError(f"{argument}= takes a column's name, not a {type(name).__name__}")
-        if name not in columns:
-            raise ValueError(
-                f"{argument}={name!r} is not a column of the table{did_you_mean(name, columns)}; "
-                f"it has {listed(columns)}"
-            )
-
-
-def read_counts(table: Table, trials: str, successes: str) -> tuple[Floats, Floats]:
-    """Two columns as checked counts, NaN in both where either is missing."""
-    n, x = column_numbers(table.get_column(trials)), column_numbers(table.get_column(successes))
-    try:
-        return paired_counts(n, x)
-    except (TypeError, ValueError) as error:
-        error.args = (f"with trials={trials!r} and successes={successes!r}: {error}",)
-        raise
-
-
-def column_numbers(column: nw.Series[Any]) -> NDArray[Any]:
-    """A column's numbers, not yet checked, with NaN for missing ones."""
-    if column.null_count() == len(column):  # such a column has whatever type its reader guessed
-        return np.full(len(column), np.nan)
-    if column.dtype == nw.Object:
-        return column.to_numpy()
-    if not (column.dtype.is_numeric() or column.dtype == nw.Boolean):
-        raise TypeError(
-            f"column {column.name!r} holds {column.dtype} values; convert it to numbers first"
-        )
-    if column.dtype in (nw.Int64, nw.UInt64) and not column.null_count():
-        # A cast could round a count into range.
-        return column.to_numpy()
-    return column.cast(nw.Float64).to_numpy()
 
 
 @dataclass(frozen=True)
@@ -99,7 +51,7 @@ class Job:
         """The whole ranking."""
         if not table.implementation.is_pyarrow():
             return self._run(table)
-        from confest._ranking import arrow
+        from confest._inputs import arrow
 
         native = arrow.without_views(table.to_native())
         if not self.by:
@@ -189,10 +141,3 @@ class Job:
         if not table.implementation.is_pandas_like() and np.isnan(scores[-1:]).any():
             return ranked.with_columns(nw.col(SCORE).fill_nan(None))
         return ranked
-
-
-def with_arrays(table: Table, arrays: dict[str, NDArray[Any]]) -> Table:
-    """Add columns by position."""
-    return table.with_columns(
-        nw.new_series(name, values, backend=table.implementation) for name, values in arrays.items()
-    )

@@ -1,4 +1,4 @@
-"""Arguments that `pairs` and `mine` share."""
+"""What a `top`, a size and a progress callback may be."""
 
 from collections.abc import Callable
 from numbers import Integral
@@ -20,3 +20,13 @@ def checked_progress(progress: Progress | None) -> Progress:
     if not callable(progress):
         raise TypeError(f"progress must be a function of (done, total), or None, not {progress!r}")
     return progress
+
+
+def checked_top(top: object) -> int | None:
+    if top is None:
+        return None
+    if isinstance(top, bool) or not isinstance(top, Integral):
+        raise TypeError(f"top is {top!r}; give a whole number of rows, or None for all")
+    if top < 0:
+        raise ValueError(f"top is {top}; give 0 or more rows, or None for all")
+    return int(top)

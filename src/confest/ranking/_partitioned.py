@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from confest._ranking.job import POSITION, Job, as_table, column_numbers, with_arrays
-from confest._ranking.sample_sort import in_order, mapped, sort_partitions
+from confest._inputs.tables import as_table, column_numbers, with_arrays
+from confest.ranking._job import POSITION, Job
+from confest.ranking._sample_sort import in_order, mapped, sort_partitions
 
 # Positions only have to be in order, so partitions get a fixed range each and are never counted.
 _POSITIONS_PER_PARTITION = 2**36

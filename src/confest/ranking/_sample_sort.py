@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._ranking.job import POSITION, SCORE
-from confest._ranking.order import ascending_keys
+from confest._support.order import ascending_keys
+from confest.ranking._job import POSITION, SCORE
 
 _DESTINATION = "__confest_destination"
 _INDEX_LEVEL = "__confest_index_{}"

@@ -2,18 +2,19 @@
 
 import sys
 from collections.abc import Sequence
-from numbers import Integral
 from typing import Any, TypeVar, cast
 
 import narwhals as nw
 import numpy as np
 
-from confest._checks import as_numbers
-from confest._counts import Floats, paired
-from confest._ranking.job import Job, as_table
-from confest._ranking.order import best_first
-from confest._ranking.partitioned import rank_partitions
+from confest._inputs.numbers import Floats, as_numbers
+from confest._inputs.options import checked_top
+from confest._inputs.pairing import paired
+from confest._inputs.tables import as_table
+from confest._support.order import best_first
 from confest.estimators import Estimator, LowerBound
+from confest.ranking._job import Job
+from confest.ranking._partitioned import rank_partitions
 
 __all__ = ["rank", "recall_by_rank"]
 
@@ -71,7 +72,7 @@ def rank(
             f"estimator is {estimator!r}; give one that is called as estimator(n, x), "
             "such as confest.LowerBound()"
         )
-    job = Job(trials, successes, _keys(by), estimator, _checked_top(top))
+    job = Job(trials, successes, _keys(by), estimator, checked_top(top))
     # Narwhals is handing Dask over to a plug-in, so it gets to see only the partitions.
     if isinstance(frame, getattr(sys.modules.get("dask.dataframe"), "DataFrame", ())):
         return cast(_Frame, rank_partitions(frame, job))
@@ -141,16 +142,6 @@ def _keys(by: str | Sequence[str] | None) -> tuple[str, ...]:
     if by is None:
         return ()
     return tuple(by) if isinstance(by, Sequence) and not isinstance(by, str) else (by,)
-
-
-def _checked_top(top: object) -> int | None:
-    if top is None:
-        return None
-    if isinstance(top, bool) or not isinstance(top, Integral):
-        raise TypeError(f"top is {top!r}; give a whole number of rows, or None for all")
-    if top < 0:
-        raise ValueError(f"top is {top}; give 0 or more rows, or None for all")
-    return int(top)
 
 
 def _rank_polars_query(query: Any, job: Job) -> Any:

@@ -18,7 +18,7 @@ from numpy.polynomial import chebyshev, legendre, polynomial
 from scipy.optimize import brentq
 from scipy.special import bernoulli
 
-from confest._counts import Floats
+from confest._inputs.numbers import Floats
 
 # A prior this many times stronger than the largest row adds 0.01% to that row's variance, which
 # is as good as none. Past the absolute limit, rounding hides the slope.
