@@ -37,8 +37,8 @@ nav:
       - trees.md
   - The kernel:
       - method.md
-      - accuracy.md
-      - speed.md
+      - benchmarks/accuracy.md
+      - benchmarks/bounds.md
   - Reference:
       - api.md
       - limits.md
