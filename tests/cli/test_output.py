@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from confest.cli._output import replacing
+from confest.cli._writing.output import replacing
 
 TABLE = "id,n,x\n007,10,3\nZoë,7,7\nnone,5,\n"
 

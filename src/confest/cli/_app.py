@@ -6,12 +6,12 @@ import click
 import pyarrow as pa
 
 from confest import __version__
-from confest.cli._bound import bound
-from confest.cli._demo import demo
-from confest.cli._rank import rank
-from confest.cli._rules import rules
-from confest.cli._table import table
-from confest.cli._terminal import printable
+from confest.cli._commands.bound import bound
+from confest.cli._commands.demo import demo
+from confest.cli._commands.rank import rank
+from confest.cli._commands.rules import rules
+from confest.cli._commands.table import table
+from confest.cli._writing.terminal import printable
 
 
 class _Commands(click.Group):

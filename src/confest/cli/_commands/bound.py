@@ -6,8 +6,8 @@ import click
 import pyarrow as pa
 
 from confest.bounds import lower_bound, upper_bound
-from confest.cli import _options as options
-from confest.cli._output import emit
+from confest.cli._commands import options
+from confest.cli._writing.output import emit
 
 
 # Unknown options pass as arguments, so that a negative count is refused as a count.

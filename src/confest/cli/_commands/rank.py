@@ -10,13 +10,13 @@ import pyarrow as pa
 
 from confest import estimators, ranking
 from confest._inputs.numbers import Floats
-from confest.cli import _options as options
-from confest.cli._counts import with_counts
-from confest.cli._labels import note_lookalikes
-from confest.cli._output import emit
-from confest.cli._reader import read_table
-from confest.cli._sheet import distinct_names
-from confest.cli._terminal import SHOWN_ROWS, note, progress
+from confest.cli._commands import options
+from confest.cli._reading.counts import with_counts
+from confest.cli._reading.labels import note_lookalikes
+from confest.cli._reading.reader import read_table
+from confest.cli._reading.sheet import distinct_names
+from confest.cli._writing.output import emit
+from confest.cli._writing.terminal import SHOWN_ROWS, note, progress
 from confest.priors import BetaPrior
 
 _Prior = tuple[float, float]
@@ -124,7 +124,7 @@ def rank(
     counts = [trials, successes, "score"]
     labels = keys or [name for name in ranked.column_names if name not in counts][:1]
     if plot:
-        from confest.cli._plots import plot_ranking
+        from confest.cli._writing.plots import plot_ranking
 
         plot_ranking(plot, ranked, trials, successes, labels, alpha, prior, top)
     emit([ranked], output, stream_format, essential=labels + counts, shown_rows=top or SHOWN_ROWS)

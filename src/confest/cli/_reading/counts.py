@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from confest._inputs.numbers import MOST_TRIALS
-from confest.cli._sheet import Sheet
-from confest.cli._terminal import note
+from confest.cli._reading.sheet import Sheet
+from confest.cli._writing.terminal import note
 
 AMBIGUOUS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 

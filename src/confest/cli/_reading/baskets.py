@@ -7,10 +7,10 @@ from textwrap import shorten
 
 import pyarrow as pa
 
-from confest.cli._delimited import split_rows
-from confest.cli._labels import clean_labels, note_lookalikes
-from confest.cli._source import SEPARATORS
-from confest.cli._terminal import note
+from confest.cli._reading.delimited import split_rows
+from confest.cli._reading.labels import clean_labels, note_lookalikes
+from confest.cli._reading.source import SEPARATORS
+from confest.cli._writing.terminal import note
 
 _SAMPLE_CHARACTERS = 1 << 20
 _PREAMBLE = re.compile(r'(?:(?:"?# .*|"?sep=(?P<separator>.).*|[ \t]*)\n)*')

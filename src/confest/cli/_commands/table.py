@@ -7,8 +7,8 @@ import click
 import numpy as np
 import pyarrow as pa
 
-from confest.cli import _options as options
-from confest.cli._output import emit
+from confest.cli._commands import options
+from confest.cli._writing.output import emit
 from confest.estimators import MLE, Estimator, LowerBound, PosteriorMean
 
 _PIECE_ROWS = 1 << 18

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from confest._support.threads import get_num_threads
 from confest.bounds import lower_bound
-from confest.cli._terminal import progress, show
+from confest.cli._writing.terminal import progress, show
 
 _Result = TypeVar("_Result")
 _ALPHA = 0.99

@@ -6,8 +6,8 @@ import unicodedata
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from confest.cli._formulas import unescape_formulas
-from confest.cli._terminal import note
+from confest.cli._writing.formulas import unescape_formulas
+from confest.cli._writing.terminal import note
 
 _TYPESET = {"'": "[\u2018\u2019]", '"': "[\u201c\u201d]", "-": "[\u2010-\u2015]"}
 

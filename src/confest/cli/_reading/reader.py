@@ -6,9 +6,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from confest._inputs.arrow import without_views
-from confest.cli._delimited import read_delimited
-from confest.cli._sheet import Sheet, distinct_names, find_column
-from confest.cli._source import is_parquet, open_source, read_text
+from confest.cli._reading.delimited import read_delimited
+from confest.cli._reading.sheet import Sheet, distinct_names, find_column
+from confest.cli._reading.source import is_parquet, open_source, read_text
 
 
 def read_table(

@@ -15,8 +15,8 @@ import pyarrow.csv as arrow_csv
 import pyarrow.parquet as pq
 
 from confest._support.files import draft_of
-from confest.cli._formulas import escape_formulas
-from confest.cli._terminal import show
+from confest.cli._writing.formulas import escape_formulas
+from confest.cli._writing.terminal import show
 
 STREAM_FORMATS = ("table", "csv", "json")
 FILE_SUFFIXES = (".csv", ".json", ".parquet")

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from confest._support.spelling import did_you_mean, listed
-from confest.cli._labels import column_key
-from confest.cli._terminal import note
+from confest.cli._reading.labels import column_key
+from confest.cli._writing.terminal import note
 
 
 @dataclass(frozen=True)

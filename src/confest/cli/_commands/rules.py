@@ -12,10 +12,10 @@ import pyarrow as pa
 from click.core import ParameterSource
 
 from confest._support.spelling import did_you_mean
-from confest.cli import _options as options
-from confest.cli._labels import clean_labels
-from confest.cli._output import chosen_format, destination, emit
-from confest.cli._terminal import SHOWN_ROWS, note, progress
+from confest.cli._commands import options
+from confest.cli._reading.labels import clean_labels
+from confest.cli._writing.output import chosen_format, destination, emit
+from confest.cli._writing.terminal import SHOWN_ROWS, note, progress
 from confest.estimators import LowerBound
 
 if TYPE_CHECKING:
@@ -112,7 +112,7 @@ def rules(
     """
     # Imported here, so that the other commands start without SciPy's sparse matrices.
     import confest.rules
-    from confest.cli._transactions import read_basket_file, read_order_lines
+    from confest.cli._reading.transactions import read_basket_file, read_order_lines
 
     options.refuse_to_overwrite(file, output)
     if pairs:
@@ -159,7 +159,7 @@ def rules(
             hint = ": no basket has two items. A cell is one item, even if it has commas in quotes"
         note("no rule was found" + (hint if len(baskets) else ""))
     if plot:
-        from confest.cli._plots import plot_rules
+        from confest.cli._writing.plots import plot_rules
 
         plot_rules(plot, found, top)
     _emit(found, output, stream_format, top or SHOWN_ROWS)

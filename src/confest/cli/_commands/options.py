@@ -11,8 +11,8 @@ import click
 
 from confest._inputs.numbers import MOST_TRIALS
 from confest._support.extras import require
-from confest.cli._counts import AMBIGUOUS
-from confest.cli._output import FILE_SUFFIXES, STREAM_FORMATS
+from confest.cli._reading.counts import AMBIGUOUS
+from confest.cli._writing.output import FILE_SUFFIXES, STREAM_FORMATS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from confest import plot
-from confest.cli._output import replacing
-from confest.cli._terminal import note
+from confest.cli._writing.output import replacing
+from confest.cli._writing.terminal import note
 from confest.rules import Rules
 
 _DEFAULT_ROWS = 20

@@ -17,9 +17,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
-from confest.cli._labels import clean_labels, column_key
-from confest.cli._sheet import Sheet, distinct_names, find_column
-from confest.cli._source import SEPARATORS
+from confest.cli._reading.labels import clean_labels, column_key
+from confest.cli._reading.sheet import Sheet, distinct_names, find_column
+from confest.cli._reading.source import SEPARATORS
 
 _HEAD_ROWS = 100
 _HEAD_CHARACTERS = 1 << 20

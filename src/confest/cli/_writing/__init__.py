@@ -1,0 +1,1 @@
+"""Writing results to the terminal, a pipe or a file."""
