@@ -3,14 +3,16 @@
 A library is looked at only if the caller has imported it.
 """
 
-import sys
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
+from confest._inputs.columns import column_values as column_values
+from confest._inputs.columns import frame_values, imported_types
 from confest._inputs.counts import InvalidCountsError
+from confest._inputs.numbers import MOST_TRIALS, with_missing
 
 # Called as function(*operands, lazy=...), with NaN for missing entries. When `lazy` is true it
 # runs later, perhaps on dummy values, and must not raise for invalid ones.
@@ -23,7 +25,7 @@ def evaluate(function: Elementwise, *operands: Any, lazy: bool = False) -> Any:
     if not _PLAIN.issuperset(map(type, operands)):
         present = []
         for module, names, handler in _HANDLERS:
-            kinds = _imported_types(module, names)
+            kinds = imported_types(module, names)
             if found := [k for k, operand in enumerate(operands) if isinstance(operand, kinds)]:
                 present.append((module, handler, found))
         if present:
@@ -46,24 +48,18 @@ def _refuse_mixture(modules: set[str]) -> None:
 def is_lazy(operand: Any) -> bool:
     if hasattr(type(operand), "__dask_graph__"):  # xarray has the method, with or without Dask
         return operand.__dask_graph__() is not None
-    return isinstance(operand, _imported_types("polars", "Expr"))
+    return isinstance(operand, imported_types("polars", "Expr"))
 
 
 def computed(*operands: Any) -> tuple[Any, ...]:
     """The operands in memory. Dask collections are computed together, so shared work runs once."""
-    if any(isinstance(operand, _imported_types("polars", "Expr")) for operand in operands):
+    if any(isinstance(operand, imported_types("polars", "Expr")) for operand in operands):
         raise TypeError("a Polars expression holds no values yet; pass the table's columns")
     if not any(map(is_lazy, operands)):
         return operands
     from dask.base import compute
 
     return tuple(compute(*operands, traverse=False))  # type: ignore[no-untyped-call]
-
-
-def _imported_types(module: str, names: str) -> tuple[type, ...]:
-    # Another thread may be in the middle of the import.
-    found = (getattr(sys.modules.get(module), name, None) for name in names.split())
-    return tuple(kind for kind in found if kind is not None)
 
 
 def _on_xarray(inner: Elementwise, operands: list[Any], found: list[int]) -> Any:
@@ -126,7 +122,7 @@ def _on_pandas(inner: Elementwise, operands: list[Any], found: list[int]) -> Any
     dtypes = {d for o in originals for d in (o.dtypes if o.ndim == 2 else [o.dtype])}
     extended = any(not isinstance(dtype, np.dtype) for dtype in dtypes)
     for k in found:
-        operands[k] = _pandas_values(operands[k])
+        operands[k] = (frame_values if operands[k].ndim == 2 else column_values)(operands[k])
     try:
         values = np.ma.filled(inner(*operands), np.nan)
     except InvalidCountsError as error:
@@ -146,18 +142,6 @@ def _on_pandas(inner: Elementwise, operands: list[Any], found: list[int]) -> Any
         return result.astype("double[pyarrow]")
     nullable = extended and any(getattr(dtype, "na_value", None) is pd.NA for dtype in dtypes)
     return result.astype("Float64") if nullable else result
-
-
-def _pandas_values(labelled: Any) -> Any:
-    values = np.asarray(labelled)
-    # A frame of nullable numbers arrives as objects, which are slow to read one by one.
-    if (
-        labelled.ndim == 2
-        and values.dtype == object
-        and all(d.kind != "O" for d in labelled.dtypes)
-    ):
-        return np.column_stack([np.asarray(column) for _, column in labelled.items()])
-    return values
 
 
 def _align(operands: list[Any], labelled: list[int]) -> list[Any]:
@@ -191,8 +175,16 @@ def _align(operands: list[Any], labelled: list[int]) -> list[Any]:
                 "pass .to_numpy() to pair by position"
             )
         for k in labelled:
-            operands[k] = operands[k].reindex(axes[number], axis=number)
+            operands[k] = _reindexed(operands[k], axes[number], number)
     return axes
+
+
+def _reindexed(labelled: Any, labels: Any, axis: int) -> Any:
+    """New labels turn integers into doubles, which must not round a count into range."""
+    frame = labelled.to_frame() if labelled.ndim == 1 else labelled
+    if (frame.select_dtypes([np.int64, np.uint64]) == MOST_TRIALS + 1).any(axis=None):
+        labelled = labelled.astype(object)
+    return labelled.reindex(labels, axis=axis)
 
 
 def _shared_name(columns: list[Any]) -> Any:
@@ -206,7 +198,7 @@ def _on_polars(inner: Elementwise, operands: list[Any], found: list[int]) -> Any
     if not all(isinstance(column, pl.Series) for column in columns):
         raise TypeError("a Polars DataFrame is not a column of counts; pass its columns")
     for k in found:
-        operands[k] = operands[k].to_numpy()
+        operands[k] = column_values(operands[k])
     values = _one_column(inner(*operands))
     nulls = [column.is_null().to_numpy() for column in columns if column.null_count()]
     result = pl.Series(columns[0].name, values)
@@ -218,7 +210,7 @@ def _on_arrow(inner: Elementwise, operands: list[Any], found: list[int]) -> Any:
 
     columns = [operands[k] for k in found]
     for k in found:
-        operands[k] = operands[k].to_numpy(zero_copy_only=False)
+        operands[k] = column_values(operands[k])
     values = _one_column(inner(*operands))
     nulls = [np.asarray(column.is_null()) for column in columns if column.null_count]
     result = pa.array(values, mask=_union(nulls, values.shape) if nulls else None)
@@ -235,7 +227,7 @@ def _on_masked(inner: Elementwise, operands: list[Any], found: list[int]) -> Any
     masks = [np.ma.getmaskarray(operands[k]) for k in found]
     for k, mask in zip(found, masks, strict=True):
         data = np.ma.getdata(operands[k])
-        operands[k] = np.where(mask, np.float64(np.nan), data) if mask.any() else data
+        operands[k] = with_missing(data, mask) if mask.any() else data
     values = inner(*operands)
     return np.ma.MaskedArray(values, _union(masks, np.shape(values)))
 

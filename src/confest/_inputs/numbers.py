@@ -17,10 +17,37 @@ _REAL = (numbers.Real, Decimal, np.bool_)
 def as_numbers(values: Any, name: str) -> NDArray[Any]:
     """An array of a type that the ufuncs take, with NaN for missing entries."""
     array = np.asarray(values)
-    if array.dtype.kind in "biuf" and array.dtype.itemsize <= 8:
-        return array
+    if _is_plain(array):
+        mixed = isinstance(values, list | tuple) and array.dtype == np.float64
+        if not (mixed and (array == MOST_TRIALS).any()):
+            return array
+        array = np.array(values, dtype=object)  # an integer beside a float may have been rounded
     floats = [as_float(value, name) for value in array.flat]
     return np.array(floats, dtype=np.float64).reshape(array.shape)
+
+
+def _is_plain(array: NDArray[Any]) -> bool:
+    return array.dtype.kind in "biuf" and array.dtype.itemsize <= 8
+
+
+def as_doubles(numbers: NDArray[Any], *, copy: bool = False) -> Floats:
+    """What `as_numbers` gave, as contiguous float64, with no count rounded into range."""
+    doubles = np.array(numbers, dtype=np.float64, order="C", copy=copy or None)
+    wide = numbers.dtype.kind in "iu" and numbers.dtype.itemsize == 8
+    if wide and numbers.max(initial=0) > MOST_TRIALS:
+        doubles[numbers == MOST_TRIALS + 1] = MOST_TRIALS + 2
+    return doubles
+
+
+def with_missing(values: NDArray[Any], missing: Any) -> NDArray[Any]:
+    """A copy with NaN where `missing` is true: doubles, or objects if these are not yet numbers."""
+    if not _is_plain(values):
+        # astype(object) would turn nanosecond times into integers.
+        objects = np.fromiter(values.flat, object, values.size).reshape(values.shape)
+        return np.where(missing, np.nan, objects)
+    doubles = as_doubles(values, copy=True)
+    np.copyto(doubles, np.nan, where=missing)
+    return doubles
 
 
 def as_float(value: Any, name: str) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from confest._inputs.containers import computed, evaluate
 from confest._inputs.elementwise import usable_counts
-from confest._inputs.numbers import Floats
+from confest._inputs.numbers import Floats, as_numbers
 
 
 def paired_counts(n: Any, x: Any) -> tuple[Floats, Floats]:
@@ -32,7 +32,7 @@ def paired(
 
 
 def _rows_of_counts(n: Any, x: Any) -> tuple[Floats, Floats]:
-    n, x = np.asarray(n), np.asarray(x)
+    n, x = as_numbers(n, "n"), as_numbers(x, "x")
     if np.broadcast(n, x).size > max(n.size, x.size):
         raise ValueError(
             f"n has shape {n.shape} and x has shape {x.shape}, which would pair each count with "
