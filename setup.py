@@ -1,6 +1,7 @@
-"""Builds every .pyx under src/ against Python's stable ABI."""
+"""Builds every .pyx under src/, against Python's stable ABI where there is one."""
 
 import os
+import sysconfig
 from pathlib import Path
 
 import numpy
@@ -11,7 +12,18 @@ from setuptools.command.build_ext import build_ext
 SOURCE = Path("src")
 KERNEL = SOURCE / "confest" / "_kernel"
 AVX2_SOURCE = KERNEL / "block_avx2.c"
-C_SOURCES = {"strided": [KERNEL / "block_baseline.c", AVX2_SOURCE]}
+C_SOURCES = {"_core": [KERNEL / "block_baseline.c", AVX2_SOURCE]}
+# Free-threaded Python has no stable ABI.
+STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
+# Set here, so that they also hold for the code in .pxd files.
+DIRECTIVES = {
+    "auto_pickle": False,
+    "boundscheck": False,
+    "cdivision": True,
+    "freethreading_compatible": True,
+    "initializedcheck": False,
+    "wraparound": False,
+}
 
 # Fusing a multiply and an add would break the double-double arithmetic, so only the SIMD code
 # does it, explicitly. From Visual Studio 2022 on, /fp:precise does not fuse.
@@ -59,10 +71,10 @@ def extension(pyx: Path) -> Extension:
         depends=[path.as_posix() for path in KERNEL.glob("*.h")],
         include_dirs=[pyx.parent.as_posix(), KERNEL.as_posix(), numpy.get_include()],
         define_macros=[
-            ("Py_LIMITED_API", "0x030B0000"),
+            *([("Py_LIMITED_API", "0x030B0000")] if STABLE_ABI else []),
             ("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"),
         ],
-        py_limited_api=True,
+        py_limited_api=STABLE_ABI,
     )
 
 
@@ -70,8 +82,9 @@ setup(
     ext_modules=cythonize(
         [extension(pyx) for pyx in sorted(SOURCE.rglob("*.pyx"))],
         build_dir="build/cython",
+        compiler_directives=DIRECTIVES,
         include_path=[str(SOURCE)],
     ),
     cmdclass={"build_ext": BuildWithFlags},
-    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+    options={"bdist_wheel": {"py_limited_api": "cp311"}} if STABLE_ABI else {},
 )

@@ -30,7 +30,7 @@ SETTINGS = [
 def constant(name: str, file: str) -> list[float]:
     """Read a limit from the kernel's source, so that --check fails if one moves."""
     text = (ROOT / "src/confest/_kernel" / file).read_text(encoding="utf-8")
-    found = re.search(rf"\b{name}(?:\[\])?(?: = | )[({{\[]?([-+.,\de\s]+)", text)
+    found = re.search(rf"\b{name}(?:\[\w*\])?(?: = | )[({{\[]?([-+.,\de\s]+)", text)
     assert found, name
     return [float(number) for number in found[1].replace(",", " ").split()]
 
@@ -43,7 +43,7 @@ def counts(alpha: float, prior_few: float, prior_many: float) -> Iterator[tuple[
     """Pairs of the smaller count and the larger."""
     (side,), (rows,) = constant("TABLE_SIDE", "block.h"), constant("EDGE_COUNTS", "block.h")
     (least_large,) = constant("EDGE_LEAST_LARGE", "block.h")
-    first_tier = constant("TIER_SHAPES", "plan.pyx")[0]
+    first_tier = constant("TIER_SHAPES", "block.h")[0]
     spread = NormalDist().inv_cdf(alpha) ** 2 + constant("CENTRAL_Z_OFFSET", "coefficients.h")[0]
     tiers = [spread / reach for reach in constant("CENTRAL_REACH", "coefficients.h")[8::2]]
     (batch_small,) = constant("BATCH_SMALL_BELOW", "block_solver.h")

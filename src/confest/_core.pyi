@@ -1,5 +1,8 @@
 import numpy as np
 
+SIMD_PATH: str
+HAS_AVX2: bool
+
 lower_bound: np.ufunc
 upper_bound: np.ufunc
 betaincinv: np.ufunc

@@ -1,11 +1,13 @@
-# cython: cdivision=True
 """The ufuncs: their loops, threads, signals and floating-point flags. No mathematics."""
+
+import os
 
 cimport numpy as cnp
 from libc.stdlib cimport free, malloc
 
+from confest._kernel.block cimport BlockPath, confest_baseline_path, confest_best_path
 from confest._kernel.native cimport Thread, join_thread, start_thread, take_ticket
-from confest._kernel.plan cimport release_plan
+from confest._kernel.plan cimport Cache, open_cache, release_plan
 from confest._kernel.strided cimport (
     FLOAT64,
     Column,
@@ -86,6 +88,18 @@ cdef struct Team:
 
 cdef double UNIFORM = 1, NO_PRIOR = 0
 cdef void* thread_setting = <void*>get_num_threads
+cdef Cache cache
+cdef const BlockPath* path = confest_best_path()
+
+open_cache(&cache)
+_requested = os.environ.get("CONFEST_SIMD", "").strip().lower()
+if _requested == "baseline":
+    path = &confest_baseline_path
+elif _requested not in ("", path.name.decode()):
+    raise ValueError(f"CONFEST_SIMD is {_requested!r}; set it to 'baseline', or unset it")
+
+SIMD_PATH = path.name.decode()
+HAS_AVX2 = path != &confest_baseline_path
 
 
 cdef Py_ssize_t run_next_chunk(Team* team) noexcept nogil:
@@ -178,7 +192,8 @@ cdef void run_loop(
             job.out_overlaps_input = True
             may_share = may_share and column.data == job.out.data and strides[k] == job.out.stride
 
-    attach_plan(&job, count)
+    job.path = path
+    attach_plan(&job, &cache, count)
     cdef Team team = Team(&job, count, CHUNK if job.plan else SOLVER_CHUNK, 0, False, False)
     lead(&team, may_share)
     if job.plan:
@@ -191,6 +206,39 @@ cdef void run_loop(
         feraiseexcept(FE_INVALID)
 
 
+cdef double one_quantile(double first, double second, double level, bint shapes) noexcept nogil:
+    """One element with `level` above it, by the same routes as an array."""
+    cdef double result
+    cdef Outcome outcome = Outcome(invalid=False, solved=0)
+    cdef Column prior = Column(<char*>(&NO_PRIOR if shapes else &UNIFORM), 0, FLOAT64)
+    cdef Job job = Job(
+        first=Column(<char*>&first, 0, FLOAT64),
+        second=Column(<char*>&second, 0, FLOAT64),
+        level=Column(<char*>&level, 0, FLOAT64),
+        prior_a=prior,
+        prior_b=prior,
+        out=Column(<char*>&result, 0, FLOAT64),
+        takes_shapes=shapes,
+        level_is_upper_tail=True,
+        out_overlaps_input=False,
+        path=path,
+        plan=NULL,
+    )
+    attach_plan(&job, &cache, 1)
+    run_range(&job, 0, 1, &outcome)
+    if job.plan:
+        release_plan(job.plan)
+    return result
+
+
+cdef double lower_bound_of(double n, double x, double alpha) noexcept nogil:
+    return one_quantile(n, x, alpha, shapes=False)
+
+
+cdef double betainccinv_of(double a, double b, double p) noexcept nogil:
+    return one_quantile(a, b, p, shapes=True)
+
+
 cdef struct Registration:  # NumPy keeps pointers into this for the life of the process
     Loop loops[STORAGES * STORAGES]
     void* settings[STORAGES * STORAGES]
@@ -198,16 +246,12 @@ cdef struct Registration:  # NumPy keeps pointers into this for the life of the 
     char types[STORAGES * STORAGES * 6]
 
 
-cdef Registration registrations[6]
-cdef int registered = 0
-
-
 cdef object new_ufunc(
     const char* name, const char* doc, bint upper_tail, bint shapes=False, bint prior=False
 ):
-    global registered
-    cdef Registration* entry = &registrations[registered]
-    registered += 1
+    cdef Registration* entry = <Registration*>malloc(sizeof(Registration))
+    if not entry:
+        raise MemoryError
     # In the order of Storage. NumPy takes the first loop that it can cast to safely.
     numbers = [cnp.NPY_INT32, cnp.NPY_INT64, cnp.NPY_UINT64, cnp.NPY_FLOAT64]
     storages = [FLOAT64] if shapes else range(STORAGES)

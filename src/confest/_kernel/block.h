@@ -23,6 +23,9 @@ enum {
     BATCH_SIZE = 128
 };
 
+/* Each tier of the central series takes the lowest even order that serves this smaller shape. */
+static const double TIER_SHAPES[CENTRAL_TIERS] = {64, 256, 2048};
+
 /* What a block's two inputs hold. */
 typedef enum { INTEGER_COUNTS, REAL_COUNTS, SHAPES } InputKind;
 

@@ -14,6 +14,8 @@ cdef extern from "block.h" nogil:
         CENTRAL_SIZE
         BATCH_SIZE
 
+    const double TIER_SHAPES[]
+
     ctypedef enum InputKind:
         INTEGER_COUNTS
         REAL_COUNTS

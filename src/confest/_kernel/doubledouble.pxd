@@ -1,4 +1,3 @@
-# cython: cdivision=True
 # Double-double arithmetic, with the logarithm and exponential that the general solver needs.
 
 from libc.math cimport exp, fabs

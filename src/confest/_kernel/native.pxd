@@ -8,7 +8,7 @@ cdef extern from "native.h" nogil:
     long take_ticket(long* counter)
     void finish_writes()
 
-    # Each module has a lock of its own.
+    # The lock of the plans' cache.
     void lock()
     void unlock()
     void keep_lock_safe_across_fork()

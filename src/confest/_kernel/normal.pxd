@@ -1,4 +1,3 @@
-# cython: cdivision=True
 # The standard normal quantile of a tail in (0, 1/2].
 
 from libc.math cimport erfc, exp, log

@@ -4,7 +4,7 @@ import platform
 
 import numpy as np
 
-from confest._kernel.strided import SIMD_PATH
+from confest._core import SIMD_PATH
 from confest._support.threads import get_num_threads
 from confest._version import VERSION
 

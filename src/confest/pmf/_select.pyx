@@ -14,7 +14,7 @@ from libc.math cimport INFINITY, exp, fabs, log, log2
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy
 
-from confest._kernel.strided import SIMD_PATH
+from confest._core import SIMD_PATH
 
 include "_select_hinges.pxi"
 include "_select_histogram.pxi"

@@ -23,7 +23,7 @@ from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc, qsort
 from libc.string cimport memcmp, memcpy, memmove
 
-from confest._kernel.solver cimport beta_quantile
+from confest._core cimport betainccinv_of
 
 import numpy as np
 

@@ -67,8 +67,8 @@ cdef class Scorer:
         cdef Tally* cached = &self.cache[cache_slot(n, x, group)]
         if cached.n != n or cached.x != x or cached.group != group:
             cached.n, cached.x, cached.group = n, x, group
-            cached.score = self.scale[group] * beta_quantile(
-                x + 1.0, (n - x) + self.prior_failures[group], 1 - self.alpha, self.alpha
+            cached.score = self.scale[group] * betainccinv_of(
+                x + 1.0, (n - x) + self.prior_failures[group], self.alpha
             )
         return cached[0]
 

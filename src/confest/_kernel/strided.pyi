@@ -1,1 +1,0 @@
-SIMD_PATH: str
