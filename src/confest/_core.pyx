@@ -158,6 +158,10 @@ cdef inline bint overlaps(const Column* one, const Column* other, Py_ssize_t cou
     )
 
 
+cdef inline Column scalar(double* value) noexcept nogil:
+    return Column(<char*>value, 0, FLOAT64)
+
+
 cdef void run_loop(
     char** data, const cnp.npy_intp* dimensions, const cnp.npy_intp* strides, void* settings
 ) noexcept nogil:
@@ -178,8 +182,7 @@ cdef void run_loop(
         job.prior_a = Column(data[3], strides[3], FLOAT64)
         job.prior_b = Column(data[4], strides[4], FLOAT64)
     else:
-        job.prior_a = Column(<char*>(&NO_PRIOR if loop.takes_shapes else &UNIFORM), 0, FLOAT64)
-        job.prior_b = job.prior_a
+        job.prior_a = job.prior_b = scalar(&NO_PRIOR if loop.takes_shapes else &UNIFORM)
     job.takes_shapes, job.level_is_upper_tail = loop.takes_shapes, loop.level_is_upper_tail
 
     # An output that is an input, shifted, is only right if the elements are taken in order.
@@ -210,20 +213,12 @@ cdef double one_quantile(double first, double second, double level, bint shapes)
     """One element with `level` above it, by the same routes as an array."""
     cdef double result
     cdef Outcome outcome = Outcome(invalid=False, solved=0)
-    cdef Column prior = Column(<char*>(&NO_PRIOR if shapes else &UNIFORM), 0, FLOAT64)
-    cdef Job job = Job(
-        first=Column(<char*>&first, 0, FLOAT64),
-        second=Column(<char*>&second, 0, FLOAT64),
-        level=Column(<char*>&level, 0, FLOAT64),
-        prior_a=prior,
-        prior_b=prior,
-        out=Column(<char*>&result, 0, FLOAT64),
-        takes_shapes=shapes,
-        level_is_upper_tail=True,
-        out_overlaps_input=False,
-        path=path,
-        plan=NULL,
-    )
+    cdef Job job
+    job.first, job.second = scalar(&first), scalar(&second)
+    job.level, job.out = scalar(&level), scalar(&result)
+    job.prior_a = job.prior_b = scalar(&NO_PRIOR if shapes else &UNIFORM)
+    job.takes_shapes, job.level_is_upper_tail, job.out_overlaps_input = shapes, True, False
+    job.path = path
     attach_plan(&job, &cache, 1)
     run_range(&job, 0, 1, &outcome)
     if job.plan:

@@ -42,7 +42,9 @@ cdef struct Residual:
     double slope  # its derivative in logit x
 
 
-cdef inline Wide continued_fraction(double a, double b, double x, double y, Wide gap) noexcept nogil:
+cdef inline Wide continued_fraction(
+    double a, double b, double x, double y, Wide gap
+) noexcept nogil:
     """x^a y^b / (B(a, b) I_x(a, b)), given gap = a y - b x > -1."""
     cdef Wide first = first_term(a, gap)
     cdef Steed state = before_later_terms(a)

@@ -142,7 +142,9 @@ cdef inline Point iterate(const Equation* equation, double t) noexcept nogil:
     return point
 
 
-cdef inline Point solve_lower_tail(double a, double b, double p, Wide log_p, double z) noexcept nogil:
+cdef inline Point solve_lower_tail(
+    double a, double b, double p, Wide log_p, double z
+) noexcept nogil:
     """The root of I_x(a, b) = p <= 1/2, whose normal deviate is about -z."""
     if b == 1:
         return root_of_power(log_p, a)
