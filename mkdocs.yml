@@ -25,8 +25,6 @@ nav:
       - estimators.md
       - ranking.md
       - plots.md
-      - command-line.md
-      - paper.md
   - Rules:
       - rules.md
       - dask.md
@@ -35,13 +33,27 @@ nav:
       - distributions.md
       - ngrams.md
       - trees.md
-  - The kernel:
-      - method.md
-      - benchmarks/accuracy.md
-      - benchmarks/bounds.md
+  - Command line:
+      - command-line.md
+      - input-files.md
   - Reference:
       - api.md
       - limits.md
+      - formats.md
+      - migrating.md
       - platforms.md
+  - Benchmarks:
+      - benchmarks/index.md
+      - benchmarks/bounds.md
+      - benchmarks/accuracy.md
+      - benchmarks/ranking.md
+      - benchmarks/paper.md
+      - benchmarks/rules.md
+      - benchmarks/distributions.md
+      - benchmarks/ngrams.md
+      - benchmarks/trees.md
+  - Internals:
+      - method.md
+      - algorithms.md
       - architecture.md
       - contributing.md
