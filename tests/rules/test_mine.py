@@ -1,6 +1,11 @@
 import signal
+import subprocess
+import sys
 import threading
-import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
+from fractions import Fraction
+from functools import partial
 from itertools import combinations, islice
 
 import numpy as np
@@ -60,6 +65,32 @@ def test_equals_brute_force_among_ties(by, keep_redundant, top):
     assert rows(mine(baskets, top, 3, by, keep_redundant=keep_redundant)) == expected
 
 
+@pytest.mark.filterwarnings("ignore:alpha")
+@pytest.mark.parametrize("alpha", [5e-324, 1e-40, 1e-16, 1e-15, 1e-13, 1 - 2**-53])
+def test_equals_brute_force_where_rounding_decides(alpha):
+    """Near alpha = 0, different counts give scores that are equal or a few ulp apart."""
+    rng = np.random.default_rng(1)
+    for _ in range(25):
+        baskets = random_baskets(rng, most_items=8)
+        settings = random_settings(rng, baskets) | {"alpha": alpha}
+        assert rows(mine(baskets, **settings)) == best_rules(baskets, **settings), settings
+
+
+@pytest.mark.parametrize("alpha", [0.5, 0.99])
+@pytest.mark.parametrize("top", [1, 4, 30, 1000])
+def test_equals_brute_force_by_lift_where_consequents_are_nearly_everywhere(alpha, top):
+    """The posterior is then almost a point at 1, where Cantelli's bound has no room to spare."""
+    held = np.random.default_rng(2).random((4000, 7)) > [3e-4, 5e-4, 1e-3, 2e-3, 0.3, 0.5, 0.9]
+    baskets = [np.flatnonzero(row).tolist() for row in held]
+    expected = best_rules(baskets, top, 3, "lift", alpha, consequents=range(4))
+    assert rows(mine(baskets, top, 3, "lift", alpha, consequents=range(4))) == expected
+
+
+@pytest.mark.parametrize("alpha", [Fraction(3, 4), Decimal("0.75"), np.float32(0.75)])
+def test_alpha_may_be_any_kind_of_number(alpha):
+    assert mine(shop(), alpha=alpha) == mine(shop(), alpha=0.75)
+
+
 @pytest.mark.parametrize("alpha", [0.9, 0.99])
 def test_a_confidence_score_has_the_bits_of_lower_bound(alpha):
     rules = mine(shop(n_baskets=5000), top=3000, alpha=alpha)
@@ -94,6 +125,14 @@ def test_threads_and_order_do_not_matter(by, threads):
         assert mine(shuffled, 500, 4, by) == expected
 
 
+def test_searches_may_run_side_by_side():
+    data = Transactions.from_baskets(shop(n_baskets=2000, n_items=100))
+    calls = [partial(mine, data, 300, 3, by, alpha) for by in SCORES for alpha in (0.8, 0.95)]
+    with ThreadPoolExecutor(len(calls)) as pool:
+        together = list(pool.map(lambda call: call(), calls))
+    assert together == [call() for call in calls]
+
+
 def test_an_item_in_every_basket_is_no_consequent_by_lift():
     baskets = [[*basket, "bag"] for basket in shop()]
     assert "bag" not in mine(baskets, 10**5, 2, "lift", keep_redundant=True)["consequent"]
@@ -116,12 +155,38 @@ def test_one_consequent_may_be_given_bare():
 def test_long_baskets_are_not_enumerated(by, keep_redundant, copies):
     """There are 4e10 rules here."""
     data = Transactions.from_baskets([range(700)] * copies + [["other"]] * 5 * copies)
-    tracemalloc.start()
     rules = mine(data, by=by, keep_redundant=keep_redundant)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
     assert [rule[:4] for rule in rules] == [((0,), k, copies, copies) for k in range(1, 101)]
-    assert peak < 50e6
+
+
+# tracemalloc misses what the search takes with malloc, and ru_maxrss starts at the parent's peak.
+MEASURE_MEMORY = """
+import re
+from pathlib import Path
+import confest
+from confest.rules import Transactions, mine
+
+def peak():
+    return int(re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1]) / 1000
+
+confest.set_num_threads(2)
+inputs = [Transactions.from_baskets([range(700)] * k + [["other"]] * 5 * k) for k in (1, 300)]
+mine([[1, 2]])
+before = peak()
+for data in inputs:
+    for by in ("confidence", "lift"):
+        for keep_redundant in (False, True):
+            mine(data, by=by, keep_redundant=keep_redundant)
+print(peak() - before)
+mine(inputs[0], top=480_000, max_antecedent=1, progress=lambda *_: print(peak() - before))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+def test_long_baskets_take_little_memory():
+    printed = subprocess.check_output([sys.executable, "-c", MEASURE_MEMORY], text=True)
+    for_100_rules, *_, for_480_000_rules = map(float, printed.split())
+    assert for_100_rules < 30 < for_480_000_rules  # Megabytes. The second is all from malloc.
 
 
 def test_long_rules_among_equals_come_in_label_order():
@@ -163,9 +228,10 @@ def test_ctrl_c_stops_a_search_that_would_take_days():
         ({"max_antecedent": 0}, ValueError, "max_antecedent must be 1 or more"),
         ({"max_antecedent": 17}, ValueError, "at most 16"),
         ({"by": "support"}, ValueError, "'confidence' or 'lift'"),
-        ({"alpha": 99}, ValueError, "between 0 and 1"),
+        ({"alpha": 99}, ValueError, "such as 0.99"),
+        ({"alpha": 0}, ValueError, "between 0 and 1"),
         ({"alpha": 1}, ValueError, "between 0 and 1"),
-        ({"alpha": float("nan")}, ValueError, "between 0 and 1"),
+        ({"alpha": float("nan")}, ValueError, "such as 0.99"),
         ({"consequents": [1, "tea"]}, ValueError, "'tea' is in no basket"),
     ],
 )

@@ -22,7 +22,7 @@ from confest._inputs.labels import (
     numbering,
     positions,
 )
-from confest.rules._twins import first_equal_rows
+from confest.rules._native import first_equal_rows
 
 MAX_BASKETS = 2**31 - 1
 

@@ -3,8 +3,6 @@
 import math
 from collections.abc import Hashable, Iterable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from functools import lru_cache
-from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -12,15 +10,13 @@ from numpy.typing import NDArray
 
 from confest._inputs.labels import NO_ITEM, Codes, clean, positions
 from confest._inputs.options import Progress, checked_progress, positive_integer
+from confest._inputs.parameters import checked_alpha
 from confest._support.threads import get_num_threads
-from confest.bounds import lower_bound
-from confest.rules._columns import Columns, Floats
+from confest.rules._columns import Columns
 from confest.rules._incidence import Incidence, as_python, row_arrays
+from confest.rules._native import LONGEST_ANTECEDENT, Search, Worker, first_equal_rows
 from confest.rules._rules import Rules
-from confest.rules._search import LONGEST_ANTECEDENT, Leaders, Problem, Search, Walker
 from confest.rules._transactions import as_transactions
-from confest.rules._twins import first_equal_rows
-from confest.ufuncs import betainccinv
 
 MOST_RULES = 10_000_000
 _SECONDS_BETWEEN_REPORTS = 0.1
@@ -81,9 +77,9 @@ def mine(
     max_antecedent = positive_integer("max_antecedent", max_antecedent)
     if by not in ("confidence", "lift"):
         raise ValueError(f"by must be 'confidence' or 'lift', not {by!r}")
-    if not isinstance(alpha, Real) or not 0 < float(alpha) < 1:
+    alpha = checked_alpha(alpha)
+    if alpha in (0, 1):  # Every bound would be the same.
         raise ValueError(f"alpha must lie strictly between 0 and 1, such as 0.99, not {alpha!r}")
-    alpha = float(alpha)
     progress = checked_progress(progress)
     data = as_transactions(transactions)._local()
     wanted = _wanted(data, consequents)
@@ -92,38 +88,34 @@ def mine(
     baskets, repeats = data.distinct_baskets()
     top, max_antecedent = _within_limits(np.diff(baskets.indptr), top, max_antecedent)
 
-    def score(n: Any, x: Any, consequent_count: Any) -> Any:
-        if by == "confidence":
-            return lower_bound(n, x, alpha)
-        prior_failures = (data.n_baskets - consequent_count) / consequent_count
-        share = consequent_count / data.n_baskets
-        return betainccinv(x + 1.0, n - x + prior_failures, alpha) / share
-
     item_at, twins_before = _search_order(data)
     by_item = data.matrix.tocsc()[:, item_at]
     distinct_by_item = baskets.tocsc()[:, item_at]
-    problem = Problem(
+    # By lift, consequents with the same count have the same prior.
+    keys = data.counts[item_at] if by == "lift" else np.zeros_like(item_at)
+    group_counts, group_of = np.unique(keys, return_inverse=True)
+    search = Search(
         holders=row_arrays(by_item),
         distinct_holders=row_arrays(distinct_by_item),
         distinct_baskets=row_arrays(distinct_by_item.tocsr()),
         repeats=repeats,
         labels=item_at,
         twins_before=twins_before,
-        wanted=wanted[item_at].view(np.uint8),
+        wanted=wanted[item_at],
+        group_of=group_of.astype(np.int32),
+        group_counts=group_counts.astype(np.int32),
         n_baskets=data.n_baskets,
         by_lift=by == "lift",
         alpha=alpha,
         keep_redundant=bool(keep_redundant),
-        exact_score=lru_cache(maxsize=4096)(score),
+        top=top,
     )
-    leaders = Leaders(problem, top)
-    _run(problem, leaders, max_antecedent, progress)
+    _run(search, data, max_antecedent, progress)
 
-    antecedent, consequent, n, x = leaders.arrays(max_antecedent)
-    final: Floats = score(n, x, data.counts[consequent])
+    antecedent, consequent, n, x, score = search.rules(max_antecedent)
     lengths = (antecedent != NO_ITEM).sum(axis=1)
-    order = np.lexsort((consequent, *antecedent.T[::-1], lengths, -final))
-    found = Columns(data.labels, data.counts, data.n_baskets, antecedent, consequent, n, x, final)
+    order = np.lexsort((consequent, *antecedent.T[::-1], lengths, -score))
+    found = Columns(data.labels, data.counts, data.n_baskets, antecedent, consequent, n, x, score)
     return Rules(found.take(order), by, alpha)
 
 
@@ -170,24 +162,24 @@ def _search_order(data: Incidence) -> tuple[Codes, Codes]:
     return item_at, (np.arange(len(item_at)) - place[first_twin[item_at]]).astype(np.int32)
 
 
-def _run(problem: Problem, leaders: Leaders, max_antecedent: int, progress: Progress) -> None:
+def _run(search: Search, data: Incidence, max_antecedent: int, progress: Progress) -> None:
     """Search one antecedent length at a time, so that short rules raise the bar for long ones."""
-    walkers = [Walker(problem, leaders) for _ in range(min(get_num_threads(), problem.n_items))]
-    total = max(max_antecedent * problem.steps, 1)
-    with ThreadPoolExecutor(max(len(walkers), 1), "confest-mine") as pool:
+    workers = [Worker(search) for _ in range(min(get_num_threads(), len(data.labels)))]
+    steps = data.matrix.nnz
+    total = max(max_antecedent * steps, 1)
+    with ThreadPoolExecutor(max(len(workers), 1), "confest-mine") as pool:
         for length in range(1, max_antecedent + 1):
-            search = Search(length)
+            search.begin(length)
+            reached_length = False
             try:
-                running = {pool.submit(walker.walk, search) for walker in walkers}
+                running = {pool.submit(worker.walk) for worker in workers}
                 while running:
-                    progress(
-                        min((length - 1) * problem.steps + search.steps_done, total - 1), total
-                    )
+                    progress(min((length - 1) * steps + search.steps_done(), total - 1), total)
                     ended, running = wait(running, _SECONDS_BETWEEN_REPORTS, FIRST_EXCEPTION)
                     for walk in ended:
-                        walk.result()
+                        reached_length |= walk.result()
             finally:
                 search.stop()
-            if not search.reached_length:
+            if not reached_length:
                 break
     progress(total, total)

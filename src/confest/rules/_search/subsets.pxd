@@ -1,8 +1,37 @@
-# How many baskets hold a set of items, for the test of redundancy.
+"""How many baskets hold a set of items, for the test of redundancy."""
+
+from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdlib cimport calloc
+from libc.string cimport memcmp
+
+from confest.rules._search.hashing cimport cache_slot
+from confest.rules._search.problem cimport LONGEST, Problem, count_of
+
 
 cdef struct SmallSet:
     int32_t items[3]
     int32_t count
+
+
+cdef inline uint64_t* bits_of(const Problem* problem, int32_t item) noexcept nogil:
+    return problem.bits + item * problem.words_in_row
+
+
+cdef inline bint build_bits(Problem* problem) noexcept nogil:
+    """Give bits to the items that have baskets enough. False if memory ran out."""
+    cdef int64_t i, words = problem.n_baskets // 64 + 1
+    cdef int32_t item, basket, n_rows = 0
+    while n_rows < problem.n_items and count_of(problem, n_rows) >= words // 2:
+        n_rows += 1
+    problem.n_bit_rows, problem.words_in_row = n_rows, words
+    problem.bits = <uint64_t*>calloc(max(n_rows * words, 1), sizeof(uint64_t))
+    if problem.bits == NULL:
+        return False
+    for item in range(n_rows):
+        for i in range(problem.holders.starts[item], problem.holders.starts[item + 1]):
+            basket = problem.holders.entries[i]
+            bits_of(problem, item)[basket >> 6] |= <uint64_t>1 << (basket & 63)
+    return True
 
 
 cdef inline int64_t count_bits(uint64_t word) noexcept nogil:
@@ -12,15 +41,17 @@ cdef inline int64_t count_bits(uint64_t word) noexcept nogil:
     return <int64_t>((word * 0x0101010101010101ULL) >> 56)
 
 
-cdef int32_t count_by_bits(Problem problem, const int32_t* items, int size) noexcept nogil:
+cdef inline int32_t count_by_bits(
+    const Problem* problem, const int32_t* items, int size
+) noexcept nogil:
     cdef const uint64_t* rows[LONGEST + 1]
     cdef int64_t total = 0
     cdef uint64_t word
     cdef Py_ssize_t w
     cdef int k
     for k in range(size):
-        rows[k] = &problem.bits[items[k], 0]
-    for w in range(problem.bits.shape[1]):
+        rows[k] = bits_of(problem, items[k])
+    for w in range(problem.words_in_row):
         word = rows[0][w] & rows[1][w]
         for k in range(2, size):
             word &= rows[k][w]
@@ -28,7 +59,9 @@ cdef int32_t count_by_bits(Problem problem, const int32_t* items, int size) noex
     return <int32_t>total
 
 
-cdef int32_t count_by_lists(Problem problem, const int32_t* items, int size) noexcept nogil:
+cdef inline int32_t count_by_lists(
+    const Problem* problem, const int32_t* items, int size
+) noexcept nogil:
     """Look for each basket of the rarest item among those of the others."""
     cdef const int64_t* starts = problem.holders.starts
     cdef const int32_t* baskets = problem.holders.entries
@@ -41,8 +74,8 @@ cdef int32_t count_by_lists(Problem problem, const int32_t* items, int size) noe
     for i in range(starts[rarest], starts[rarest + 1]):
         basket = baskets[i]
         for k in range(size - 1):
-            if items[k] < problem.bits.shape[0]:
-                if not (problem.bits[items[k], basket >> 6] >> (basket & 63)) & 1:
+            if items[k] < problem.n_bit_rows:
+                if not (bits_of(problem, items[k])[basket >> 6] >> (basket & 63)) & 1:
                     break
             else:
                 end = starts[items[k] + 1]
@@ -55,28 +88,21 @@ cdef int32_t count_by_lists(Problem problem, const int32_t* items, int size) noe
     return total
 
 
-cdef int32_t count_holders(
-    Problem problem, SmallSet* cache, const int32_t* items, int size
+cdef inline int32_t count_holders(
+    const Problem* problem, SmallSet* cache, const int32_t* items, int size
 ) noexcept nogil:
     """The items are in ascending order. Sets of two or three recur, and are cached."""
     if size < 2:
-        return problem.counts[items[0]] if size else problem.n_baskets
+        return count_of(problem, items[0]) if size else problem.n_baskets
     cdef SmallSet key
     key.items[0], key.items[1], key.items[2] = items[0], items[1], items[size - 1]
     cdef SmallSet* cached = &cache[cache_slot(items[0], items[1], items[size - 1])]
     if size <= 3 and memcmp(cached.items, key.items, sizeof(key.items)) == 0:
         return cached.count
-    if items[size - 1] < problem.bits.shape[0]:
+    if items[size - 1] < problem.n_bit_rows:
         key.count = count_by_bits(problem, items, size)
     else:
         key.count = count_by_lists(problem, items, size)
     if size <= 3:
         cached[0] = key
     return key.count
-
-
-cdef inline void insert_sorted(int32_t* items, int size, int32_t item) noexcept nogil:
-    while size and items[size - 1] > item:
-        items[size] = items[size - 1]
-        size -= 1
-    items[size] = item

@@ -1,14 +1,14 @@
-# What the search knows at one antecedent: its baskets, cut down to the items that still matter.
+"""What the search knows at one antecedent: its baskets, cut down to the items that matter."""
 
-cdef extern from *:
-    """
-    #if defined(__GNUC__) || defined(__clang__)
-    #define prefetch(address) __builtin_prefetch(address)
-    #else
-    #define prefetch(address) ((void)0)
-    #endif
-    """
-    void prefetch(const void* address) noexcept nogil
+from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdlib cimport free, malloc, qsort
+from libc.string cimport memmove
+
+from confest.rules._search.rows cimport Rows
+
+
+cdef extern from "inline.h":
+    void prefetch "PREFETCH"(const void* address) noexcept nogil
 
 
 cdef enum:
@@ -23,7 +23,7 @@ cdef struct Member:
     int32_t origin  # Its number in the parent node.
     uint8_t predicted  # A longer antecedent may yet make a rule for it.
     uint8_t extends  # Adding it to the antecedent may lead to a rule.
-    Tally to_beat  # A rule for this consequent that makes any longer, lower one redundant.
+    double to_beat  # A shorter rule for it has this score, so a rule with no more is redundant.
 
 
 cdef struct Buffer:
@@ -31,15 +31,12 @@ cdef struct Buffer:
     size_t size
 
 
-cdef void* reserve(Buffer* buffer, size_t size) except NULL nogil:
-    """Memory of at least this size. What it held may be lost."""
+cdef inline void* reserve(Buffer* buffer, size_t size) noexcept nogil:
+    """Memory of at least this size, or NULL. What it held may be lost."""
     if buffer.data == NULL or buffer.size < size:
         free(buffer.data)
         buffer.size = size + size // 2 + 64
         buffer.data = malloc(buffer.size)
-        if buffer.data == NULL:
-            with gil:
-                raise MemoryError("the search ran out of memory; use fewer threads")
     return buffer.data
 
 
@@ -52,7 +49,7 @@ cdef struct Node:
     Buffer member_memory, basket_memory
 
 
-cdef int compare_integers(const void* a, const void* b) noexcept nogil:
+cdef inline int compare_integers(const void* a, const void* b) noexcept nogil:
     return (<const int32_t*>a)[0] - (<const int32_t*>b)[0]
 
 
@@ -112,12 +109,12 @@ cdef inline int32_t count_members(
     return n_seen
 
 
-cdef int project(
+cdef inline bint project(
     const Node* parent, int32_t added, Node* node, bint last, int32_t* numbers
-) except -1 nogil:
+) noexcept nogil:
     """Fill in a node's baskets, given its members. `numbers` is all zero, before and after.
 
-    When the node's children are the `last`, they only count consequents.
+    When the node's children are the `last`, they only count consequents. False if memory ran out.
     """
     cdef int64_t first = parent.holders.starts[added], end = parent.holders.starts[added + 1]
     cdef int64_t i, j, n_entries = 0, n_holders = 0, most_baskets = end - first
@@ -133,6 +130,8 @@ cdef int project(
     cdef int64_t* starts = <int64_t*>reserve(
         &node.basket_memory, 8 * n_starts + 4 * (n_entries + 1 + n_holders + most_baskets)
     )
+    if starts == NULL:
+        return False
     cdef int32_t* entries = <int32_t*>(starts + n_starts)
     cdef int32_t* holders = entries + n_entries + 1
     cdef int32_t* repeats = holders + n_holders
@@ -172,4 +171,4 @@ cdef int project(
         memmove(holders + cursors[m], holders + share, 4 * length)
         cursors[m + 1] = cursors[m] + length
         share += min(member.count, most_baskets) * member.extends
-    return 0
+    return True

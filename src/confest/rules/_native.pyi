@@ -1,0 +1,36 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from confest._inputs.labels import Codes, Counts
+
+LONGEST_ANTECEDENT: int
+
+def first_equal_rows(starts: Counts, entries: Codes) -> Codes: ...
+
+class Search:
+    def __init__(
+        self,
+        *,
+        holders: tuple[Counts, Codes],
+        distinct_holders: tuple[Counts, Codes],
+        distinct_baskets: tuple[Counts, Codes],
+        repeats: Codes,
+        labels: Codes,
+        twins_before: Codes,
+        wanted: NDArray[np.bool_],
+        group_of: Codes,
+        group_counts: Codes,
+        n_baskets: int,
+        by_lift: bool,
+        alpha: float,
+        keep_redundant: bool,
+        top: int,
+    ) -> None: ...
+    def begin(self, length: int) -> None: ...
+    def stop(self) -> None: ...
+    def steps_done(self) -> int: ...
+    def rules(self, width: int) -> tuple[Codes, Codes, Counts, Counts, NDArray[np.float64]]: ...
+
+class Worker:
+    def __init__(self, search: Search) -> None: ...
+    def walk(self) -> bool: ...

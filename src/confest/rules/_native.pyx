@@ -1,0 +1,146 @@
+"""The Python face of the parts in `_search/`. It owns the arrays that they point into."""
+
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdlib cimport free
+
+from confest._kernel.arrays cimport (
+    NPY_BOOL,
+    NPY_FLOAT64,
+    NPY_INT32,
+    NPY_INT64,
+    data_of,
+    import_array,
+    size_of,
+)
+from confest.rules._search.leaders cimport Rule
+from confest.rules._search.problem cimport LONGEST, Problem
+from confest.rules._search.rows cimport Rows
+from confest.rules._search.subsets cimport build_bits
+from confest.rules._search.team cimport Team, begin_pass, close_team, open_team, read_steps
+from confest.rules._search.twins cimport first_equal_row
+from confest.rules._search.walk cimport walk_pass
+from confest.rules._search.walker cimport Walker, close_walker, open_walker
+
+import numpy as np
+
+import_array()
+
+LONGEST_ANTECEDENT = LONGEST
+
+cdef str NO_ROOM = "the search ran out of memory; use fewer threads"
+
+
+cdef int32_t* codes_of(array) except NULL:
+    return <int32_t*>data_of(array, NPY_INT32)
+
+
+cdef Rows rows_of(tuple arrays) except *:
+    return Rows(<int64_t*>data_of(arrays[0], NPY_INT64), codes_of(arrays[1]))
+
+
+def first_equal_rows(starts, entries):
+    """For each row, the first row with the same entries."""
+    cdef Rows rows = rows_of((starts, entries))
+    cdef Py_ssize_t row, n_rows = size_of(starts) - 1
+    cdef uint64_t n_slots = 1
+    while n_slots <= 2 * <uint64_t>n_rows:
+        n_slots *= 2
+    table, result = np.full(n_slots, -1, "int32"), np.empty(n_rows, "int32")
+    cdef int32_t* slots = codes_of(table)
+    cdef int32_t* first = codes_of(result)
+    with nogil:
+        for row in range(n_rows):
+            first[row] = first_equal_row(rows, <int32_t>row, slots, n_slots)
+    return result
+
+
+cdef class Search:
+    """A problem, whose fields `problem.pxd` explains, and the best rules found for it so far."""
+
+    cdef tuple arrays
+    cdef Problem problem
+    cdef Team team
+
+    def __cinit__(
+        self, *, tuple holders, tuple distinct_holders, tuple distinct_baskets, repeats, labels,
+        twins_before, wanted, group_of, group_counts, int32_t n_baskets, bint by_lift,
+        double alpha, bint keep_redundant, int64_t top,
+    ):
+        self.arrays = (
+            holders, distinct_holders, distinct_baskets, repeats, labels, twins_before, wanted,
+            group_of, group_counts,
+        )
+        cdef Problem* problem = &self.problem
+        problem.n_items, problem.n_baskets = <int32_t>size_of(labels), n_baskets
+        problem.holders = rows_of(holders)
+        problem.distinct_holders = rows_of(distinct_holders)
+        problem.distinct_baskets = rows_of(distinct_baskets)
+        problem.repeats, problem.labels = codes_of(repeats), codes_of(labels)
+        problem.twins_before, problem.group_of = codes_of(twins_before), codes_of(group_of)
+        problem.wanted = <uint8_t*>data_of(wanted, NPY_BOOL)
+        problem.n_groups = <int32_t>size_of(group_counts)
+        problem.group_counts = codes_of(group_counts)
+        problem.by_lift, problem.alpha, problem.keep_redundant = by_lift, alpha, keep_redundant
+        if not build_bits(problem):
+            raise MemoryError("no room for an index of the baskets")
+        if not open_team(&self.team, top):
+            raise MemoryError("no room for so many rules; lower top")
+
+    def __dealloc__(self):
+        free(self.problem.bits)
+        close_team(&self.team)
+
+    def begin(self, int length):
+        """Prepare the pass for antecedents of this length, while no thread is walking."""
+        begin_pass(&self.team, length)
+
+    def stop(self):
+        self.team.stopped = True
+
+    def steps_done(self):
+        """The baskets of the items that this pass has taken up."""
+        return read_steps(&self.team)
+
+    def rules(self, int width):
+        """Antecedents padded with -1, consequents, n, x and scores, in no particular order."""
+        cdef int64_t i, size = self.team.leaders.size
+        columns = [np.full((size, width), -1, "int32")]
+        for dtype in ("int32", "int64", "int64", "float64"):
+            columns.append(np.empty(size, dtype))
+        cdef int32_t* antecedents = codes_of(columns[0])
+        cdef int32_t* consequents = codes_of(columns[1])
+        cdef int64_t* n = <int64_t*>data_of(columns[2], NPY_INT64)
+        cdef int64_t* x = <int64_t*>data_of(columns[3], NPY_INT64)
+        cdef double* scores = <double*>data_of(columns[4], NPY_FLOAT64)
+        cdef const Rule* rule
+        cdef int k
+        for i in range(size):
+            rule = &self.team.leaders.heap[i]
+            for k in range(rule.length):
+                antecedents[i * width + k] = rule.antecedent[k]
+            consequents[i], scores[i] = rule.consequent, rule.tally.score
+            n[i], x[i] = rule.tally.n, rule.tally.x
+        return tuple(columns)
+
+
+cdef class Worker:
+    """One thread's share of a search. Its caches last from pass to pass."""
+
+    cdef Search search  # Keeps alive what the walker points to.
+    cdef Walker walker
+
+    def __cinit__(self, Search search not None):
+        self.search = search
+        if not open_walker(&self.walker, &search.problem, &search.team):
+            raise MemoryError(NO_ROOM)
+
+    def __dealloc__(self):
+        close_walker(&self.walker)
+
+    def walk(self):
+        """Work until the pass ends, and say whether any antecedent reached its length."""
+        with nogil:
+            walk_pass(&self.walker)
+        if self.walker.out_of_memory:
+            raise MemoryError(NO_ROOM)
+        return self.walker.reached_length

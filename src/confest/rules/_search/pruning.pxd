@@ -1,0 +1,117 @@
+"""Every reason to turn back."""
+
+from libc.stdint cimport INT32_MAX, int32_t, int64_t
+
+from confest.rules._search.nodes cimport Member, Node
+from confest.rules._search.problem cimport LONGEST
+from confest.rules._search.rows cimport compare_lists, insert_sorted
+from confest.rules._search.scores cimport Tally, floor_of, may_exceed, reaches, tally_of
+from confest.rules._search.subsets cimport count_holders
+from confest.rules._search.walker cimport Walker
+
+
+cdef struct Floors:
+    # The fewest baskets that an antecedent needs to tie with the last leader, and to beat it.
+    int64_t to_tie, to_win
+
+
+cdef inline Floors floors_at(Walker* walker, const Node* node) noexcept nogil:
+    cdef Floors lowest = Floors(INT32_MAX + <int64_t>1, INT32_MAX + <int64_t>1)
+    cdef const Tally* last = &walker.last.tally
+    cdef int32_t m, group
+    cdef int64_t floor
+    cdef bint only_ties
+    for m in range(node.n_members):
+        if node.members[m].predicted:
+            group = walker.problem.group_of[node.members[m].item]
+            floor = floor_of(&walker.scorer, group, last.score)
+            if floor <= node.members[m].count:
+                only_ties = last.n == floor and last.x == floor and last.group == group
+                lowest.to_tie = min(lowest.to_tie, floor)
+                lowest.to_win = min(lowest.to_win, floor + only_ties)
+    return lowest
+
+
+cdef inline int64_t lowest_floor(Walker* walker, const Node* parent, int32_t n_seen) noexcept nogil:
+    """A count below which a member is of no use, as a consequent or in an antecedent."""
+    cdef int64_t floor, lowest = INT32_MAX + <int64_t>1
+    cdef const Member* member
+    cdef int32_t i, group
+    for i in range(n_seen):
+        member = &parent.members[walker.seen[i]]
+        if member.predicted:
+            group = walker.problem.group_of[member.item]
+            floor = floor_of(&walker.scorer, group, walker.last.tally.score)
+            if floor <= walker.counts[walker.seen[i]]:
+                lowest = min(lowest, floor)
+    return lowest
+
+
+cdef inline bint loses_ties(const Walker* walker, int depth, int32_t first_label) noexcept nogil:
+    """Whether the path comes after the last leader, even if completed by the first labels."""
+    cdef int32_t labels[LONGEST]
+    cdef int32_t label
+    cdef int k, length = walker.team.length
+    if walker.last.length < length:
+        return True
+    for k in range(length):
+        label = walker.problem.labels[walker.path[k]] if k < depth else first_label + k - depth
+        insert_sorted(labels, k, label)
+    return compare_lists(labels, walker.last.antecedent, length) > 0
+
+
+cdef inline bint twins_fill_the_top(const Walker* walker, int depth) noexcept nogil:
+    """Swapping an item for an earlier twin that the rule lacks gives an earlier rule."""
+    cdef int64_t equal_rules = 1
+    cdef int32_t twins, first_twin, counted = -1
+    cdef int k
+    for k in range(depth):
+        twins = walker.problem.twins_before[walker.path[k]]
+        first_twin = walker.path[k] - twins
+        if first_twin != counted and twins > walker.team.length:
+            equal_rules *= 1 + twins - walker.team.length
+            if equal_rules > walker.team.leaders.capacity:
+                return True
+        counted = first_twin
+    return False
+
+
+cdef inline bint can_improve(Walker* walker, Member* member, int32_t n) noexcept nogil:
+    """Note the path's own rule for this consequent, and say whether a longer one may count."""
+    cdef int32_t x = member.count, group = walker.problem.group_of[member.item]
+    cdef double bar = walker.last.tally.score
+    if x < floor_of(&walker.scorer, group, bar):
+        return False
+    if walker.problem.keep_redundant:
+        return True
+    if reaches(&walker.scorer, n, x, group, max(bar, member.to_beat)):
+        member.to_beat = tally_of(&walker.scorer, n, x, group).score
+    if member.to_beat < bar:
+        return True
+    # A longer rule with the same counts is redundant, so after x out of x it must lose a basket.
+    return may_exceed(&walker.scorer, x - (x == n), group, member.to_beat)
+
+
+cdef inline bint beats_subsets(
+    Walker* walker, const Tally* tally, const Member* consequent
+) noexcept nogil:
+    """Whether the path's rule scores above the rule of each proper subset of the path."""
+    cdef int32_t items[LONGEST + 1]
+    cdef int32_t n, x
+    cdef int k, size, subset, length = walker.team.length
+    if tally.score <= consequent.to_beat:
+        return False
+    for subset in range((1 << length) - 2, -1, -1):
+        if walker.team.stopped:
+            return False
+        size = 0
+        for k in range(length - 1, -1, -1):
+            if subset >> k & 1:
+                items[size] = walker.path[k]
+                size += 1
+        n = count_holders(walker.problem, walker.set_cache, items, size)
+        insert_sorted(items, size, consequent.item)
+        x = count_holders(walker.problem, walker.set_cache, items, size + 1)
+        if reaches(&walker.scorer, n, x, tally.group, tally.score):
+            return False
+    return True

@@ -1,0 +1,75 @@
+"""All that the threads write in common. One pass finds the antecedents of one length."""
+
+from cpython.pythread cimport (
+    WAIT_LOCK,
+    PyThread_acquire_lock,
+    PyThread_allocate_lock,
+    PyThread_free_lock,
+    PyThread_release_lock,
+    PyThread_type_lock,
+)
+from libc.stdint cimport int32_t, int64_t
+from libc.stdlib cimport free, malloc
+
+from confest.rules._search.leaders cimport Leaders, Rule, consider, copy_last
+from confest.rules._search.problem cimport Problem, count_of
+
+
+cdef extern from *:
+    ctypedef int shared_flag "volatile int"
+
+
+cdef struct Team:
+    int length  # Changes only between passes.
+    shared_flag stopped  # Only rises during a pass, and a late reading only delays the stop.
+
+    # The lock guards the rest. Its holder never waits for anything else, the GIL included.
+    PyThread_type_lock lock
+    Leaders leaders
+    int32_t next_item
+    int64_t steps_done
+
+
+cdef inline bint open_team(Team* team, int64_t top) noexcept:
+    """False if memory ran out."""
+    team.leaders = Leaders(heap=<Rule*>malloc(top * sizeof(Rule)), size=0, capacity=top)
+    team.lock = PyThread_allocate_lock()
+    return team.leaders.heap != NULL and team.lock != NULL
+
+
+cdef inline void close_team(Team* team) noexcept:
+    free(team.leaders.heap)
+    if team.lock != NULL:
+        PyThread_free_lock(team.lock)
+
+
+cdef inline void begin_pass(Team* team, int length) noexcept nogil:
+    """No thread may be walking."""
+    team.length, team.stopped, team.next_item, team.steps_done = length, False, 0, 0
+
+
+cdef inline int32_t take_item(Team* team, const Problem* problem, Rule* last) noexcept nogil:
+    """The next item that no thread has taken, or the number of items. Renews `last`."""
+    PyThread_acquire_lock(team.lock, WAIT_LOCK)
+    cdef int32_t item = team.next_item
+    if item < problem.n_items:
+        team.next_item += 1
+        team.steps_done += count_of(problem, item)
+    copy_last(&team.leaders, last)
+    PyThread_release_lock(team.lock)
+    return item
+
+
+cdef inline void offer(Team* team, const Rule* rule, Rule* last) noexcept nogil:
+    """Keep the rule if it is among the best. Renews `last`."""
+    PyThread_acquire_lock(team.lock, WAIT_LOCK)
+    consider(&team.leaders, rule)
+    copy_last(&team.leaders, last)
+    PyThread_release_lock(team.lock)
+
+
+cdef inline int64_t read_steps(Team* team) noexcept nogil:
+    PyThread_acquire_lock(team.lock, WAIT_LOCK)
+    cdef int64_t steps = team.steps_done
+    PyThread_release_lock(team.lock)
+    return steps

@@ -1,3 +1,0 @@
-from confest.rules._labels import Codes, Counts
-
-def first_equal_rows(starts: Counts, entries: Codes) -> Codes: ...
