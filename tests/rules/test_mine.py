@@ -79,7 +79,7 @@ def test_equals_brute_force_where_rounding_decides(alpha):
 @pytest.mark.parametrize("alpha", [0.5, 0.99])
 @pytest.mark.parametrize("top", [1, 4, 30, 1000])
 def test_equals_brute_force_by_lift_where_consequents_are_nearly_everywhere(alpha, top):
-    """The posterior is then almost a point at 1, where Cantelli's bound has no room to spare."""
+    """The posterior is then almost a point at 1, so many quantiles round to 1 or lie near it."""
     held = np.random.default_rng(2).random((4000, 7)) > [3e-4, 5e-4, 1e-3, 2e-3, 0.3, 0.5, 0.9]
     baskets = [np.flatnonzero(row).tolist() for row in held]
     expected = best_rules(baskets, top, 3, "lift", alpha, consequents=range(4))
