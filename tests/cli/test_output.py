@@ -1,4 +1,5 @@
 import datetime
+import errno
 import json
 import os
 from pathlib import Path
@@ -6,8 +7,10 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from rich.console import Console
 
-from confest.cli._writing.output import replacing
+from confest._support.files import draft_of
+from confest.cli._writing import output, terminal
 
 TABLE = "id,n,x\n007,10,3\nZoë,7,7\nnone,5,\n"
 
@@ -32,7 +35,7 @@ def test_a_failure_leaves_the_old_file(rank):
     rank("n,x\n1,2\n", "-o r.csv").assert_refused()
 
     def interrupted_write():
-        with replacing(Path("r.csv")) as file:
+        with draft_of(Path("r.csv")) as file:
             file.write(b"half")
             raise KeyboardInterrupt
 
@@ -106,3 +109,23 @@ def test_parquet_columns_of_any_type_pass_through(confest, stream_format):
     elif stream_format == "json":
         first = json.loads(run.out)[0]
         assert (first["record"], first["huge"], first["day"]) == ({"a": [1]}, None, "2024-01-31")
+
+
+@pytest.mark.parametrize("stream_format", ["csv", "table"])
+def test_a_closed_pipe_on_windows_is_quiet(confest, monkeypatch, stream_format):
+    def fail(*arguments):
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr(output, "_write_csv", fail)
+    monkeypatch.setattr(Console, "print", fail)
+    monkeypatch.setattr(terminal, "_CLOSED_PIPE", errno.EPIPE)
+    confest(f"bound 10 3 --format {stream_format}").assert_refused("Invalid argument")
+    monkeypatch.setattr(terminal, "_CLOSED_PIPE", errno.EINVAL)
+    run = confest(f"bound 10 3 --format {stream_format}")
+    assert (run.status, run.err) == (1, "")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="POSIX devices")
+def test_a_device_needs_no_extension(confest):
+    assert confest(f"bound 10 3 -o {os.devnull}").status == 0
+    confest(f"bound 10 3 -o {os.devnull} --format table").assert_refused("only standard output")

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -110,3 +111,25 @@ def test_standard_error_may_be_closed():
         ["sh", "-c", '"$@" 2>&-', "sh", *command], input=b"n,x\n2,1\n", capture_output=True
     )
     assert (run.returncode, run.stdout) == (0, b"n,x,score\n2,1,0.5\n")
+
+
+@posix_only
+def test_dev_stdout_adds_to_a_redirected_file(tmp_path):
+    log = tmp_path / "log"
+    log.write_text("before\n")
+    with log.open("a") as file:
+        command = [*CONFEST, "bound", "10", "3", "-o", "/dev/stdout", "--format", "json"]
+        subprocess.run(command, stdout=file, check=True)
+    assert log.read_text().startswith('before\n[\n{"n": 10, "x": 3,')
+
+
+@posix_only
+def test_sigterm_leaves_the_old_file_and_no_other(tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_text("old")
+    with subprocess.Popen([*CONFEST, "table", "--max-n", "1000000", "-o", path]) as process:
+        while process.poll() is None and os.listdir(tmp_path) == ["t.csv"]:
+            time.sleep(0.01)
+        process.terminate()
+    assert process.returncode == -signal.SIGTERM
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]

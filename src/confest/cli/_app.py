@@ -11,13 +11,14 @@ from confest.cli._commands.demo import demo
 from confest.cli._commands.rank import rank
 from confest.cli._commands.rules import rules
 from confest.cli._commands.table import table
-from confest.cli._writing.terminal import printable
+from confest.cli._writing.terminal import printable, warnings_as_notes
 
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with warnings_as_notes():
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise  # Click leaves quietly.
         except KeyboardInterrupt:

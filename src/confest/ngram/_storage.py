@@ -4,8 +4,6 @@ import hashlib
 import json
 import os
 import struct
-from collections.abc import Iterable
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +39,8 @@ def write(path: str | os.PathLike[str], stored: Stored) -> None:
     digest = hashlib.sha256()
     for part in parts:
         digest.update(part)
-    _replace(path, [*parts, digest.digest()])
+    with draft_of(path) as file:
+        file.writelines([*parts, digest.digest()])
 
 
 def read(path: str | os.PathLike[str]) -> Stored:
@@ -118,18 +117,3 @@ def _check_trie(model: Backoff, code_count: int, order: int) -> None:
     for values in (model.prob[FIRST_PREDICTED:], model.scale, model.ceiling):
         if not (values.min() > 0 and values.max() < np.inf):
             raise ValueError("a probability or weight is not positive and finite")
-
-
-def _replace(path: str | os.PathLike[str], parts: Iterable[bytes | memoryview]) -> None:
-    """Write a file that appears whole or not at all."""
-    if Path(path).exists() and not Path(path).is_file():
-        raise OSError(
-            f"{os.fspath(path)!r} is not a regular file; give the name of a file to write"
-        )
-    try:
-        with draft_of(path) as draft, draft.open("wb") as file:
-            file.writelines(parts)
-            file.flush()
-            os.fsync(file.fileno())
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None

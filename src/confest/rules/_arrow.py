@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from confest._support.files import draft_of
 from confest.rules._columns import NAMES, NUMBERS, Columns
-from confest.rules._stored import check_names, from_json, replacing, restore, to_json
+from confest.rules._stored import check_names, from_json, restore, to_json
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -53,7 +54,7 @@ def write_parquet(
     as_json = not _fit_one_column(data.labels)
     about = {"version": _FORMAT_VERSION, "by": by, "alpha": alpha, "json_labels": as_json}
     rules = table(data, list(map(to_json, data.labels)) if as_json else data.labels)
-    with replacing(path) as temporary, temporary.open("wb") as file:
+    with draft_of(path) as file:
         pq.write_table(rules.replace_schema_metadata({_METADATA_KEY: json.dumps(about)}), file)
 
 

@@ -3,7 +3,7 @@
 import csv
 import os
 from array import array
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cache
 from itertools import islice
 from typing import Any, TextIO
@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from confest._inputs.labels import numbering
+from confest._support.files import draft_of
 from confest.rules._columns import NAMES, NUMBERS, Columns
-from confest.rules._stored import check_names, from_json, replacing, restore, to_json
+from confest.rules._stored import check_names, from_json, restore, to_json
 
 _ROWS_AT_ONCE = 262_144
 _FORMULA_OR_LIST = ("=", "+", "-", "@", "[")
@@ -53,13 +54,19 @@ def _lines(data: Columns) -> str:
     return "\n".join(map(",".join, zip(*cells, strict=True))) + "\n"
 
 
+def _texts(data: Columns) -> Iterator[str]:
+    yield ",".join(NAMES) + "\n"
+    for start in range(0, len(data), _ROWS_AT_ONCE):
+        yield _lines(data.take(slice(start, start + _ROWS_AT_ONCE)))
+
+
 def write(data: Columns, file: str | os.PathLike[str] | TextIO) -> None:
     if isinstance(file, str | os.PathLike):
-        with replacing(file) as path, path.open("w", encoding="utf-8", newline="") as stream:
-            return write(data, stream)
-    file.write(",".join(NAMES) + "\n")
-    for start in range(0, len(data), _ROWS_AT_ONCE):
-        file.write(_lines(data.take(slice(start, start + _ROWS_AT_ONCE))))
+        with draft_of(file) as draft:
+            draft.writelines(map(str.encode, _texts(data)))
+    else:
+        for text in _texts(data):
+            file.write(text)
 
 
 def _read_header(file: TextIO) -> tuple[int, list[str], str]:

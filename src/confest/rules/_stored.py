@@ -1,34 +1,17 @@
 """What the CSV and Parquet forms of rules share."""
 
 import json
-import os
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from confest._inputs.labels import NO_ITEM, Codes, Counts
-from confest._support.files import draft_of
 from confest.rules._columns import NAMES, Columns
 
 # Loose enough for a file that has been through a spreadsheet, which rounds.
 _MEASURE_TOLERANCE = 1e-4
-
-
-@contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """A temporary path that takes the place of `path` if the block succeeds."""
-    target = Path(path).resolve()
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"can't write {path}: there is no folder {target.parent}")
-    if target.exists() and not target.is_file():  # A device or a pipe must not be replaced.
-        yield target
-        return
-    with draft_of(target) as draft:
-        yield draft
 
 
 def _refuse_label(label: object) -> None:

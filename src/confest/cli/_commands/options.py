@@ -11,6 +11,7 @@ import click
 
 from confest._inputs.numbers import MOST_TRIALS
 from confest._support.extras import require
+from confest._support.files import is_stream
 from confest.cli._reading.counts import AMBIGUOUS
 from confest.cli._writing.output import FILE_SUFFIXES, STREAM_FORMATS
 
@@ -71,6 +72,10 @@ def _destination(*names: str, suffixes: tuple[str, ...], help: str) -> Callable[
         if path is None:
             return None
         if path.suffix.lower() not in suffixes:
+            if suffixes == FILE_SUFFIXES and is_stream(path):
+                if ctx.params.get("stream_format") == "table":
+                    raise click.BadParameter("only standard output takes --format table")
+                return path
             raise click.BadParameter(f"{str(path)!r} must end in one of {', '.join(suffixes)}")
         if not path.parent.is_dir():
             raise click.BadParameter(f"the folder {str(path.parent)!r} does not exist")

@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 
 from confest._support.files import draft_of
 from confest.cli._writing.formulas import escape_formulas
-from confest.cli._writing.terminal import show
+from confest.cli._writing.terminal import reporting_a_closed_pipe, show
 
 STREAM_FORMATS = ("table", "csv", "json")
 FILE_SUFFIXES = (".csv", ".json", ".parquet")
@@ -48,7 +48,8 @@ def emit(
 def chosen_format(output: Path | None, stream_format: str | None) -> str:
     """A file's extension decides, then --format, then whether a person is reading."""
     if output:
-        return output.suffix[1:].lower()
+        suffix = output.suffix.lower()  # A pipe or a device need not have one.
+        return suffix[1:] if suffix in FILE_SUFFIXES else stream_format or "csv"
     if sys.stdout is None:
         raise OSError("standard output is closed; give --output")
     return stream_format or ("table" if sys.stdout.isatty() else "csv")
@@ -58,21 +59,12 @@ def chosen_format(output: Path | None, stream_format: str | None) -> str:
 def destination(output: Path | None) -> Iterator[BinaryIO]:
     """The file to write, or standard output."""
     if output:
-        with replacing(output) as file:
+        with draft_of(output) as file:
             yield file
     else:
-        yield sys.stdout.buffer
-        sys.stdout.flush()
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once it is complete."""
-    try:
-        with draft_of(path) as draft, draft.open("wb") as file:
-            yield file
-    except OSError as error:
-        raise OSError(f"could not write {str(path)!r}: {error.strerror or error}") from error
+        with reporting_a_closed_pipe():
+            yield sys.stdout.buffer
+            sys.stdout.flush()
 
 
 def _batches(pieces: Iterable[pa.Table]) -> Iterator[pa.RecordBatch]:

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from confest import plot
-from confest.cli._writing.output import replacing
+from confest._support.files import draft_of
 from confest.cli._writing.terminal import note
 from confest.rules import Rules
 
@@ -48,7 +48,7 @@ def _picture(path: Path, rows: int) -> Iterator[Axes]:
     """Axes that are saved on leaving. A bare Figure needs no display."""
     figure = Figure(figsize=(6, 1 + 0.28 * rows))
     yield figure.subplots()
-    with replacing(path) as file, warnings.catch_warnings(record=True) as caught:
+    with draft_of(path) as file, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         figure.savefig(file, format=path.suffix[1:].lower(), dpi=150, bbox_inches="tight")
     if any("missing from font" in str(warning.message) for warning in caught):

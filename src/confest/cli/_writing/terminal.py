@@ -1,8 +1,10 @@
 """What a person reads: tables, notes and progress. Users' text is never markup or control codes."""
 
+import errno
 import math
 import re
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 
@@ -19,6 +21,7 @@ SHOWN_ROWS = 25
 
 # Control codes, and the marks that reverse the direction of the text after them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_CLOSED_PIPE = errno.EINVAL if sys.platform == "win32" else errno.EPIPE
 _GAP = 2
 _WRAPPED_WIDTH = 12  # text may be folded to this, to make room for another column
 
@@ -31,6 +34,33 @@ def printable(text: str) -> str:
 def note(message: str) -> None:
     """Tell the user something on standard error, where it stays out of the result."""
     click.echo(f"Note: {printable(message)}.", err=True)
+
+
+@contextmanager
+def warnings_as_notes() -> Iterator[None]:
+    """Show each different warning once, without the source line that means nothing to a user."""
+    shown = set()
+
+    def show_once(message: Warning | str, *details: object, **more: object) -> None:
+        text = " ".join(str(message).split()).removesuffix(".")
+        if text not in shown:
+            shown.add(text)
+            note(text)
+
+    with warnings.catch_warnings(action="always", category=UserWarning):
+        warnings.showwarning = show_once
+        yield
+
+
+@contextmanager
+def reporting_a_closed_pipe() -> Iterator[None]:
+    """Raise BrokenPipeError when the reader of standard output has left, on Windows too."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno != _CLOSED_PIPE:
+            raise
+        raise BrokenPipeError(errno.EPIPE, "Broken pipe") from error
 
 
 @contextmanager
@@ -91,7 +121,8 @@ def show(pieces: Iterable[pa.Table], essential: set[str], shown_rows: int | None
         )
     for row in zip(*(cells[name] for name in names), strict=True):
         view.add_row(*map(Text, row))
-    console.print(view)
+    with reporting_a_closed_pipe():
+        console.print(view)
 
     if shown_rows is not None and len(table) > shown_rows:
         note(f"these are the first {shown_rows:,} rows; --output or a pipe gets them all")
