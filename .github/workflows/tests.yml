@@ -52,3 +52,17 @@ jobs:
           python-version: "3.14"
       - run: python -m pip install --editable ".[test]"
       - run: python -m pytest
+
+  free-threaded:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.14t"
+      - run: python -m pip install --editable . pytest hypothesis mpmath pandas
+      - name: Importing confest must not turn the GIL on
+        run: python -c "import sys, confest; sys.exit(sys._is_gil_enabled())"
+      - run: python -m pytest tests/bounds --ignore=tests/bounds/test_containers.py
+        env:
+          PYTHON_GIL: "0" # nor may a test's own imports

@@ -21,7 +21,7 @@ jobs:
       - name: The tag must be the package's version
         if: github.ref_type == 'tag'
         run: ls "dist/confest-${GITHUB_REF_NAME#v}.tar.gz"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: dist-sdist
           path: dist/*.tar.gz
@@ -45,7 +45,7 @@ jobs:
       run:
         shell: bash
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           name: dist-sdist
           path: dist
@@ -54,10 +54,11 @@ jobs:
           python-version: "3.13"
       - run: python -m pip install "cibuildwheel>=4.4,<5"
       # One abi3 wheel is built from the sdist, then tested on the oldest Python and a recent one.
+      # Free-threaded Python can't load it, and gets a wheel of its own.
       - run: python -m cibuildwheel --output-dir wheelhouse dist/*.tar.gz
         env:
-          CIBW_BUILD: cp311-${{ matrix.platform }} cp314-${{ matrix.platform }}
-      - uses: actions/upload-artifact@v4
+          CIBW_BUILD: cp{311,314,314t}-${{ matrix.platform }}
+      - uses: actions/upload-artifact@v6
         with:
           name: dist-${{ matrix.platform }}
           path: wheelhouse/*.whl
@@ -70,7 +71,7 @@ jobs:
     permissions:
       id-token: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           pattern: dist-*
           path: dist
