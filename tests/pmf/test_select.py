@@ -182,7 +182,7 @@ def test_the_portable_path_gives_the_same_bits(k, monkeypatch):
     rng = np.random.default_rng(k)
     counts, estimator = rng.poisson(3, k), MLS(rng.random(k))
     best = estimator(counts)
-    monkeypatch.setattr("confest.pmf._select.SIMD_PATH", "baseline")
+    monkeypatch.setattr("confest.pmf._native.HAS_AVX2", False)
     np.testing.assert_array_equal(estimator(counts), best)
 
 

@@ -40,3 +40,18 @@ INLINE Wide precise_log(Wide v) {
     Wide total = normalised(exponent * LN2_HI, 2 * s.hi);
     return pair(total.hi, total.lo + (fused(exponent, LN2_LO, 2 * s.lo) + rest));
 }
+
+/* log(a / b) for normal doubles whose ratio is one too, with a single division. Subtracting the
+ * bits gives an e with a / (b 2^e) within 2^0.59 of 1. Then |s| < 0.201, and the terms left out are
+ * below 1e-17. Nothing is fused, so every instruction set gives the same bits. */
+INLINE double log_of_ratio(double a, double b) {
+    uint64_t biased = (to_bits(a) - to_bits(b) + to_bits(1.5)) >> 52;
+    double scaled = from_bits(to_bits(b) + (biased << 52) - to_bits(1));
+    double exponent = from_bits(to_bits(INTEGER_SHIFT) + biased) - (INTEGER_SHIFT + 1023);
+    double s = (a - scaled) / (a + scaled), y = s * s, yy = y * y;
+    /* c[-k] multiplies y^k. Two chains halve the wait. */
+    const double *c = ATANH_SERIES + ATANH_TERMS;
+    double even = c[-4] + yy * (c[-6] + yy * (c[-8] + yy * c[-10]));
+    double odd = c[-1] + yy * (c[-3] + yy * (c[-5] + yy * (c[-7] + yy * c[-9])));
+    return exponent * (LN2_HI + LN2_LO) + s * (2 + yy * (c[-2] + yy * even) + y * odd);
+}

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from confest._inputs.numbers import MOST_TRIALS
-from confest.pmf import _scan
+from confest.pmf import _native
 
 Floats: TypeAlias = NDArray[np.float64]
 PerSymbol: TypeAlias = ArrayLike | Mapping[Any, Any]
@@ -133,7 +133,7 @@ def _as_floats(source: Any, what: str, copy: bool) -> Floats:
 def read_counts(source: PerSymbol, *, copy: bool = False) -> Labelled:
     """Read counts, refusing any that is negative, missing or too large."""
     counts = read(source, "counts", copy=copy)
-    position = _scan.first_outside(counts.values.ravel(), LARGEST_COUNT)
+    position = _native.first_outside(counts.values.ravel(), LARGEST_COUNT)
     if position >= 0:
         raise ValueError(
             f"the count of {counts.describe(position)} is {counts.values.flat[position]}; "
@@ -232,7 +232,7 @@ def symbol_positions(counts: Labelled) -> dict[Hashable, int]:
 
 def require_pmf(p: Labelled, what: str = "p") -> None:
     """Refuse anything but non-negative rows that sum to 1."""
-    position = _scan.first_outside(p.values.ravel(), 1 + PMF_SUM_TOLERANCE)
+    position = _native.first_outside(p.values.ravel(), 1 + PMF_SUM_TOLERANCE)
     if position >= 0:
         raise ValueError(
             f"{what} is not a pmf: {p.describe(position)} has {p.values.flat[position]}; "

@@ -6,7 +6,7 @@ from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 
-from confest.pmf import _scan, _select
+from confest.pmf import _native
 from confest.pmf._counts import Floats, Labelled, PerSymbol, read_matching, tally
 from confest.pmf._estimators import PmfEstimator
 
@@ -96,7 +96,7 @@ def select(counts: Labelled, reference: Reference) -> Floats:
     """The selected pmf for each row of counts."""
     table, weights = counts.table, reference_weights(counts, reference)
     members = np.empty(table.shape)
-    row = _select.select_rows(table, weights, members)
+    row = _native.select_rows(table, weights, members)
     if row >= 0:
         _refuse(counts, row, weights[row % len(weights)])
     return members
@@ -124,7 +124,7 @@ def reference_weights(counts: Labelled, reference: Any) -> Floats:
 
 def _refuse(counts: Labelled, row: int, weights: Floats) -> NoReturn:
     start = row * weights.size
-    position = _scan.first_outside(weights, sys.float_info.max)
+    position = _native.first_outside(weights, sys.float_info.max)
     if position >= 0:
         raise ValueError(
             f"the reference gives {counts.describe(start + position)} a weight of "

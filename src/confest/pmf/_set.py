@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from confest.pmf import _scan
+from confest.pmf import _native
 from confest.pmf._counts import (
     PMF_SUM_TOLERANCE,
     Floats,
@@ -161,7 +161,7 @@ class MaximumLikelihoodSet:
         if not 0 <= rtol < math.inf:
             raise ValueError(f"rtol is {rtol}; give a finite number, 0 or more")
         ratios = np.empty(len(pmfs.table))
-        pair = _scan.worst_ratios(self._counts.values, pmfs.table, PMF_SUM_TOLERANCE, ratios)
+        pair = _native.worst_ratios(self._counts.values, pmfs.table, PMF_SUM_TOLERANCE, ratios)
         if np.isnan(ratios).any():
             require_pmf(pmfs)
         return ratios, pair

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from confest.pmf import _select
+from confest.pmf import _native
 from confest.pmf._counts import LARGEST_COUNT, PMF_SUM_TOLERANCE, Floats, Labelled, symbol_positions
 
 # A support up to this size is listed in full, so it may have any shape.
@@ -134,7 +134,7 @@ def _solve(symbols: Floats, counts: Floats, reference: Any) -> tuple[float, floa
         if not np.isfinite(log_q.max()):
             raise ValueError(_NOT_ON_INTEGERS)
         padded = np.concatenate([counts, np.zeros(log_q.size - counts.size)])
-        log_scale = _select.log_scale(padded, log_q)
+        log_scale = _native.log_scale(padded, log_q)
         weights = _weights(padded, log_q, log_scale)
         inside = float(weights[counts.size :].sum())
         if complete:

@@ -1,12 +1,9 @@
-# The equation G(t) = 0 as lists of hinges, and its exact root. Part of _select.pyx.
+"""The equation G(t) = 0 of _selection.pxd as lists of hinges, and its exact root."""
 
 from libc.math cimport INFINITY, fabs, log
 from libc.stdint cimport uint64_t
 
-cdef enum:
-    # Loops of a fixed length into local arrays are the ones that every compiler vectorises.
-    # Summing a block at a time also keeps rounding from building up.
-    BLOCK = 128
+from confest.pmf._blocks cimport BLOCK, block_count
 
 
 cdef struct Hinge:
@@ -27,22 +24,18 @@ cdef struct Equation:
     Hinges ceilings
 
 
-cdef inline double _clip(double x, double n) noexcept nogil:
+cdef inline double clip(double x, double n) noexcept nogil:
     cdef double ceiling = n + 1
     x = x if x > n else n
     return x if x < ceiling else ceiling
 
 
-cdef inline Py_ssize_t _blocks(Py_ssize_t size) noexcept nogil:
-    return (size + BLOCK - 1) // BLOCK
-
-
-cdef inline void _clear(Equation *g) noexcept nogil:
+cdef inline void clear(Equation *g) noexcept nogil:
     g.intercept = g.slope = 0
     g.floors.size = g.ceilings.size = 0
 
 
-cdef inline void _push(Hinges *hinges, double at, double weight) noexcept nogil:
+cdef inline void push(Hinges *hinges, double at, double weight) noexcept nogil:
     if hinges.size and hinges.items[hinges.size - 1].at == at:
         hinges.items[hinges.size - 1].weight += weight
     else:
@@ -50,11 +43,11 @@ cdef inline void _push(Hinges *hinges, double at, double weight) noexcept nogil:
         hinges.size += 1
 
 
-cdef double _overhang(const Hinges *hinges, double t, double side) noexcept nogil:
+cdef inline double overhang_at(const Hinges *hinges, double t, double side) noexcept nogil:
     """The weighted distance from t of the hinges above it (side 1) or below it (side -1)."""
     cdef double total = 0, subtotal, distance
     cdef Py_ssize_t block, i
-    for block in range(_blocks(hinges.size)):
+    for block in range(block_count(hinges.size)):
         subtotal = 0
         for i in range(block * BLOCK, min((block + 1) * BLOCK, hinges.size)):
             distance = side * (hinges.items[i].at - t)
@@ -63,13 +56,15 @@ cdef double _overhang(const Hinges *hinges, double t, double side) noexcept nogi
     return total / 2
 
 
-cdef void _settle(Equation *g, Hinges *hinges, double t, double side, bint active) noexcept nogil:
+cdef inline void settle(
+    Equation *g, Hinges *hinges, double t, double side, bint active
+) noexcept nogil:
     """Keep the hinges on the root's side of t. The rest are now straight lines, or zero."""
     cdef Py_ssize_t block, i, kept = 0
     cdef double intercept, slope, weight
     cdef Hinge hinge
     cdef bint keep
-    for block in range(_blocks(hinges.size)):
+    for block in range(block_count(hinges.size)):
         intercept = slope = 0
         for i in range(block * BLOCK, min((block + 1) * BLOCK, hinges.size)):
             hinge = hinges.items[i]
@@ -85,7 +80,7 @@ cdef void _settle(Equation *g, Hinges *hinges, double t, double side, bint activ
     hinges.size = kept
 
 
-cdef double _root(Equation *g) noexcept nogil:
+cdef inline double least_root(Equation *g) noexcept nogil:
     """The least root at or above 0, by quickselect over the hinges: linear time on average."""
     cdef double low = 0, high = INFINITY, t, side
     cdef uint64_t state = 0
@@ -98,16 +93,16 @@ cdef double _root(Equation *g) noexcept nogil:
             t = g.floors.items[pick].at
         else:
             t = g.ceilings.items[pick - g.floors.size].at
-        if g.intercept - g.slope * t + _overhang(&g.floors, t, 1) > _overhang(&g.ceilings, t, -1):
+        if g.intercept - g.slope * t + overhang_at(&g.floors, t, 1) > overhang_at(&g.ceilings, t, -1):
             low, side = max(low, t), 1
         else:
             high, side = t, -1
-        _settle(g, &g.floors, t, side, side < 0)
-        _settle(g, &g.ceilings, t, side, side > 0)
+        settle(g, &g.floors, t, side, side < 0)
+        settle(g, &g.ceilings, t, side, side > 0)
     return max(min(g.intercept / g.slope, high), low) if g.slope > 0 else low
 
 
-cdef double _log_scale(
+cdef inline double log_scale_by_hinges(
     const double *n, const double *log_q, Py_ssize_t k, Equation *g
 ) noexcept nogil:
     """log s for a reference of any range, given by logarithms that are finite where n > 0."""
@@ -116,11 +111,11 @@ cdef double _log_scale(
     for i in range(k):
         top = max(top, log_q[i])
     # With the largest q scaled to 1, no ceiling is below 0, and so neither is the root.
-    _clear(g)
+    clear(g)
     for i in range(k):
         if n[i] > 0:
-            _push(&g.floors, log(n[i]) + (top - log_q[i]), n[i])
-            _push(&g.ceilings, log(n[i] + 1) + (top - log_q[i]), n[i] + 1)
+            push(&g.floors, log(n[i]) + (top - log_q[i]), n[i])
+            push(&g.ceilings, log(n[i] + 1) + (top - log_q[i]), n[i] + 1)
         elif log_q[i] > -INFINITY:
-            _push(&g.ceilings, top - log_q[i], 1)
-    return _root(g) - top
+            push(&g.ceilings, top - log_q[i], 1)
+    return least_root(g) - top
