@@ -84,6 +84,14 @@ def test_can_be_sent_to_another_process(model, clone):
     assert clone(model).perplexity(TEXT) == model.perplexity(TEXT)
 
 
+def test_a_pickles_buffers_may_be_unaligned_and_read_only(model):
+    buffers = []
+    data = pickle.dumps(model, protocol=5, buffer_callback=buffers.append)
+    shifted = [memoryview(b"\0" + buffer.raw())[1:] for buffer in buffers]
+    assert shifted
+    assert pickle.loads(data, buffers=shifted).perplexity(TEXT) == model.perplexity(TEXT)
+
+
 @pytest.mark.parametrize("smoothing", SMOOTHINGS)
 def test_threads_can_share_a_model(smoothing):
     text = random_text(0, sentences=2000)

@@ -10,9 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from confest.ngram import _storage
-from confest.ngram._count import count_ngrams
-from confest.ngram._encode import check_tokens, encode_sentences, encode_token
-from confest.ngram._score import Scorer
+from confest.ngram._native import Scorer, check_tokens, count_ngrams, encode_sentences, encode_token
 from confest.ngram._smoothing import SMOOTHINGS
 from confest.ngram._trie import MARKERS, MAX_ORDER, MAX_TOKENS, START, Backoff
 from confest.ngram._vocabulary import learn_words, token_codes

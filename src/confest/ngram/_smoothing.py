@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from confest.ngram._select import select_contexts
+from confest.ngram._native import select_contexts
 from confest.ngram._trie import Backoff, Counts, Floats, Ints
 from confest.pmf import MLS, Zipf
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from confest.ngram._encode import encode_sentences
+from confest.ngram._native import encode_sentences
 from confest.ngram._trie import MARKERS, MAX_TOKENS, START, UNKNOWN, Ints
 
 

@@ -1,3 +1,0 @@
-from confest.ngram._trie import Counts, Ints
-
-def count_ngrams(stream: Ints, code_count: int, order: int) -> Counts: ...

@@ -1,9 +1,0 @@
-from collections.abc import Iterable
-
-from confest.ngram._trie import Ints
-
-def check_tokens(tokens: object, name: str) -> None: ...
-def encode_token(codes: dict[str, int], token: str, place: str) -> int: ...
-def encode_sentences(
-    sentences: Iterable[Iterable[str]], codes: dict[str, int], learn: bool, limit: int
-) -> Ints: ...

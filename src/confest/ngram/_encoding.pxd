@@ -1,0 +1,71 @@
+"""Turns sentences into one stream of token codes."""
+
+from libc.stdint cimport int32_t
+from libc.stdlib cimport realloc
+
+from confest.ngram._shared cimport END, START, UNKNOWN, stop_on_interrupt
+
+
+cdef struct Stream:
+    int32_t* codes  # from realloc; the owner frees it
+    Py_ssize_t size
+    Py_ssize_t capacity
+    Py_ssize_t limit
+
+
+cdef inline refuse_token(token, str place):
+    raise TypeError(
+        f"{place} is of type {type(token).__name__} ({token!r:.40}); tokens must be strings, "
+        "so convert it with str() or leave it out"
+    )
+
+
+cdef inline int grow(Stream* stream) except -1:
+    if stream.size == stream.limit:
+        raise ValueError(
+            f"the text has more than {stream.limit:,} tokens, counting two markers a sentence; "
+            "use a part of it"
+        )
+    cdef Py_ssize_t capacity = min(max(2 * stream.size, 256), stream.limit)
+    cdef void* larger = realloc(stream.codes, capacity * sizeof(int32_t))
+    if not larger:
+        raise MemoryError
+    stream.codes, stream.capacity = <int32_t*>larger, capacity
+    return 0
+
+
+cdef inline int append(Stream* stream, int32_t code) except -1:
+    if stream.size == stream.capacity:
+        grow(stream)
+    stream.codes[stream.size] = code
+    stream.size += 1
+    return stop_on_interrupt(stream.size)
+
+
+cdef inline int append_sentence(
+    Stream* stream, sentence, Py_ssize_t number, dict codes, bint learn
+) except -1:
+    cdef int32_t code, previous = START
+    append(stream, START)
+    for token in sentence:
+        if not isinstance(token, str):
+            refuse_token(token, f"a token of sentence {number}")
+        known = codes.get(token)
+        if known is not None:
+            code = known
+        elif learn:
+            code = START + len(codes)
+            codes[token] = code
+        else:
+            code = UNKNOWN
+
+        if code > END and previous != END:
+            append(stream, code)
+        elif code != END and (code != START or previous != START):
+            marker = "</s>" if previous == END else "<s>"
+            raise ValueError(
+                f"sentence {number} has {marker!r} in its middle; that token marks a boundary, "
+                "so split the sentence there or rename the token"
+            )
+        previous = code
+    return append(stream, END)

@@ -1,0 +1,224 @@
+"""The compiled parts of the n-gram models. This file owns their memory."""
+
+cimport cython
+from libc.stdint cimport int32_t, uint8_t
+from libc.stdlib cimport free
+from libc.string cimport memcpy
+
+from confest._kernel.arrays cimport (
+    NPY_FLOAT64,
+    NPY_INT32,
+    NPY_UINT8,
+    data_of,
+    import_array,
+    size_of,
+)
+from confest.ngram._counting cimport (
+    Cursor,
+    Level,
+    Text,
+    fill_level,
+    find_contexts,
+    group_places,
+    rank_children,
+)
+from confest.ngram._encoding cimport Stream, append_sentence, refuse_token
+from confest.ngram._ranked cimport Ranked
+from confest.ngram._scoring cimport History, Model, add_log_likelihoods, advance, write_distribution
+from confest.ngram._selection cimport Seen, Selector, select_all
+from confest.ngram._shared cimport END, ROOT, START, UNKNOWN
+
+from collections.abc import Iterable, Mapping, Set
+
+import numpy as np
+
+from confest.ngram._trie import Counts
+
+import_array()
+
+
+cdef int32_t* ints(array) except NULL:
+    return <int32_t*>data_of(array, NPY_INT32)
+
+
+cdef double* doubles(array) except NULL:
+    return <double*>data_of(array, NPY_FLOAT64)
+
+
+cdef void* scratch(list owner, Py_ssize_t count, Py_ssize_t item_size) except NULL:
+    """Uninitialised memory, aligned for doubles, that lives as long as `owner`."""
+    array = np.empty(count * item_size // sizeof(double) + 1)
+    owner.append(array)
+    return doubles(array)
+
+
+def check_tokens(tokens, str name):
+    """Refuse what would iterate as letters, in no order, or not at all."""
+    if isinstance(tokens, (str, bytes, bytearray)):
+        raise TypeError(
+            f"{name} is a string ({tokens[:40]!r}) where a list of tokens belongs; "
+            "split it first, for example with text.split()"
+        )
+    if isinstance(tokens, (Set, Mapping)) or not isinstance(tokens, Iterable):
+        raise TypeError(
+            f"{name} is of type {type(tokens).__name__}; give a list of tokens, in order"
+        )
+
+
+def encode_token(dict codes, token, str place):
+    """The code of one token, which is that of <unk> for a word outside the vocabulary."""
+    if not isinstance(token, str):
+        refuse_token(token, place)
+    return codes.get(token, UNKNOWN)
+
+
+def encode_sentences(sentences, dict codes, bint learn, Py_ssize_t limit):
+    """The codes of all sentences, each between <s> and </s>, which it may already have.
+
+    With `learn`, a new word is added to `codes`; without, it is <unk>.
+    """
+    if isinstance(sentences, (str, bytes)):
+        raise TypeError(
+            "sentences is a string where a list of token lists belongs; split it first, "
+            "for example with [line.split() for line in text.splitlines()]"
+        )
+    if isinstance(sentences, Mapping) or not isinstance(sentences, Iterable):
+        raise TypeError(
+            f"sentences is of type {type(sentences).__name__}; give a list of token lists"
+        )
+    cdef Stream stream = Stream(NULL, 0, 0, limit)
+    cdef Py_ssize_t number = 0
+    try:
+        for sentence in sentences:
+            if type(sentence) is not list:
+                check_tokens(sentence, f"sentence {number}")
+            append_sentence(&stream, sentence, number, codes, learn)
+            number += 1
+        result = np.empty(stream.size, np.int32)
+        if stream.size:
+            memcpy(ints(result), stream.codes, stream.size * sizeof(int32_t))
+        return result
+    finally:
+        free(stream.codes)
+
+
+cdef tuple next_level(Text* text):
+    """The first child of each node of the latest level, and the arrays of those children."""
+    cursor_array = np.zeros((text.end - text.begin, 2), np.int32)
+    cdef Cursor* cursors = <Cursor*>ints(cursor_array)
+    with nogil:
+        find_contexts(text[0])
+        rank_children(text[0], cursors)
+
+    children = cursor_array[:, 1]
+    cdef int32_t size = children.sum()
+    first = np.cumsum(children, dtype=np.int32) - children
+    token, occurrences, suffix = np.zeros((3, size), np.int32)
+    cdef Level level = Level(ints(first), ints(token), ints(occurrences), ints(suffix))
+    with nogil:
+        fill_level(text[0], level)
+    text.begin, text.end = text.end, text.end + size
+    return first + text.begin, token, occurrences, suffix
+
+
+def count_ngrams(stream, Py_ssize_t code_count, int order):
+    """Count the n-grams, up to `order` tokens long, that lie within a sentence of the stream."""
+    frequencies = np.bincount(stream, minlength=code_count).astype(np.int32)
+    ends = np.cumsum(frequencies, dtype=np.int32)
+    starts = ends - frequencies
+    nodes = np.arange(len(frequencies), dtype=np.int32).repeat(frequencies)
+    cdef list memory = []
+    cdef Text text
+    text.size, text.codes = size_of(stream), len(frequencies)
+    text.group_end, text.node = ints(ends), ints(nodes)
+    text.places = <int32_t*>scratch(memory, text.size, sizeof(int32_t))
+    text.context = <int32_t*>scratch(memory, text.size, sizeof(int32_t))
+    text.rank = <int32_t*>scratch(memory, text.size + 1, sizeof(int32_t))
+    text.begin, text.end = START, text.codes
+    cdef const int32_t* tokens = ints(stream)
+    cdef int32_t* vacant = ints(starts)
+    with nogil:
+        group_places(text, tokens, vacant)
+
+    parts = [([END], np.arange(code_count), frequencies, np.full(code_count, ROOT))]
+    level_starts = [END, code_count]
+    for _ in range(1, order):
+        parts.append(next_level(&text))
+        level_starts.append(text.end)
+    parts.append(([text.end], *[frequencies[:0]] * 3))
+    del memory, nodes  # before the parts are copied, to lower the peak
+    return Counts(*[np.concatenate(part, dtype=np.int32) for part in zip(*parts)], level_starts)
+
+
+def select_contexts(counts, model, backed_onto, bint chained):
+    """Replace distributions of `model`, in place, by members of their Maximum Likelihood Sets.
+
+    If `chained`, every context but the empty one is selected, with the order below as its
+    reference. Otherwise only those not `backed_onto` are, each with its present distribution.
+    """
+    # Only contexts shorter than the longest are backed onto, and their children are contexts.
+    cdef Py_ssize_t contexts = size_of(backed_onto)
+    cdef const uint8_t* marks = <uint8_t*>data_of(backed_onto, NPY_UINT8)
+    cdef list memory = []
+    cdef Selector trie
+    trie.first_child, trie.suffix = ints(counts.first_child), ints(counts.suffix)
+    trie.occurrences, trie.prob = ints(counts.occurrences), doubles(model.prob)
+    trie.scale, trie.ceiling = doubles(model.scale), doubles(model.ceiling)
+    trie.own = <Ranked*>scratch(memory, contexts, sizeof(Ranked))
+    trie.lower = <Ranked*>scratch(memory, contexts, sizeof(Ranked))
+    trie.log_scale = <double*>scratch(memory, contexts, sizeof(double))
+    trie.log_ceiling = <double*>scratch(memory, contexts, sizeof(double))
+    trie.capped = <double*>scratch(memory, contexts, sizeof(double))
+    trie.seen = <Seen*>scratch(memory, counts.level_starts[1], sizeof(Seen))
+    with nogil:
+        select_all(&trie, marks, contexts, chained)
+
+
+@cython.final
+cdef class Scorer:
+    """Scores token codes, which must lie within the model's vocabulary.
+
+    It never changes once made, so threads can share it.
+    """
+
+    cdef readonly object model
+    cdef Model arrays
+
+    def __cinit__(self, model):
+        # A pickle's out-of-band buffers may lie at any address.
+        self.model = model._make([np.require(array, requirements="CA") for array in model])
+        first_child, token, prob, scale, ceiling = self.model
+        self.arrays.first_child, self.arrays.token = ints(first_child), ints(token)
+        self.arrays.prob, self.arrays.contexts = doubles(prob), size_of(scale)
+        self.arrays.scale, self.arrays.ceiling = doubles(scale), doubles(ceiling)
+
+    def __reduce__(self):
+        return Scorer, (self.model,)
+
+    cdef History follow(self, list context):
+        cdef History history
+        history.size = 0
+        for token in context:
+            advance(&self.arrays, &history, token)
+        return history
+
+    def probability(self, int32_t token, list context):
+        cdef History history = self.follow(context)
+        return advance(&self.arrays, &history, token)
+
+    def distribution(self, list context):
+        """The probability of every token, from </s> on."""
+        cdef History history = self.follow(context)
+        result = np.empty(self.arrays.first_child[1] - END)
+        write_distribution(&self.arrays, &history, doubles(result))
+        return result
+
+    def log_likelihoods(self, stream):
+        """The natural log of the probability of each sentence."""
+        result = np.zeros(np.count_nonzero(stream == START))
+        cdef const int32_t* tokens = ints(stream)
+        cdef double* totals = doubles(result)
+        cdef Py_ssize_t size = size_of(stream)
+        with nogil:
+            add_log_likelihoods(&self.arrays, tokens, size, totals)
+        return result
