@@ -1,5 +1,7 @@
 """Selection against a convex solver, and against bisection in extended precision."""
 
+import math
+
 import cvxpy as cp
 import mpmath
 import numpy as np
@@ -23,6 +25,26 @@ def bisect(counts, reference, digits=40):
                 high = middle
         total = sum(w for w, _ in pairs)
         return [float(w / total) for w, _ in pairs]
+
+
+def bisect_in_doubles(counts, reference):
+    """For many symbols. G is summed exactly, so the root is good to a few roundings."""
+    low, high = 1e-30, 1e30
+    for _ in range(64):
+        s = math.sqrt(low * high)
+        w = np.clip(s * reference, counts, counts + 1)
+        if math.fsum((w * np.log(w / (s * reference))).tolist()) > 0:
+            low = s
+        else:
+            high = s
+    return w / math.fsum(w)
+
+
+def test_the_two_bisections_agree():
+    rng = np.random.default_rng(0)
+    q = rng.uniform(1, 2, 32)
+    counts = rng.poisson(30 * q)
+    np.testing.assert_allclose(bisect_in_doubles(counts, q), bisect(counts.tolist(), q), rtol=1e-15)
 
 
 @pytest.mark.parametrize(
@@ -116,9 +138,7 @@ def test_hinges_that_crowd_around_the_root(distinct):
     rng, copies = np.random.default_rng(0), 2**18 // distinct
     q = rng.uniform(1, 2, distinct)
     counts = rng.poisson(1e4 * q)
-    expected = (
-        np.tile(bisect(counts.tolist(), q) if distinct < 100 else MLS(q)(counts), copies) / copies
-    )
+    expected = np.tile(bisect_in_doubles(counts, q), copies) / copies
     for shift in np.linspace(1, 1.004, 5):
         selected = MLS(np.tile(q * shift, copies))(np.tile(counts, copies))
         np.testing.assert_allclose(selected, expected, rtol=1e-13)

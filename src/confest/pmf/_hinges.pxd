@@ -43,7 +43,7 @@ cdef inline void push(Hinges *hinges, double at, double weight) noexcept nogil:
         hinges.size += 1
 
 
-cdef inline double overhang_at(const Hinges *hinges, double t, double side) noexcept nogil:
+cdef inline double overhang(const Hinges *hinges, double t, double side) noexcept nogil:
     """The weighted distance from t of the hinges above it (side 1) or below it (side -1)."""
     cdef double total = 0, subtotal, distance
     cdef Py_ssize_t block, i
@@ -93,7 +93,7 @@ cdef inline double least_root(Equation *g) noexcept nogil:
             t = g.floors.items[pick].at
         else:
             t = g.ceilings.items[pick - g.floors.size].at
-        if g.intercept - g.slope * t + overhang_at(&g.floors, t, 1) > overhang_at(&g.ceilings, t, -1):
+        if g.intercept - g.slope * t + overhang(&g.floors, t, 1) > overhang(&g.ceilings, t, -1):
             low, side = max(low, t), 1
         else:
             high, side = t, -1
