@@ -103,10 +103,10 @@ def test_threads_can_share_a_model(smoothing):
 @pytest.mark.parametrize(
     ("options", "error", "message"),
     [
-        ({"order": 0}, ValueError, "order is 0; give 1 to 5"),
-        ({"order": 6}, ValueError, "order is 6; give 1 to 5"),
-        ({"order": 2.5}, TypeError, "order is 2.5; give an integer"),
-        ({"order": True}, TypeError, "give an integer"),
+        ({"order": 0}, ValueError, "order is 0, but order must be 1 to 5"),
+        ({"order": 6}, ValueError, "order is 6, but order must be 1 to 5"),
+        ({"order": 2.5}, TypeError, "order is 2.5, but order must be a whole number"),
+        ({"order": True}, TypeError, "a whole number"),
         ({"min_count": 0}, ValueError, "min_count is 0"),
         ({"min_count": None}, TypeError, "min_count is None"),
         ({"smoothing": "kn"}, ValueError, "'kneser-ney', 'mls', 'mls-kn'"),

@@ -158,3 +158,21 @@ def test_a_worker_stopped_mid_run(client, frame):
         for top, future in zip(tops, running, strict=True):
             assert_same(future.result(PATIENCE), rank(frame, "n", "x", "item", top=top), "item")
     assert busy not in client.run(os.getpid).values()
+
+
+@pytest.mark.parametrize("top", [None, 3])
+@pytest.mark.parametrize("by", [None, "k"])
+def test_categories_that_differ_between_files(by, top, tmp_path):
+    for number, keys in enumerate(["ab", "cd", "ea"]):
+        part = pd.DataFrame({"k": list(keys), "n": 100, "x": np.array([90, 80]) - 20 * number})
+        part.to_csv(tmp_path / f"{number}.csv", index=False)
+    lazy = dd.read_csv(tmp_path / "*.csv", dtype={"k": "category"})
+    ranked = rank(lazy, "n", "x", by=by, top=top).compute(scheduler="sync")
+    assert ranked["k"].dtype == "category"
+    assert list(ranked["k"]) == list("bcade" if by else "abcdea")[:top]
+
+
+def test_successes_in_unknown_categories():
+    lazy = dd.from_pandas(pd.DataFrame({"n": 1, "x": [0, 0, 1, 1]}), npartitions=2)
+    ranked = rank(lazy.astype({"x": "category"}), "n", "x").compute(scheduler="sync")
+    assert list(ranked["x"]) == [1, 1, 0, 0]

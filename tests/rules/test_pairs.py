@@ -130,8 +130,8 @@ def test_progress_rises_to_its_total():
 @pytest.mark.parametrize(
     ("settings", "error", "message"),
     [
-        ({"estimator": MLE}, TypeError, r"such as LowerBound\(\)"),
-        ({"estimator": 100}, TypeError, r"such as LowerBound\(\)"),
+        ({"estimator": MLE}, TypeError, r"such as confest.LowerBound\(\)"),
+        ({"estimator": 100}, TypeError, r"such as confest.LowerBound\(\)"),
         ({"estimator": lambda n, x: 0.5}, ValueError, "one score for each pair"),
         ({"top": 0}, ValueError, "top must be 1 or more"),
         ({"top": True}, TypeError, "top must be a whole number"),

@@ -1,41 +1,128 @@
 """What Arrow cannot reorder or group as it stands. Importing this module needs PyArrow."""
 
+from collections.abc import Callable, Iterator
+
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
+
+# Arrow joins a column's chunks to take from it, and 32-bit offsets count 2**31 bytes or bits.
+_MOST_BYTES_JOINED = 2**28
+# Below one row in this many, visiting the chunks costs less than joining them.
+_FEW_ROWS = 16
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return kind in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+
+
+def is_whole(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_boolean(kind))
 
 
 def without_views(table: pa.Table) -> pa.Table:
     """Turn the string views that Polars hands over, which have no `take`, into plain strings."""
-    schema = pa.schema(map(_plain_field, table.schema), table.schema.metadata)
+    schema = pa.schema((_retyped(f, _plain) for f in table.schema), table.schema.metadata)
     return table if schema.equals(table.schema) else table.cast(schema)
 
 
-def _plain_field(field: pa.Field) -> pa.Field:
-    kind = field.type
+def _plain(kind: pa.DataType) -> pa.DataType:
     if pa.types.is_string_view(kind):
-        return field.with_type(pa.large_string())
-    if pa.types.is_binary_view(kind):
-        return field.with_type(pa.large_binary())
+        return pa.large_string()
+    return pa.large_binary() if pa.types.is_binary_view(kind) else kind
+
+
+def _retyped(field: pa.Field, change: Callable[[pa.DataType], pa.DataType]) -> pa.Field:
+    """Change a field's type, or the types inside its lists and records."""
+    kind = field.type
     if pa.types.is_struct(kind):
-        return field.with_type(pa.struct(map(_plain_field, kind)))
+        return field.with_type(pa.struct(_retyped(member, change) for member in kind))
     if pa.types.is_large_list(kind):
-        return field.with_type(pa.large_list(_plain_field(kind.value_field)))
+        return field.with_type(pa.large_list(_retyped(kind.value_field, change)))
     if pa.types.is_list(kind):
-        return field.with_type(pa.list_(_plain_field(kind.value_field)))
+        return field.with_type(pa.list_(_retyped(kind.value_field, change)))
     if pa.types.is_fixed_size_list(kind):
-        return field.with_type(pa.list_(_plain_field(kind.value_field), kind.list_size))
-    return field
+        return field.with_type(pa.list_(_retyped(kind.value_field, change), kind.list_size))
+    return field.with_type(change(kind))
 
 
-def groupable(table: pa.Table) -> pa.Table:
-    """Give all chunks one dictionary, and take off extension types such as UUID."""
-    stored = [f.with_type(getattr(f.type, "storage_type", f.type)) for f in table.schema]
-    return table.cast(pa.schema(stored)).unify_dictionaries()
+def _wide(kind: pa.DataType) -> pa.DataType:
+    if pa.types.is_dictionary(kind) and kind.index_type.bit_width < 32:
+        return pa.dictionary(pa.int32(), kind.value_type, kind.ordered)
+    return kind
 
 
-def with_key_types(groups: pa.Table, keys: pa.Schema) -> pa.Table:
-    """Give the keys back the extension types that `groupable` took off."""
-    for field in keys:
-        if isinstance(field.type, pa.BaseExtensionType):
-            position = groups.column_names.index(field.name)
-            groups = groups.set_column(position, field, groups[position].cast(field.type))
-    return groups
+def _with_wide_indices(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Indices that suit each chunk's dictionary may be too narrow for all the labels together."""
+    return column.cast(_retyped(pa.field("", column.type), _wide).type)
+
+
+def take_rows(table: pa.Table, rows: NDArray[np.intp]) -> pa.Table:
+    columns = [take(column, rows) for column in table.columns]
+    fields = (f.with_type(column.type) for f, column in zip(table.schema, columns, strict=True))
+    return pa.Table.from_arrays(columns, schema=pa.schema(fields, table.schema.metadata))
+
+
+def take(column: pa.ChunkedArray, rows: NDArray[np.intp]) -> pa.ChunkedArray:
+    """``column.take(rows)``, whatever the column's size and its chunks' dictionaries."""
+    try:
+        return _take(column, rows)
+    except pa.ArrowInvalid:
+        return _take(_with_wide_indices(column), rows)
+
+
+def _take(column: pa.ChunkedArray, rows: NDArray[np.intp]) -> pa.ChunkedArray:
+    # A dictionary column is joined whole, so that the result keeps every category.
+    if column.num_chunks <= 1 or pa.types.is_dictionary(column.type) or not len(column):
+        return column.take(rows)
+    can_join = pa.types.is_primitive(column.type) or _size(column) <= _MOST_BYTES_JOINED
+    if can_join and len(rows) * _FEW_ROWS > len(column):
+        return column.take(rows)
+    parts = 1 + 2 * _size(column) * len(rows) // (len(column) * _MOST_BYTES_JOINED)
+    blocks = np.array_split(rows, parts)
+    return pa.chunked_array([c for block in blocks for c in _gather(column, block)], column.type)
+
+
+def _gather(column: pa.ChunkedArray, rows: NDArray[np.intp]) -> Iterator[pa.Array]:
+    """The values at `rows`, copied from the chunks that hold them into chunks of bounded size."""
+    if not len(rows):
+        return
+    order = np.argsort(rows)
+    rising = rows[order]
+    starts = np.cumsum([0, *map(len, column.chunks)])
+    cuts = np.searchsorted(rising, starts)
+    pieces = pa.chunked_array(
+        column.chunk(k).take(rising[cuts[k] : cuts[k + 1]] - starts[k])
+        for k in np.flatnonzero(np.diff(cuts)).tolist()
+    )
+    if pieces.num_chunks == 1 or _size(pieces) <= _MOST_BYTES_JOINED:
+        places = np.empty_like(order)
+        places[order] = np.arange(len(order))
+        yield from pieces.take(places).chunks
+    else:  # these rows are far longer than the average
+        del pieces
+        for half in np.array_split(rows, 2):
+            yield from _gather(column, half)
+
+
+def _size(column: pa.ChunkedArray) -> int:
+    return sum(chunk.nbytes for chunk in column.chunks)
+
+
+def encoded_text(column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.Array]:
+    """Number texts as they first appear, null among them, and give the distinct ones."""
+    is_bytes = column.type in (pa.binary(), pa.large_binary())
+    large = pa.large_binary() if is_bytes else pa.large_string()
+    chunks = column.cast(large).dictionary_encode(null_encoding="encode").chunks
+    indices = pa.chunked_array([chunk.indices for chunk in chunks], pa.int32())
+    return indices, chunks[-1].dictionary if chunks else pa.array([], large)
+
+
+def groupable(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A stand-in for a key that Arrow can group by. It is equal wherever the key is."""
+    column = column.cast(getattr(column.type, "storage_type", column.type))  # such as a UUID's
+    if pa.types.is_dictionary(column.type):
+        return _with_wide_indices(column).unify_dictionaries()
+    if is_text(column.type) and _size(column) > _MOST_BYTES_JOINED:
+        return encoded_text(column)[0]
+    return column

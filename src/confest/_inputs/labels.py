@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from datetime import datetime, time
 from decimal import Decimal
 from itertools import count
 from numbers import Real
@@ -9,6 +10,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from confest._inputs.columns import imported_types
 
 Codes = NDArray[np.int32]
 Counts = NDArray[np.int64]
@@ -39,6 +42,8 @@ def sort_key(label: Any) -> tuple[Any, ...]:
         return (0, label)
     if isinstance(label, tuple):
         return (2, tuple(map(sort_key, label)))
+    if isinstance(label, np.datetime64):  # among the datetimes, which `as_python` mixes them with
+        return (3, "datetime", str(label).replace("T", " "))
     return (3, type(label).__name__, str(label))
 
 
@@ -56,3 +61,38 @@ def positions(labels: Sequence[Hashable], among: Iterable[Hashable]) -> Codes:
 def numbering() -> defaultdict[Any, int]:
     """A dict that gives each new key the next number."""
     return defaultdict(count().__next__)
+
+
+def as_python(values: Any) -> Any:
+    """A column's values as a list, not in its library's wrappers. Anything else is passed on."""
+    for method in ("to_pylist", "to_list", "tolist"):
+        if hasattr(values, method):
+            listed = getattr(values, method)()
+            ticks = _nanoseconds(values) if method != "tolist" else None
+            return listed if ticks is None else _unrounded(listed, ticks)
+    return values
+
+
+def _nanoseconds(column: Any) -> Any:
+    """The stored integers, where the library rounds times to Python's microseconds."""
+    if isinstance(column, imported_types("polars", "Series")):
+        series: Any = column
+        kind = series.dtype
+        while hasattr(kind, "inner"):
+            kind = kind.inner
+        if getattr(kind, "time_unit", None) == "ns" or str(kind) == "Time":
+            return series.to_physical().to_list()
+    elif str(getattr(column, "type", None)) == "time64[ns]":
+        return column.cast("int64").to_pylist()
+    return None
+
+
+def _unrounded(value: Any, ticks: Any) -> Any:
+    """A time between two microseconds gets a label of its own, whatever stands beside it."""
+    if isinstance(value, list):
+        return list(map(_unrounded, value, ticks))
+    if value is None or ticks % 1000 == 0:
+        return value
+    if isinstance(value, datetime):
+        return np.datetime64(ticks, "ns")
+    return f"{value:%H:%M:%S}.{ticks % 10**9:09}" if isinstance(value, time) else f"{ticks} ns"

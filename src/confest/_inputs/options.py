@@ -1,17 +1,36 @@
 """What a `top`, a size and a progress callback may be."""
 
+import operator
 from collections.abc import Callable
-from numbers import Integral
+from typing import Any
 
 Progress = Callable[[int, int], object]
 
 
-def positive_integer(name: str, value: object) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral):
-        raise TypeError(f"{name} must be a whole number, not {value!r}")
-    if int(value) < 1:
-        raise ValueError(f"{name} must be 1 or more, not {value}")
-    return int(value)
+class NotWholeError(TypeError, ValueError):
+    """A size such as 2.5, which is wrong in both its type and its value."""
+
+
+def positive_integer(name: str, value: object, most: int | None = None) -> int:
+    return _whole_number(name, value, 1, most)
+
+
+def checked_top(top: object, least: int = 0) -> int | None:
+    """How many rows to keep, or None for all."""
+    return None if top is None else _whole_number("top", top, least, None)
+
+
+def _whole_number(name: str, value: Any, least: int, most: int | None) -> int:
+    try:
+        number = None if isinstance(value, bool) else operator.index(value)
+    except TypeError:
+        number = None
+    if number is None:
+        raise NotWholeError(f"{name} is {value!r:.60}, but {name} must be a whole number")
+    if number < least or (most is not None and number > most):
+        allowed = f"{least} or more" if most is None else f"{least} to {most:,}"
+        raise ValueError(f"{name} is {number}, but {name} must be {allowed}")
+    return number
 
 
 def checked_progress(progress: Progress | None) -> Progress:
@@ -20,13 +39,3 @@ def checked_progress(progress: Progress | None) -> Progress:
     if not callable(progress):
         raise TypeError(f"progress must be a function of (done, total), or None, not {progress!r}")
     return progress
-
-
-def checked_top(top: object) -> int | None:
-    if top is None:
-        return None
-    if isinstance(top, bool) or not isinstance(top, Integral):
-        raise TypeError(f"top is {top!r}; give a whole number of rows, or None for all")
-    if top < 0:
-        raise ValueError(f"top is {top}; give 0 or more rows, or None for all")
-    return int(top)

@@ -1,17 +1,17 @@
-"""What a table and a column are."""
+"""What a table is, how its columns are named, and how its rows are taken."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Hashable, Sequence
 from typing import Any, TypeAlias
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._inputs.numbers import Floats
-from confest._inputs.pairing import paired_counts
 from confest._support.spelling import did_you_mean, listed
 
 Table: TypeAlias = nw.DataFrame[Any]
+SCORE = "score"  # the column that a ranking adds
 
 
 def as_table(native: Any) -> Table:
@@ -19,42 +19,94 @@ def as_table(native: Any) -> Table:
     return table
 
 
-def require_columns(columns: Sequence[str], wanted: Sequence[tuple[str, str]]) -> None:
-    """Refuse, by its argument's name, any (argument, column) that the table lacks."""
-    for argument, name in wanted:
-        if not isinstance(name, str | int):
-            raise TypeError(f"{argument}= takes a column's name, not a {type(name).__name__}")
-        if name not in columns:
-            raise ValueError(
-                f"{argument}={name!r} is not a column of the table{did_you_mean(name, columns)}; "
-                f"it has {listed(columns)}"
-            )
+def maybe_table(data: Any) -> Table | nw.LazyFrame[Any] | None:
+    """An eager or a lazy table. None for anything else, Dask's collections included."""
+    # Narwhals is handing Dask over to a plug-in, so it gets to see only the partitions.
+    table = None if is_collection(data) else nw.from_native(data, pass_through=True)
+    return table if isinstance(table, nw.DataFrame | nw.LazyFrame) else None
 
 
-def read_counts(table: Table, trials: str, successes: str) -> tuple[Floats, Floats]:
-    """Two columns as checked counts, NaN in both where either is missing."""
-    n, x = column_numbers(table.get_column(trials)), column_numbers(table.get_column(successes))
-    try:
-        return paired_counts(n, x)
-    except (TypeError, ValueError) as error:
-        error.args = (f"with trials={trials!r} and successes={successes!r}: {error}",)
-        raise
+def like(given: object, native: Any) -> Any:
+    """A result for the table that was given: a frame of plain Narwhals gets one back."""
+    if type(given).__module__ == "narwhals.dataframe":
+        return sys.modules["narwhals"].from_native(native)
+    return native
 
 
-def column_numbers(column: nw.Series[Any]) -> NDArray[Any]:
-    """A column's numbers, not yet checked, with NaN for missing ones."""
-    if column.null_count() == len(column):  # such a column has whatever type its reader guessed
-        return np.full(len(column), np.nan)
-    if column.dtype == nw.Object:
-        return column.to_numpy()
-    if not (column.dtype.is_numeric() or column.dtype == nw.Boolean):
+def is_collection(data: object) -> bool:
+    """Whether this is one of Dask's collections."""
+    return hasattr(type(data), "__dask_graph__")
+
+
+def is_dask_table(data: object) -> bool:
+    return is_collection(data) and hasattr(data, "columns") and getattr(data, "ndim", None) == 2
+
+
+def is_table(data: object) -> bool:
+    return is_dask_table(data) or _is_pandas(data) or maybe_table(data) is not None
+
+
+def is_boolean_table(table: Any) -> bool:
+    if _is_pandas(table) or is_dask_table(table):
+        return all(dtype.kind == "b" for dtype in table.dtypes)
+    return all(dtype == nw.Boolean for dtype in nw.from_native(table).collect_schema().dtypes())
+
+
+def _is_pandas(data: object) -> bool:
+    """Asked before Narwhals is, since that refuses repeated column names."""
+    return not hasattr(type(data), "to_native") and nw.dependencies.is_pandas_dataframe(data)
+
+
+def columns_of(data: Any, names: Sequence[Hashable] | None = None) -> list[tuple[Any, Any]]:
+    """The (name, native column) pairs of a table: all of them, or the named ones."""
+    if _is_pandas(data):
+        columns = list(data.items())
+    elif (table := maybe_table(data)) is not None:
+        if isinstance(table, nw.LazyFrame):
+            if names is not None:
+                check_columns(table.collect_schema().names(), names)
+                table = table.select(list(map(str, names)))
+            table = table.collect()
+        columns = [(column.name, column.to_native()) for column in table.iter_columns()]
+    else:
+        raise TypeError(f"expected a pandas, Polars, Arrow or Dask table, not {type(data)}")
+    if names is None:
+        return columns
+    check_columns([name for name, _ in columns], names)
+    return [(name, dict(columns)[name]) for name in names]
+
+
+def check_columns(
+    columns: Sequence[Hashable], names: Sequence[Hashable], arguments: Sequence[str] = ()
+) -> None:
+    """Refuse names that do not each pick a column of their own. `arguments` gave the names."""
+    roles: dict[Hashable, str] = {}
+    for name, argument in zip(names, arguments or [""] * len(names), strict=True):
+        check_column(columns, name, argument)
+        if name in roles:
+            given = f", as {roles[name]}= and as {argument}=" if argument else ""
+            raise ValueError(f"column {name!r} is given twice{given}; choose different columns")
+        roles[name] = argument
+
+
+def check_column(
+    columns: Sequence[Hashable], name: object, argument: str = "", hint: str = ""
+) -> None:
+    """Refuse a name that does not pick exactly one column."""
+    found = list(columns).count(name) if isinstance(name, Hashable) else None
+    if found is None or (name is None and not found):
         raise TypeError(
-            f"column {column.name!r} holds {column.dtype} values; convert it to numbers first"
+            f"{f'{argument}=' if argument else 'this'} takes a column's name, "
+            f"not a {type(name).__name__}; name one column"
         )
-    if column.dtype in (nw.Int64, nw.UInt64) and not column.null_count():
-        # A cast could round a count into range.
-        return column.to_numpy()
-    return column.cast(nw.Float64).to_numpy()
+    if found > 1:
+        raise ValueError(f"{found} columns are named {name!r}; rename all but one")
+    if not found:
+        fault = f"{argument}={name!r} is not a column of the table"
+        raise ValueError(
+            f"{fault if argument else f'there is no column {name!r}'}"
+            f"{did_you_mean(name, columns)}; the columns are {listed(columns)}{hint}"
+        )
 
 
 def with_arrays(table: Table, arrays: dict[str, NDArray[Any]]) -> Table:
@@ -62,3 +114,31 @@ def with_arrays(table: Table, arrays: dict[str, NDArray[Any]]) -> Table:
     return table.with_columns(
         nw.new_series(name, values, backend=table.implementation) for name, values in arrays.items()
     )
+
+
+def take_rows(table: Table, rows: NDArray[np.intp]) -> Table:
+    """The rows at these positions, in this order."""
+    native = table.to_native()
+    if table.implementation.is_pyarrow():
+        from confest._inputs import arrow
+
+        return as_table(arrow.take_rows(native, rows))
+    if _is_pandas(native):
+        return as_table(_take_pandas_rows(native, rows))
+    return table[rows]
+
+
+def _take_pandas_rows(frame: Any, rows: NDArray[np.intp]) -> Any:
+    """Columns that pandas holds in Arrow chunks are taken as Arrow's own are."""
+    import pandas as pd
+
+    in_arrow = np.array([isinstance(dtype, pd.ArrowDtype) for dtype in frame.dtypes])
+    if not in_arrow.any():
+        return frame.take(rows)
+    from confest._inputs import arrow
+
+    taken = frame.iloc[:, ~in_arrow].take(rows)
+    for place in np.flatnonzero(in_arrow).tolist():
+        column = arrow.take(frame.iloc[:, place].array.__arrow_array__(), rows)
+        taken.insert(place, frame.columns[place], pd.arrays.ArrowExtensionArray(column))
+    return taken.set_axis(frame.columns, axis=1)

@@ -3,10 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._inputs.numbers import Floats
 
-
-def best_first(scores: Floats, top: int | None = None) -> NDArray[np.intp]:
+def best_first(scores: NDArray[np.float64], top: int | None = None) -> NDArray[np.intp]:
     """The positions of the ``top`` highest scores, or of all."""
     keys = ascending_keys(scores)
     if top is None or top >= keys.size:
@@ -15,7 +13,7 @@ def best_first(scores: Floats, top: int | None = None) -> NDArray[np.intp]:
     return contenders[_stable_argsort(keys[contenders])[:top]]
 
 
-def ascending_keys(scores: Floats) -> NDArray[np.int64]:
+def ascending_keys(scores: NDArray[np.float64]) -> NDArray[np.int64]:
     """Integers that rise as the scores fall."""
     largest = np.iinfo(np.int64).max
     keys = (0.0 - scores).view(np.int64)  # unlike negation, this gives both zeros one key

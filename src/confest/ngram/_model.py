@@ -3,12 +3,12 @@
 import math
 import os
 from collections.abc import Iterable
-from numbers import Integral
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from confest._inputs.options import positive_integer
 from confest.ngram import _storage
 from confest.ngram._native import Scorer, check_tokens, count_ngrams, encode_sentences, encode_token
 from confest.ngram._smoothing import SMOOTHINGS
@@ -48,16 +48,11 @@ class NgramModel:
     """
 
     def __init__(self, order: int = 2, smoothing: str = "kneser-ney", min_count: int = 1) -> None:
-        for name, value in (("order", order), ("min_count", min_count)):
-            if isinstance(value, bool) or not isinstance(value, Integral):
-                raise TypeError(f"{name} is {value!r}; give an integer")
-        if not 1 <= order <= MAX_ORDER:
-            raise ValueError(f"order is {order}; give 1 to {MAX_ORDER}")
+        order = positive_integer("order", order, most=MAX_ORDER)
+        min_count = positive_integer("min_count", min_count)
         if smoothing not in list(SMOOTHINGS):
             raise ValueError(f"smoothing is {smoothing!r}; give one of {list(SMOOTHINGS)}")
-        if min_count < 1:
-            raise ValueError(f"min_count is {min_count}; give 1 to keep every word, or more")
-        self._order, self._smoothing, self._min_count = int(order), smoothing, int(min_count)
+        self._order, self._smoothing, self._min_count = order, smoothing, min_count
         self._state: _Fitted | None = None
 
     def __repr__(self) -> str:

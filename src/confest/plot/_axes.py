@@ -2,7 +2,10 @@
 
 from matplotlib.axes import Axes
 
+from confest._inputs.options import positive_integer
+
 _MAX_LABEL = 40
+_MAX_ROWS = 200
 
 
 def axes_or_new(ax: Axes | None, size: tuple[float, float] = (6.4, 4.0)) -> Axes:
@@ -12,6 +15,11 @@ def axes_or_new(ax: Axes | None, size: tuple[float, float] = (6.4, 4.0)) -> Axes
     import matplotlib.pyplot as plt
 
     return plt.subplots(figsize=size, layout="constrained")[1]
+
+
+def rows_to_draw(top: object) -> int:
+    """A `top` that a picture has room for. True counts as 1."""
+    return positive_integer("top", 1 if top is True else top, most=_MAX_ROWS)
 
 
 def short_label(text: str) -> str:

@@ -1,24 +1,22 @@
 """A ranking, with the uncertainty of each row."""
 
 from collections.abc import Sequence
-from numbers import Integral
 from typing import Any
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.transforms import ScaledTranslation
 
+from confest._inputs.labels import as_python
 from confest._inputs.numbers import Floats, flat_floats
 from confest._inputs.parameters import checked_alpha
-from confest._inputs.tables import Table, column_numbers, read_counts, require_columns
+from confest._inputs.series import column_numbers, read_counts
+from confest._inputs.tables import SCORE, Table, as_table, check_column, maybe_table
 from confest.bounds import lower_bound, upper_bound
 from confest.estimators import MLE, LowerBound
-from confest.plot._axes import axes_or_new, percent, short_label
+from confest.plot._axes import axes_or_new, percent, rows_to_draw, short_label
 from confest.ranking import rank
-from confest.ranking._job import SCORE
-
-_MAX_ROWS = 200
 
 
 def ranking(
@@ -69,17 +67,18 @@ def ranking(
     ['b  (90 of 100)', 'a  (1 of 1)']
     """
     alpha = checked_alpha(alpha)
-    if not isinstance(top, Integral) or top not in range(1, _MAX_ROWS + 1):
-        raise ValueError(f"top is {top!r}; a picture has room for 1 to {_MAX_ROWS} rows")
-    table = nw.from_native(frame, eager_only=True, pass_through=True)
+    top = rows_to_draw(top)
+    table = maybe_table(frame)
     if not isinstance(table, nw.DataFrame):
         raise TypeError(
             f"ranking draws a pandas, Polars or Arrow table, not a {type(frame).__name__}; "
             "if it is lazy, collect or compute its top rows first"
         )
-    require_columns(table.columns, [("trials", trials), ("successes", successes)])
+    check_column(table.columns, trials, "trials")
+    check_column(table.columns, successes, "successes")
     if SCORE not in table.columns:
-        table = rank(table, trials, successes, estimator=LowerBound(alpha, prior), top=top)
+        estimator = LowerBound(alpha, prior)
+        table = as_table(rank(table.to_native(), trials, successes, estimator=estimator, top=top))
     table = table.head(top)
     scores = _scores(table)
     n, x = read_counts(table, trials, successes)
@@ -137,7 +136,8 @@ def _names(table: Table, label: str | Sequence[str] | None, counts: tuple[str, s
             columns = [name for name, kind in others.items() if not kind.is_float()]
     else:
         columns = [label] if isinstance(label, str) else list(label)
-    require_columns(table.columns, [("label", name) for name in columns])
+    for name in columns:
+        check_column(table.columns, name, "label")
     if not columns:
         return [str(place + 1) for place in range(len(table))]
     cells = [_cells(table.get_column(name)) for name in columns]
@@ -145,5 +145,5 @@ def _names(table: Table, label: str | Sequence[str] | None, counts: tuple[str, s
 
 
 def _cells(column: nw.Series[Any]) -> list[str]:
-    pairs = zip(column.to_list(), column.is_null().to_list(), strict=True)
+    pairs = zip(as_python(column.to_native()), column.is_null().to_list(), strict=True)
     return ["(missing)" if missing else str(value) for value, missing in pairs]

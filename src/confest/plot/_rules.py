@@ -6,11 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from confest._inputs.parameters import checked_alpha, checked_prior
-from confest.plot._axes import axes_or_new, percent, short_label
+from confest.plot._axes import axes_or_new, percent, rows_to_draw, short_label
 from confest.rules import Rule, Rules
 from confest.ufuncs import betainccinv, betaincinv
 
-_MAX_ROWS = 200
 _MAX_ITEMS = 4
 
 
@@ -58,8 +57,7 @@ def rules(
     """
     if not isinstance(rules, Rules):
         raise TypeError(f"expected the Rules that pairs or mine returns, not {type(rules)}")
-    if not 1 <= top <= _MAX_ROWS:
-        raise ValueError(f"top is {top}; a picture has room for 1 to {_MAX_ROWS} rules")
+    top = rows_to_draw(top)
     by = by or rules.by
     if by not in ("confidence", "lift"):
         raise ValueError("say what the rules were scored by, with by='confidence' or by='lift'")

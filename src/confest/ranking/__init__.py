@@ -1,16 +1,16 @@
 """Rank the rows of a table, or groups of them, by an estimate of their rate."""
 
-import sys
 from collections.abc import Sequence
 from typing import Any, TypeVar, cast
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 
 from confest._inputs.numbers import Floats, as_numbers
 from confest._inputs.options import checked_top
 from confest._inputs.pairing import paired
-from confest._inputs.tables import as_table
+from confest._inputs.scoring import check_estimator
+from confest._inputs.tables import as_table, is_dask_table, like, maybe_table
 from confest._support.order import best_first
 from confest.estimators import Estimator, LowerBound
 from confest.ranking._job import Job
@@ -67,24 +67,18 @@ def rank(
     0  b    100      90  0.8105
     1  a      1       1  0.1000
     """
-    if isinstance(estimator, type) or not callable(estimator):
-        raise TypeError(
-            f"estimator is {estimator!r}; give one that is called as estimator(n, x), "
-            "such as confest.LowerBound()"
-        )
+    check_estimator(estimator)
     job = Job(trials, successes, _keys(by), estimator, checked_top(top))
-    # Narwhals is handing Dask over to a plug-in, so it gets to see only the partitions.
-    if isinstance(frame, getattr(sys.modules.get("dask.dataframe"), "DataFrame", ())):
+    if is_dask_table(frame):
         return cast(_Frame, rank_partitions(frame, job))
-    table = nw.from_native(cast(Any, frame), pass_through=True)
+    table = maybe_table(frame)
     if isinstance(table, nw.DataFrame):
         job.check_columns(table.columns)
-        ranked = job.run(table)
-        return cast(_Frame, ranked if table is frame else ranked.to_native())
+        return cast(_Frame, like(frame, job.run(table).to_native()))
     if isinstance(table, nw.LazyFrame) and table.implementation.is_polars():
         job.check_columns(table.collect_schema().names())
         query = _rank_polars_query(table.to_native(), job)
-        return cast(_Frame, nw.from_native(query) if table is frame else query)
+        return cast(_Frame, like(frame, query))
     raise TypeError(
         f"rank takes a pandas, Polars, Arrow or Dask table, not a {type(frame).__name__}; "
         "convert it first, or score arrays with confest.lower_bound(n, x)"

@@ -2,21 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
+from numpy.typing import NDArray
 
 from confest._inputs.numbers import MOST_TRIALS, Floats, flat_floats
-from confest._inputs.tables import Table, as_table, read_counts, require_columns, with_arrays
+from confest._inputs.scoring import scores_of
+from confest._inputs.series import holds_integers, read_counts
+from confest._inputs.tables import SCORE, Table, as_table, check_columns, take_rows, with_arrays
 from confest._support.order import best_first
 from confest.estimators import Estimator
 
-SCORE = "score"
 # Working columns. POSITION is where a row, or a group's first row, stood in the input.
 POSITION = "__confest_position"
 _TRIALS = "__confest_trials"
 _SUCCESSES = "__confest_successes"
+_WHOLE_TRIALS = "__confest_whole_trials"
 _COMPLETE_ROWS = "__confest_complete_rows"
+_SUMS = (_TRIALS, _SUCCESSES, _WHOLE_TRIALS, _COMPLETE_ROWS)
 
 
 @dataclass(frozen=True)
@@ -30,18 +35,9 @@ class Job:
     top: int | None
 
     def check_columns(self, columns: Sequence[str]) -> None:
-        wanted = [("trials", self.trials), ("successes", self.successes)]
-        wanted += [("by", key) for key in self.by]
-        require_columns(columns, wanted)
-        roles: dict[str, str] = {}
-        for argument, name in wanted:
-            if name in roles:
-                raise ValueError(
-                    f"column {name!r} is given twice, as {roles[name]}= and as {argument}=; "
-                    "give each a column of its own"
-                )
-            roles[name] = argument
-        if SCORE in (roles if self.by else columns):
+        names = [self.trials, self.successes, *self.by]
+        check_columns(columns, names, ["trials", "successes", *["by"] * len(self.by)])
+        if SCORE in (names if self.by else columns):
             raise ValueError(
                 f"the table already has a column {SCORE!r}, which clashes with the one that "
                 "rank adds; rename or drop it first"
@@ -49,38 +45,50 @@ class Job:
 
     def run(self, table: Table) -> Table:
         """The whole ranking."""
-        if not table.implementation.is_pyarrow():
-            return self._run(table)
-        from confest._inputs import arrow
-
-        native = arrow.without_views(table.to_native())
-        if not self.by:
-            return self._run(as_table(native))
-        used = native.select([*self.by, self.trials, self.successes])
-        groups = self._run(as_table(arrow.groupable(used))).to_native()
-        return as_table(arrow.with_key_types(groups, used.select(self.by).schema))
-
-    def _run(self, table: Table) -> Table:
+        if table.implementation.is_pyarrow():
+            return self._run_on_arrow(table.to_native())
         if not self.by:
             return self.rank_rows(table)
-        ranked = self.rank_groups(self.sum_rows(table), self.sum_types(table))
-        return nw.maybe_reset_index(ranked.drop(POSITION))
+        return nw.maybe_reset_index(self._sum_and_rank(table).drop(POSITION))
+
+    def _run_on_arrow(self, native: Any) -> Table:
+        """Stand-ins for the keys are grouped, and each group then gets its first row's keys."""
+        from confest._inputs import arrow
+
+        native = arrow.without_views(native)
+        if not self.by:
+            return self.rank_rows(as_table(native))
+        used = native.select([*self.by, self.trials, self.successes])
+        for place, name in enumerate(self.by):
+            used = used.set_column(place, name, arrow.groupable(native[name]))
+        groups = self._sum_and_rank(as_table(used)).to_native()
+        first_rows = groups[POSITION].to_numpy()
+        for name in self.by:
+            key = arrow.take(native[name], first_rows)
+            groups = groups.set_column(groups.column_names.index(name), name, key)
+        return as_table(groups.drop_columns(POSITION))
+
+    def _sum_and_rank(self, table: Table) -> Table:
+        return self.rank_groups(self.sum_rows(table), self.sum_types(table))
 
     def rank_rows(self, table: Table) -> Table:
-        return self._ranked(table, self._scores(*read_counts(table, self.trials, self.successes)))
+        return self._ranked(table, *read_counts(table, self.trials, self.successes))
 
     def sum_types(self, table: Table) -> tuple[bool, bool]:
         """Whether the sums of trials, and of successes, are to be given as integers."""
-        n, x = (table.get_column(name).dtype for name in (self.trials, self.successes))
-        return n.is_integer() or n == nw.Boolean, x.is_integer() or x == nw.Boolean
+        n, x = (table.get_column(name) for name in (self.trials, self.successes))
+        return holds_integers(n), holds_integers(x)
 
     def sum_rows(self, table: Table, first_position: int = 0) -> Table:
         """Sums per group. Rows are checked first, since a sum would hide a bad one."""
         n, x = read_counts(table, self.trials, self.successes)
         complete = ~np.isnan(n)
+        n = np.where(complete, n, 0)
         # Float64 sums are exact up to the largest valid count, and cannot wrap around past it.
+        # They can round back down to it, which the sum of integers shows.
         terms = {
-            _TRIALS: np.where(complete, n, 0),
+            _TRIALS: n,
+            _WHOLE_TRIALS: n.astype(np.int64),
             _SUCCESSES: np.where(complete, x, 0),
             _COMPLETE_ROWS: complete.astype(np.int64),
             POSITION: first_position + np.arange(len(table)),
@@ -101,7 +109,7 @@ class Job:
     def merge_sums(self, sums: Table) -> Table:
         """One row for each group."""
         return sums.group_by(list(self.by), drop_null_keys=False).agg(
-            nw.col(_TRIALS, _SUCCESSES, _COMPLETE_ROWS).sum(), nw.col(POSITION).min()
+            nw.col(*_SUMS).sum(), nw.col(POSITION).min()
         )
 
     def rank_groups(self, sums: Table, integers: tuple[bool, bool]) -> Table:
@@ -112,32 +120,28 @@ class Job:
             for name in (_TRIALS, _SUCCESSES, _COMPLETE_ROWS)
         )
         x = np.minimum(x, n)  # fractional sums are rounded separately
-        if (n > MOST_TRIALS).any():
-            raise ValueError(
-                f"column {self.trials!r} sums to {n.max():.6g} in one group; the limit is 2**53"
-            )
-        scores = self._scores(np.where(rows > 0, n, np.nan), np.where(rows > 0, x, np.nan))
+        self._check_sums(n, sums.get_column(_WHOLE_TRIALS).to_numpy())
         totals = {
             self.trials: n.astype(np.int64) if integers[0] else n,
             self.successes: x.astype(np.int64) if integers[1] else x,
         }
-        groups = with_arrays(sums.drop(_TRIALS, _SUCCESSES, _COMPLETE_ROWS), totals)
-        return self._ranked(groups, scores)
+        groups = with_arrays(sums.drop(*_SUMS), totals)
+        return self._ranked(groups, np.where(rows > 0, n, np.nan), np.where(rows > 0, x, np.nan))
 
-    def _scores(self, n: Floats, x: Floats) -> Floats:
-        if not n.size:
-            return n
-        scores = flat_floats(self.estimator(n, x))
-        if scores.size != n.size:
+    def _check_sums(self, rounded: Floats, whole: NDArray[np.int64]) -> None:
+        most = rounded.max(initial=0)
+        if most <= MOST_TRIALS:  # so no sum of integers has wrapped around
+            most = whole.max(initial=0)
+        if most > MOST_TRIALS:
             raise ValueError(
-                f"the estimator gave {scores.size} scores for {n.size} rows; it must give one each"
+                f"column {self.trials!r} sums to {int(most):,} in one group; the limit is 2**53"
             )
-        return scores
 
-    def _ranked(self, table: Table, scores: Floats) -> Table:
+    def _ranked(self, table: Table, n: Floats, x: Floats) -> Table:
+        scores = scores_of(self.estimator, n, x)
         order = best_first(scores, self.top)
         scores = scores[order]
-        ranked = with_arrays(table[order], {SCORE: scores})
+        ranked = with_arrays(take_rows(table, order), {SCORE: scores})
         if not table.implementation.is_pandas_like() and np.isnan(scores[-1:]).any():
             return ranked.with_columns(nw.col(SCORE).fill_nan(None))
         return ranked

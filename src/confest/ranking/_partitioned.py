@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from confest._inputs.tables import as_table, column_numbers, with_arrays
+from confest._inputs.series import column_numbers, is_categorical
+from confest._inputs.tables import as_table, with_arrays
 from confest.ranking._job import POSITION, Job
-from confest.ranking._sample_sort import in_order, mapped, sort_partitions
+from confest.ranking._sample_sort import in_order, mapped, shuffle_method, sort_partitions
 
 # Positions only have to be in order, so partitions get a fixed range each and are never counted.
 _POSITIONS_PER_PARTITION = 2**36
@@ -23,11 +24,14 @@ def rank_partitions(frame: Any, job: Job) -> Any:
     """The ranking as a Dask DataFrame; nothing is computed here."""
     job.check_columns(list(frame.columns))
     for name in job.trials, job.successes:
-        column_numbers(as_table(frame._meta_nonempty).get_column(name))
+        made_up = as_table(frame._meta_nonempty).get_column(name)
+        if not is_categorical(made_up):  # unknown categories are made up as text
+            column_numbers(made_up)
 
     if job.by:
         integers = job.sum_types(as_table(frame._meta))
-        sums = mapped(frame, _sum_rows, job).shuffle(on=list(job.by), ignore_index=True)
+        sums = mapped(frame, _sum_rows, job)
+        sums = sums.shuffle(list(job.by), ignore_index=True, shuffle_method=shuffle_method(sums))
         ranked = mapped(sums, _rank_groups, job, integers)
     else:
         ranked = mapped(frame, _rank_rows, job)

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._support.order import ascending_keys
-from confest.ranking._job import POSITION, SCORE
+from confest._inputs.tables import SCORE
+from confest._support.order import ascending_keys, best_first
+from confest.ranking._job import POSITION
 
 _DESTINATION = "__confest_destination"
 _INDEX_LEVEL = "__confest_index_{}"
@@ -33,8 +34,19 @@ def sort_partitions(ranked: Any) -> Any:
         clear_divisions=True,
     )
     # Unlike a shuffle, which hashes, this sends each row to the very partition that it names.
-    moved = addressed.set_index(_DESTINATION, divisions=list(range(count + 1)))
+    moved = addressed.set_index(
+        _DESTINATION, divisions=list(range(count + 1)), shuffle_method=shuffle_method(addressed)
+    )
     return mapped(moved, _unpack, list(ranked._meta.index.names))
+
+
+def shuffle_method(frame: Any) -> str | None:
+    """Dask's own choice, unless the partitions may differ in their categories.
+
+    Its shuffle on disk turns such columns into plain ones. One made of tasks unites the categories.
+    """
+    categorical = frame.select_dtypes("category")
+    return None if all(categorical[name].cat.known for name in categorical.columns) else "tasks"
 
 
 def mapped(frame: Any, step: Any, *arguments: object) -> Any:
@@ -45,7 +57,8 @@ def mapped(frame: Any, step: Any, *arguments: object) -> Any:
 
 
 def in_order(partition: Any) -> Any:
-    return partition.sort_values([SCORE, POSITION], ascending=[False, True], na_position="last")
+    as_read = np.argsort(partition[POSITION].to_numpy())
+    return partition.take(as_read[best_first(partition[SCORE].to_numpy()[as_read])])
 
 
 def _sample(partition: Any, partition_info: dict[str, int] | None = None) -> Any:

@@ -1,16 +1,17 @@
 """Counting, scoring and ordering pairs, a block of antecedents at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from confest._inputs.labels import Codes, Counts
-from confest.rules._columns import Floats
+from confest._inputs.numbers import Floats
+from confest._inputs.scoring import scores_of
+from confest._support.order import best_first
+from confest.estimators import Estimator
 from confest.rules._incidence import Incidence
-
-Estimator = Callable[[Any, Any], Any]
 
 _STEPS_PER_BLOCK = 2**20
 _LONGEST_TABULATED = 1024
@@ -37,45 +38,19 @@ def too_many(count: int, limit: int) -> ValueError:
     )
 
 
-def scores(estimator: Estimator, n: Counts, x: Counts) -> Floats:
-    result = np.asarray(estimator(n, x), dtype=np.float64)
-    if result.shape != x.shape:
-        raise ValueError(
-            f"estimator(n, x) must give one score for each pair: got shape {result.shape} "
-            f"for {len(x)} pairs"
-        )
-    return result
-
-
 def scored(
     antecedent: Codes, consequent: Codes, x: Counts, item_counts: Counts, estimator: Estimator
 ) -> Pairs:
     """Score the pairs, and drop those that the estimator declines."""
-    found = Pairs(antecedent, consequent, x, scores(estimator, item_counts[antecedent], x))
+    found = Pairs(antecedent, consequent, x, scores_of(estimator, item_counts[antecedent], x))
     declined = np.isnan(found.score)
     return found.take(~declined) if declined.any() else found
 
 
-def _descending_order(score: Floats) -> NDArray[np.intp]:
-    """A stable order. Few scores are distinct, and NumPy sorts 16-bit ranks in linear time."""
-    distinct = np.unique(score)
-    if len(distinct) > 2**16:
-        return np.argsort(-score, kind="stable")
-    ranks = len(distinct) - 1 - np.searchsorted(distinct, score)
-    return np.argsort(ranks.astype(np.uint16), kind="stable")
-
-
-def _best_positions(score: Floats, top: int | None) -> NDArray[np.intp]:
-    if top is None or top >= len(score):
-        return _descending_order(score)
-    contenders = np.flatnonzero(score >= np.partition(score, -top)[-top])
-    return contenders[_descending_order(score[contenders])[:top]]
-
-
-def best_first(blocks: Sequence[Pairs], top: int | None) -> Pairs:
+def best_pairs(blocks: Sequence[Pairs], top: int | None) -> Pairs:
     """Join blocks in which equal scores stand in label order, within and between blocks."""
     columns = list(zip(NO_PAIRS, *blocks, strict=True))
-    order = _best_positions(np.concatenate(columns[-1]), top)
+    order = best_first(np.concatenate(columns[-1]), top)
     return Pairs(*(np.concatenate(column)[order] for column in columns))  # One copy at a time.
 
 
@@ -131,7 +106,7 @@ def score_range(estimator: Estimator, item_counts: Counts) -> tuple[Floats, NDAr
         distinct, which = np.unique(item_counts[rare], return_inverse=True)
         starts = np.cumsum(distinct) - distinct
         x = np.arange(1, distinct.sum() + 1) - np.repeat(starts, distinct)
-        table = scores(estimator, np.repeat(distinct, distinct), x)
+        table = scores_of(estimator, np.repeat(distinct, distinct), x)
         best[rare] = np.fmax.reduceat(table, starts)[which]
         always_scored[rare] = ~np.isnan(np.maximum.reduceat(table, starts))[which]
     return best, always_scored

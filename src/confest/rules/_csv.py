@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from confest._inputs.labels import numbering
+from confest._support.csv_limit import long_csv_cells
 from confest._support.files import draft_of
 from confest.rules._columns import NAMES, NUMBERS, Columns
 from confest.rules._stored import check_names, from_json, restore, to_json
@@ -83,6 +84,11 @@ def read(file: str | os.PathLike[str] | TextIO) -> Columns:
     if isinstance(file, str | os.PathLike):
         with open(file, encoding="utf-8-sig", newline="") as stream:
             return read(stream)
+    with long_csv_cells():
+        return _read(file)
+
+
+def _read(file: TextIO) -> Columns:
     header_line, header, separator = _read_header(file)
     check_names(header)
     places = [header.index(name) for name in NAMES]
@@ -93,7 +99,7 @@ def read(file: str | os.PathLike[str] | TextIO) -> Columns:
     def listed(cell: str) -> tuple[list[int], bool]:
         labels = from_json(cell) if cell.startswith("[") else ()
         if not labels:
-            raise ValueError(f"{cell!r} is not a JSON list of items")
+            raise ValueError(f"{cell!r:.60} is not a JSON list of items")
         return [codes[label] for label in labels], isinstance(labels[0], str)
 
     @cache

@@ -17,19 +17,18 @@ from scipy import sparse
 
 from confest._inputs.labels import Counts, in_order, positions
 from confest._inputs.options import Progress
+from confest._inputs.tables import check_columns, is_table
+from confest.estimators import Estimator
 from confest.rules._cooccurrence import (
-    Estimator,
     PairCounter,
     Pairs,
-    best_first,
+    best_pairs,
     scored,
     too_many,
 )
 from confest.rules._incidence import (
     Incidence,
-    check_columns,
-    encode_column,
-    is_table,
+    encode_lines,
     read_baskets,
     read_matrix,
     read_order_lines,
@@ -85,7 +84,7 @@ def split_matrix(matrix: Any, labels: Sequence[Hashable] | None) -> Partitions:
 
 def _with_route(lines: Any) -> Any:
     """Add a hash of the basket's clean label, so that "17" and "17 " meet in one partition."""
-    numbers, labels = encode_column(lines["basket"])
+    numbers, labels = encode_lines(lines["basket"])
     hashes = np.array([zlib.crc32(ascii(label).encode()) for label in labels], dtype=np.int64)
     return lines.assign(route=hashes[numbers])
 
@@ -93,7 +92,7 @@ def _with_route(lines: Any) -> Any:
 def split_order_lines(table: Any, names: Sequence[Hashable]) -> Partitions:
     if not is_table(table):
         raise TypeError(f"order lines must be a Dask table, not {type(table)}")
-    check_columns(names, list(table.columns))
+    check_columns(list(table.columns), names)
     roles = ["basket", "item", "quantity"][: len(names)]
     lines = table[list(names)].rename(columns=dict(zip(names, roles, strict=True)))
     routed = lines.map_partitions(_with_route, meta={**lines.dtypes, "route": np.int64})
@@ -162,7 +161,7 @@ def _score_shard(
     entries = joint.sorted_indices().tocoo()
     antecedent = (entries.row * n_shards + shard).astype(np.int32)
     found = scored(antecedent, entries.col.astype(np.int32), entries.data, totals.counts, estimator)
-    return found if top is None else best_first([found], top)
+    return found if top is None else best_pairs([found], top)
 
 
 def _size(found: Pairs) -> int:
@@ -226,4 +225,4 @@ def pairs(
     check = _task(_check_result)(*map(_task(_size), shards), top=top, max_pairs=max_pairs)
     _, totals, *shards = _compute([check, totals, *shards], progress)
     found = Pairs(*map(np.concatenate, zip(*shards, strict=True)))
-    return totals, best_first([found.take(np.argsort(found.antecedent, kind="stable"))], top)
+    return totals, best_pairs([found.take(np.argsort(found.antecedent, kind="stable"))], top)

@@ -7,9 +7,7 @@ from functools import cached_property
 from numbers import Real
 from typing import Any
 
-import narwhals as nw
 import numpy as np
-from narwhals.dependencies import is_pandas_dataframe
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -17,11 +15,14 @@ from confest._inputs.labels import (
     NO_ITEM,
     Codes,
     Counts,
+    as_python,
     clean,
     in_order,
     numbering,
     positions,
 )
+from confest._inputs.series import encode_column, positive_rows
+from confest._inputs.tables import columns_of
 from confest.rules._native import first_equal_rows
 
 MAX_BASKETS = 2**31 - 1
@@ -78,14 +79,6 @@ def _assemble(
     present = np.ones(len(rows), dtype=np.bool_)
     matrix = sparse.csr_array((present, (rows, columns)), shape=(n_baskets, len(labels)))
     return Incidence(labels, matrix)
-
-
-def as_python(values: Any) -> Any:
-    """Iterating a Polars or Arrow column would give that library's wrappers, not the values."""
-    for method in ("to_pylist", "to_list", "tolist"):
-        if hasattr(values, method):
-            return getattr(values, method)()
-    return values
 
 
 def _is_quantity(value: Any) -> bool:
@@ -155,102 +148,20 @@ def read_baskets(baskets: Any) -> Incidence:
     return _assemble(rows, np.array(items, dtype=np.int32), len(ends) - 1, codes)
 
 
-def is_collection(data: object) -> bool:
-    """Whether this is one of Dask's collections, which Narwhals is never shown."""
-    return hasattr(type(data), "__dask_graph__")
-
-
-def is_table(data: object) -> bool:
-    if is_collection(data):
-        return hasattr(data, "columns") and getattr(data, "ndim", None) == 2
-    return is_pandas_dataframe(data) or isinstance(
-        nw.from_native(data, pass_through=True), nw.DataFrame | nw.LazyFrame
-    )
-
-
-def columns_of(table: Any, names: Sequence[Hashable] | None = None) -> list[tuple[Any, Any]]:
-    """The (name, native column) pairs of a table: all of them, or the named ones."""
-    if is_pandas_dataframe(table):  # Narwhals refuses repeated names, which one-hot tables have.
-        columns = list(table.items())
-    elif is_table(table):
-        frame = nw.from_native(table)
-        if isinstance(frame, nw.LazyFrame):
-            if names is not None:
-                check_columns(names, frame.collect_schema().names())
-                frame = frame.select(list(map(str, names)))
-            frame = frame.collect()
-        columns = [(column.name, column.to_native()) for column in frame.iter_columns()]
-    else:
-        raise TypeError(f"expected a pandas, Polars, Arrow or Dask table, not {type(table)}")
-    if names is None:
-        return columns
-    check_columns(names, [name for name, _ in columns])
-    return [(name, dict(columns)[name]) for name in names]
-
-
-def check_columns(names: Sequence[Hashable], available: Sequence[Hashable]) -> None:
-    for name in names:
-        if not isinstance(name, Hashable):
-            raise TypeError(f"name one column, not {name!r}; join several into one first")
-    if len(set(names)) < len(names):
-        raise ValueError(f"basket, item and quantity must be different columns, not {list(names)}")
-    for name in names:
-        if available.count(name) != 1:
-            fault = "more than one column" if name in available else "no column"
-            raise ValueError(f"the table has {fault} {name!r}; its columns are {list(available)}")
-
-
-def _series(column: Any) -> nw.Series[Any]:
-    series: nw.Series[Any] = nw.from_native(column, series_only=True)
-    return series
-
-
-def encode_column(column: Any) -> tuple[NDArray[np.integer], list[Hashable]]:
-    """Number the values of a column, and give each number's clean label."""
-    series = _series(column)
-    if series.dtype.is_integer() and not series.null_count():
-        values, numbers = np.unique(series.to_numpy(), return_inverse=True)
-        return numbers, values.tolist()
-    codes = numbering()
-    try:
-        numbers = np.fromiter(map(codes.__getitem__, series.to_list()), np.int64, len(series))
-    except TypeError as error:
-        raise TypeError(
-            f"a column of order lines holds more than one value a row ({error}); "
-            "pass a column of lists to Transactions.from_baskets"
-        ) from error
-    return numbers, [clean(value) for value in codes]
+def encode_lines(column: Any) -> tuple[NDArray[np.integer], list[Hashable]]:
+    return encode_column(column, "pass a column of lists to Transactions.from_baskets")
 
 
 def _positive_rows(name: Hashable, column: Any) -> NDArray[np.integer]:
-    """The rows where a column of quantities is above zero."""
-    stored = getattr(column, "array", None)
-    if stored is not None and hasattr(stored, "sp_values"):  # A pandas sparse column.
-        if clean(stored.fill_value) in (None, 0) and stored.sp_values.dtype.kind in "biuf":
-            return np.asarray(stored.sp_index.indices[stored.sp_values > 0])
-        column = column.sparse.to_dense()
-    series = _series(column)
-    if series.dtype.is_numeric() or series.dtype == nw.Boolean:
-        return np.flatnonzero(series.cast(nw.Float64).fill_null(0).to_numpy() > 0)
-    values = [clean(value) or 0 for value in series.to_list()]
-    for row, value in enumerate(values):
-        if not isinstance(value, Real | Decimal):
-            raise TypeError(
-                f"column {name!r} must hold quantities or booleans, but row {row} is "
-                f"{value!r:.60}; convert or drop the column. A table with item names in its "
-                "cells goes to Transactions.from_order_lines"
-            )
-    return np.flatnonzero(np.array(values, dtype=np.float64) > 0)
+    advice = "A table with item names in its cells goes to Transactions.from_order_lines"
+    return positive_rows(name, column, advice)
 
 
 def read_order_lines(table: Any, names: Sequence[Hashable]) -> Incidence:
     """The names are those of the basket, the item and, if there is one, the quantity column."""
     (_, basket), (_, item), *quantity = columns_of(table, names)
-    basket = _series(basket)
-    if basket.implementation.is_polars() and getattr(basket.dtype, "time_unit", "") == "ns":
-        basket = basket.cast(nw.Int64)  # Polars would round the times to microseconds.
-    spellings, basket_labels = encode_column(basket)
-    items, item_labels = encode_column(item)
+    spellings, basket_labels = encode_lines(basket)
+    items, item_labels = encode_lines(item)
     baskets = positions(basket_labels, dict.fromkeys(b for b in basket_labels if b is not None))
     baskets = baskets[spellings]
     if quantity:

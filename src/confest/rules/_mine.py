@@ -8,12 +8,12 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._inputs.labels import NO_ITEM, Codes, clean, positions
+from confest._inputs.labels import NO_ITEM, Codes, as_python, clean, positions
 from confest._inputs.options import Progress, checked_progress, positive_integer
 from confest._inputs.parameters import checked_alpha
 from confest._support.threads import get_num_threads
 from confest.rules._columns import Columns
-from confest.rules._incidence import Incidence, as_python, row_arrays
+from confest.rules._incidence import Incidence, row_arrays
 from confest.rules._native import LONGEST_ANTECEDENT, Search, Worker, first_equal_rows
 from confest.rules._rules import Rules
 from confest.rules._transactions import as_transactions

@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from confest._inputs.options import Progress, checked_progress, positive_integer
-from confest.estimators import LowerBound
+from confest._inputs.options import Progress, checked_progress, checked_top, positive_integer
+from confest._inputs.scoring import check_estimator
+from confest.estimators import Estimator, LowerBound
 from confest.rules import _dask
 from confest.rules._columns import Columns
 from confest.rules._cooccurrence import (
-    Estimator,
     PairCounter,
     Pairs,
-    best_first,
+    best_pairs,
     score_range,
     scored,
     too_many,
@@ -40,8 +40,8 @@ def pairs(
         Baskets, a sparse matrix or a table of booleans may be passed as they are. A Dask
         collection is counted where it lies, and only the result is gathered.
     estimator : callable
-        ``estimator(n, x)`` scores arrays of counts, element by element. Pairs that score NaN are
-        left out, so ``MLE(min_support=k)`` gives Apriori's pairs.
+        ``estimator(n, x)`` scores float64 arrays of counts, element by element. Pairs that score
+        NaN are left out, so ``MLE(min_support=k)`` gives Apriori's pairs.
     top : int, optional
         Keep only this many. Memory then follows the data and `top`, not the number of pairs.
     max_pairs : int
@@ -66,9 +66,8 @@ def pairs(
     milk -> tea      11  9   0.6923      0.8182  1.064  0.4627
     caviar -> toast   1  1  0.07692           1     13     0.1
     """
-    if isinstance(estimator, type) or not callable(estimator):
-        raise TypeError(f"estimator must be one such as LowerBound() or MLE(), not {estimator!r}")
-    top = None if top is None else positive_integer("top", top)
+    check_estimator(estimator)
+    top = checked_top(top, least=1)
     max_pairs = positive_integer("max_pairs", max_pairs)
     progress = checked_progress(progress)
     data = as_transactions(transactions)._data
@@ -112,8 +111,8 @@ def _local_pairs(
         if n_kept > max_pairs:
             raise too_many(n_kept, max_pairs)
         if top is not None and n_kept >= 2 * top:
-            kept, n_kept = [best_first(kept, top)], top
+            kept, n_kept = [best_pairs(kept, top)], top
             cutoff = kept[0].score[-1]
-    found = best_first(kept, top)
+    found = best_pairs(kept, top)
     progress(total, total)
     return found

@@ -3,18 +3,15 @@
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, Self
 
-import narwhals as nw
 import numpy as np
-from narwhals.dependencies import is_pandas_dataframe
 from numpy.typing import NDArray
 from scipy import sparse
 
+from confest._inputs.labels import as_python
+from confest._inputs.tables import is_boolean_table, is_collection, is_table
 from confest.rules import _dask
 from confest.rules._incidence import (
     Incidence,
-    as_python,
-    is_collection,
-    is_table,
     read_baskets,
     read_matrix,
     read_one_hot,
@@ -174,7 +171,7 @@ def as_transactions(data: Any) -> Transactions:
     if isinstance(data, Transactions):
         return data
     if is_table(data):
-        if not _is_boolean_table(data):
+        if not is_boolean_table(data):
             raise TypeError(f"this table could be read in several ways; {_TABLE_ADVICE}")
         return Transactions.from_one_hot(data)
     if getattr(data, "ndim", None) == 2 and not _are_groups(data):
@@ -186,12 +183,6 @@ def as_transactions(data: Any) -> Transactions:
                 "use Transactions.from_one_hot or Transactions.from_baskets"
             )
     return Transactions.from_baskets(data)
-
-
-def _is_boolean_table(table: Any) -> bool:
-    if is_pandas_dataframe(table) or is_collection(table):
-        return all(dtype.kind == "b" for dtype in table.dtypes)
-    return all(dtype == nw.Boolean for dtype in nw.from_native(table).collect_schema().dtypes())
 
 
 def _are_groups(data: object) -> bool:

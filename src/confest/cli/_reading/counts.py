@@ -6,7 +6,8 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from confest._inputs.numbers import MOST_TRIALS
+from confest._inputs.columns import column_values
+from confest._inputs.counts import is_invalid
 from confest.cli._reading.sheet import Sheet
 from confest.cli._writing.terminal import note
 
@@ -21,7 +22,8 @@ _DECIMAL_REMEDY = "give --decimal . if the file writes 1,234.5, or --decimal , i
 def with_counts(sheet: Sheet, trials: str, successes: str, decimal: str | None) -> pa.Table:
     """The sheet's table with both columns as valid counts, and without a row of totals."""
     n, x = _counts(sheet, trials, decimal), _counts(sheet, successes, decimal)
-    if (index := _first(pc.greater(x, n))) is not None:
+    if (invalid := is_invalid(column_values(n), column_values(x))).any():
+        index = int(invalid.argmax())
         swapped = pc.all(pc.greater_equal(x, n)).as_py()
         remedy = "are --trials and --successes swapped?" if swapped else "correct or remove the row"
         sheet.refuse(index, successes, f"is more than the {n[index]} in {trials!r}; {remedy}")
@@ -49,8 +51,8 @@ def numbers(sheet: Sheet, name: str, decimal: str | None) -> pa.ChunkedArray:
     if pa.types.is_string(kind) or pa.types.is_large_string(kind):
         column = _parse(sheet, name, column, decimal)
     elif pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+        column = pa.chunked_array([pa.array(column_values(column), from_pandas=True)])
         column = column.cast(pa.float64())
-        column = pc.if_else(pc.is_nan(column), None, column)
     elif pa.types.is_boolean(kind) or pa.types.is_null(kind):
         column = column.cast(pa.int64())
     elif not pa.types.is_integer(kind):
@@ -61,11 +63,11 @@ def numbers(sheet: Sheet, name: str, decimal: str | None) -> pa.ChunkedArray:
 def _counts(sheet: Sheet, name: str, decimal: str | None) -> pa.ChunkedArray:
     """A column as int64 if it is whole, else as float64."""
     column = numbers(sheet, name, decimal)
-    least, most = pc.min_max(column).as_py().values()
-    if least is not None and least < 0:
-        sheet.refuse(pc.index(column, least).as_py(), name, "is negative; a count is 0 or more")
-    if most is not None and most > MOST_TRIALS:
-        index = pc.index(column, pa.scalar(most, column.type)).as_py()
+    values = column_values(column)
+    if (invalid := is_invalid(values, values)).any():
+        index = int(invalid.argmax())
+        if values[index] < 0:
+            sheet.refuse(index, name, "is negative; a count is 0 or more")
         sheet.refuse(index, name, "is above 2**53, the largest count")
     if (
         pa.types.is_floating(column.type)

@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from confest._inputs.arrow import without_views
+from confest._inputs.tables import check_columns
 from confest.cli._reading.delimited import read_delimited
 from confest.cli._reading.sheet import Sheet, distinct_names, find_column
 from confest.cli._reading.source import is_parquet, open_source, read_text
@@ -20,9 +21,7 @@ def read_table(
         sheet = _read_parquet(source, wanted, keep_others)
     else:
         sheet = read_delimited(read_text(source, encoding), wanted, keep_others, separator)
-    for name in sheet.names:
-        if sheet.names.count(name) > 1:
-            raise ValueError(f"column {name!r} is given twice; each option needs its own column")
+    check_columns(list(set(sheet.names)), sheet.names)
     return sheet
 
 

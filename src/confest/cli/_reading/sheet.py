@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from confest._support.spelling import did_you_mean, listed
+from confest._inputs.tables import check_column
 from confest.cli._reading.labels import column_key
 from confest.cli._writing.terminal import note
 
@@ -54,15 +54,10 @@ def find_column(header: Sequence[str], wanted: str) -> str:
     matches = [name for name in header if name == wanted] or [
         name for name in header if column_key(name) == column_key(wanted)
     ]
-    if len(matches) > 1:
-        raise ValueError(f"{len(matches)} columns are named {wanted!r}; rename all but one")
-    if not matches:
-        names = list(filter(None, header))
-        unsplit = "; if that is several, give --separator" if len(names) == 1 else ""
-        raise ValueError(
-            f"there is no column {wanted!r}{did_you_mean(wanted, names)}; "
-            f"the columns are {listed(names)}{unsplit}"
-        )
+    # Spellings that match stand for the wanted name, so that two of them are refused as repeats.
+    names = [wanted if name in matches else name for name in header if name or name in matches]
+    unsplit = "; if that is several, give --separator" if len(names) == 1 else ""
+    check_column(names, wanted, hint=unsplit)
     return matches[0]
 
 

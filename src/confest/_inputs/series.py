@@ -1,0 +1,100 @@
+"""A table's columns, read as counts, as quantities or as labels."""
+
+from collections.abc import Hashable
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from confest._inputs.columns import column_values
+from confest._inputs.labels import as_python, clean, numbering
+from confest._inputs.numbers import Floats, as_numbers
+from confest._inputs.pairing import paired_counts
+from confest._inputs.tables import Table
+
+
+def read_counts(table: Table, trials: str, successes: str) -> tuple[Floats, Floats]:
+    """Two columns as checked counts, NaN in both where either is missing."""
+    n, x = column_numbers(table.get_column(trials)), column_numbers(table.get_column(successes))
+    try:
+        return paired_counts(n, x)
+    except (TypeError, ValueError) as error:
+        error.args = (f"with trials={trials!r} and successes={successes!r}: {error}",)
+        raise
+
+
+def column_numbers(column: nw.Series[Any]) -> NDArray[Any]:
+    """A column's numbers as the bounds read them: not yet checked, with NaN for missing ones."""
+    if column.null_count() == len(column):  # such a column has whatever type its reader guessed
+        return np.full(len(column), np.nan)
+    kind = column.dtype
+    if kind in (nw.String, nw.Binary) or kind.is_temporal() or kind.is_nested():
+        raise TypeError(f"column {column.name!r} holds {kind} values; convert it to numbers first")
+    return as_numbers(column_values(column.to_native()), f"column {column.name!r}")
+
+
+def is_categorical(column: nw.Series[Any]) -> bool:
+    return column.dtype in (nw.Categorical, nw.Enum)
+
+
+def holds_integers(column: nw.Series[Any]) -> bool:
+    """Whether the column's type, or that of its categories, holds whole numbers alone."""
+    if is_categorical(column) and not column.implementation.is_polars():
+        native = column.to_native()
+        if hasattr(native, "cat"):
+            return native.cat.categories.dtype.kind in "biu"
+        from confest._inputs import arrow
+
+        kind = native.type if column.implementation.is_pyarrow() else native.dtype.pyarrow_dtype
+        return arrow.is_whole(kind.value_type)
+    return column.dtype.is_integer() or column.dtype == nw.Boolean
+
+
+def positive_rows(name: Hashable, column: Any, advice: str) -> NDArray[np.integer]:
+    """The rows where a native column of quantities is above zero."""
+    stored = getattr(column, "array", None)
+    if stored is not None and hasattr(stored, "sp_values"):  # A pandas sparse column.
+        if clean(stored.fill_value) in (None, 0) and stored.sp_values.dtype.kind in "biuf":
+            return np.asarray(stored.sp_index.indices[stored.sp_values > 0])
+        column = column.sparse.to_dense()
+    series = _series(column)
+    if series.dtype.is_numeric() or series.dtype == nw.Boolean:
+        return np.flatnonzero(column_numbers(series) > 0)
+    values = [clean(value) or 0 for value in series.to_list()]
+    for row, value in enumerate(values):
+        if not isinstance(value, Real | Decimal):
+            raise TypeError(
+                f"column {name!r} must hold quantities or booleans, but row {row} is "
+                f"{value!r:.60}; convert or drop the column. {advice}"
+            )
+    return np.flatnonzero(np.array(values, dtype=np.float64) > 0)
+
+
+def encode_column(column: Any, advice: str) -> tuple[NDArray[np.integer], list[Hashable]]:
+    """Number the values of a native column, and give each number's clean label."""
+    series = _series(column)
+    if series.dtype.is_integer() and not series.null_count():
+        values, numbers = np.unique(series.to_numpy(), return_inverse=True)
+        return numbers, values.tolist()
+    if series.implementation.is_pyarrow():
+        from confest._inputs import arrow
+
+        if arrow.is_text(column.type):  # only the distinct values become Python's
+            indices, texts = arrow.encoded_text(column)
+            return indices.to_numpy(), [clean(text) for text in texts.to_pylist()]
+    codes = numbering()
+    try:
+        numbers = np.fromiter(map(codes.__getitem__, as_python(column)), np.int64, len(series))
+    except TypeError as error:
+        raise TypeError(
+            f"a column of labels holds more than one value a row ({error}); {advice}"
+        ) from error
+    return numbers, [clean(value) for value in codes]
+
+
+def _series(column: Any) -> nw.Series[Any]:
+    series: nw.Series[Any] = nw.from_native(column, series_only=True)
+    return series
