@@ -1,38 +1,79 @@
 """Credible bounds on a rate, from counts of trials and successes."""
 
+# mypy: disable-error-code="overload-overlap"
+# (The first overload that fits decides, and the last takes anything.)
+
 from collections.abc import Iterable
 from functools import partial
-from typing import Any, Literal
+from typing import Any, TypeAlias, TypedDict, TypeVar, Unpack, overload
 
 import numpy as np
-from numpy.typing import NDArray
 
 from confest import _core
 from confest._inputs.containers import evaluate, is_lazy
 from confest._inputs.counts import check_counts
-from confest._inputs.numbers import MOST_TRIALS, as_numbers
+from confest._inputs.kinds import Column, Container, FloatSeries, Invalid, Kind, Scalar, Series
+from confest._inputs.numbers import MOST_TRIALS, Floats, as_numbers
 from confest._inputs.parameters import (
+    LOW_ALPHA,
     check_alphas,
     check_invalid_option,
-    checked_alpha,
+    checked_if_single,
     checked_prior,
-    refuse_prior_as_alpha,
 )
 
 __all__ = ["interval", "lower_bound", "upper_bound"]
+
+_End = TypeVar("_End")
+_Pair: TypeAlias = tuple[_End, _End]
 
 _UNIFORM = (1, 1)
 _SCALARS = frozenset({int, float, np.int64, np.float64})
 
 
+class _Options(TypedDict, total=False):
+    prior: Iterable[float]
+    invalid: Invalid
+
+
+class _OneOut(_Options, total=False):
+    out: Floats | None
+    where: Any
+
+
+class _TwoOuts(_Options, total=False):
+    out: tuple[Floats, Floats] | None
+    where: Any
+
+
+@overload
+def lower_bound(
+    n: Scalar, x: Scalar, alpha: Scalar = ..., **kw: Unpack[_Options]
+) -> np.float64: ...
+@overload
+def lower_bound(n: Kind, x: Any, alpha: Any = ..., **kw: Unpack[_OneOut]) -> Kind: ...
+@overload
+def lower_bound(n: Any, x: Kind, alpha: Any = ..., **kw: Unpack[_OneOut]) -> Kind: ...
+@overload
+def lower_bound(n: Series, x: Any, alpha: Any = ..., **kw: Unpack[_OneOut]) -> FloatSeries: ...
+@overload
+def lower_bound(n: Any, x: Series, alpha: Any = ..., **kw: Unpack[_OneOut]) -> FloatSeries: ...
+@overload
+def lower_bound(n: Column, x: Any, alpha: Any = ..., **kw: Unpack[_OneOut]) -> Any: ...
+@overload
+def lower_bound(n: Any, x: Column, alpha: Any = ..., **kw: Unpack[_OneOut]) -> Any: ...
+@overload
+def lower_bound(n: Any, x: Any, alpha: Container, **kw: Unpack[_OneOut]) -> Any: ...
+@overload
+def lower_bound(n: Any, x: Any, alpha: Any = ..., **kw: Unpack[_OneOut]) -> Floats: ...
 def lower_bound(
     n: Any,
     x: Any,
     alpha: Any = 0.99,
     *,
     prior: Iterable[float] = _UNIFORM,
-    invalid: Literal["raise", "nan"] = "raise",
-    out: NDArray[np.float64] | None = None,
+    invalid: Invalid = "raise",
+    out: Floats | None = None,
     where: Any = True,
 ) -> Any:
     """The rate that the true rate exceeds with probability `alpha`, after `x` successes in `n`.
@@ -45,7 +86,8 @@ def lower_bound(
         Trials, then successes: the reverse of SciPy's and statsmodels' order. They may be
         fractional. Labelled inputs are paired by label, and missing entries stay missing.
     alpha : float or array
-        The confidence level, in [0, 1]. statsmodels' ``alpha`` is 1 minus this.
+        The confidence level, in [0, 1]. statsmodels' ``alpha`` is 1 minus this, so a single
+        level of 0.1 or less draws a `UserWarning`.
     prior : pair of floats
         The shapes (a, b) of a beta prior. The default is uniform.
     invalid : {"raise", "nan"}
@@ -69,14 +111,34 @@ def lower_bound(
     return _quantile(True, False, n, x, alpha, prior, invalid, out, where)
 
 
+@overload
+def upper_bound(
+    n: Scalar, x: Scalar, alpha: Scalar = ..., **kw: Unpack[_Options]
+) -> np.float64: ...
+@overload
+def upper_bound(n: Kind, x: Any, alpha: Any = ..., **kw: Unpack[_OneOut]) -> Kind: ...
+@overload
+def upper_bound(n: Any, x: Kind, alpha: Any = ..., **kw: Unpack[_OneOut]) -> Kind: ...
+@overload
+def upper_bound(n: Series, x: Any, alpha: Any = ..., **kw: Unpack[_OneOut]) -> FloatSeries: ...
+@overload
+def upper_bound(n: Any, x: Series, alpha: Any = ..., **kw: Unpack[_OneOut]) -> FloatSeries: ...
+@overload
+def upper_bound(n: Column, x: Any, alpha: Any = ..., **kw: Unpack[_OneOut]) -> Any: ...
+@overload
+def upper_bound(n: Any, x: Column, alpha: Any = ..., **kw: Unpack[_OneOut]) -> Any: ...
+@overload
+def upper_bound(n: Any, x: Any, alpha: Container, **kw: Unpack[_OneOut]) -> Any: ...
+@overload
+def upper_bound(n: Any, x: Any, alpha: Any = ..., **kw: Unpack[_OneOut]) -> Floats: ...
 def upper_bound(
     n: Any,
     x: Any,
     alpha: Any = 0.99,
     *,
     prior: Iterable[float] = _UNIFORM,
-    invalid: Literal["raise", "nan"] = "raise",
-    out: NDArray[np.float64] | None = None,
+    invalid: Invalid = "raise",
+    out: Floats | None = None,
     where: Any = True,
 ) -> Any:
     """The rate that the true rate stays below with probability `alpha`.
@@ -92,14 +154,34 @@ def upper_bound(
     return _quantile(False, False, n, x, alpha, prior, invalid, out, where)
 
 
+@overload
+def interval(
+    n: Scalar, x: Scalar, alpha: Scalar = ..., **kw: Unpack[_Options]
+) -> _Pair[np.float64]: ...
+@overload
+def interval(n: Kind, x: Any, alpha: Any = ..., **kw: Unpack[_TwoOuts]) -> _Pair[Kind]: ...
+@overload
+def interval(n: Any, x: Kind, alpha: Any = ..., **kw: Unpack[_TwoOuts]) -> _Pair[Kind]: ...
+@overload
+def interval(n: Series, x: Any, alpha: Any = ..., **kw: Unpack[_TwoOuts]) -> _Pair[FloatSeries]: ...
+@overload
+def interval(n: Any, x: Series, alpha: Any = ..., **kw: Unpack[_TwoOuts]) -> _Pair[FloatSeries]: ...
+@overload
+def interval(n: Column, x: Any, alpha: Any = ..., **kw: Unpack[_TwoOuts]) -> _Pair[Any]: ...
+@overload
+def interval(n: Any, x: Column, alpha: Any = ..., **kw: Unpack[_TwoOuts]) -> _Pair[Any]: ...
+@overload
+def interval(n: Any, x: Any, alpha: Container, **kw: Unpack[_TwoOuts]) -> _Pair[Any]: ...
+@overload
+def interval(n: Any, x: Any, alpha: Any = ..., **kw: Unpack[_TwoOuts]) -> _Pair[Floats]: ...
 def interval(
     n: Any,
     x: Any,
     alpha: Any = 0.99,
     *,
     prior: Iterable[float] = _UNIFORM,
-    invalid: Literal["raise", "nan"] = "raise",
-    out: tuple[NDArray[np.float64], NDArray[np.float64]] | None = None,
+    invalid: Invalid = "raise",
+    out: tuple[Floats, Floats] | None = None,
     where: Any = True,
 ) -> tuple[Any, Any]:
     """The (low, high) that hold the true rate with probability `alpha`, with equal tails.
@@ -116,18 +198,26 @@ def interval(
     if out is not None and not (isinstance(out, tuple | list) and len(out) == 2):
         raise TypeError("interval has two results; give out=(low, high), a pair of arrays")
     low, high = (None, None) if out is None else out
-    if low is not None:
-        # The first result must not overwrite what the second is computed from.
-        n, x, alpha, where = (
-            np.array(value) if type(value) is np.ndarray and np.may_share_memory(value, low)
-            else value
-            for value in (n, x, alpha, where)
-        )  # fmt: skip
-    prior = checked_prior(prior)
-    return (
-        _quantile(False, True, n, x, alpha, prior, invalid, low, where),
+    prior, alpha = checked_prior(prior), checked_if_single(alpha)
+    # The first result must not overwrite what the second is computed from.
+    first = low
+    if isinstance(low, np.ndarray) and any(_may_view(low, v) for v in (n, x, alpha, where)):
+        first = low.copy()
+    ends = (
+        _quantile(False, True, n, x, alpha, prior, invalid, first, where),
         _quantile(True, True, n, x, alpha, prior, invalid, high, where),
     )
+    if low is None or first is low:
+        return ends
+    low[...] = first
+    return low, ends[1]
+
+
+def _may_view(array: Floats, operand: Any) -> bool:
+    """Any library's container may wrap the array's memory, or its mask, without saying so."""
+    if type(operand) is np.ndarray and type(array) is np.ndarray:
+        return np.may_share_memory(operand, array)
+    return not isinstance(operand, int | float | np.generic)
 
 
 def _quantile(
@@ -148,13 +238,13 @@ def _quantile(
     else:
         ufunc = _core.lower_bound if from_above else _core.upper_bound
     check_invalid_option(invalid)
-    if isinstance(alpha, float | int | np.generic | str | None):
-        alpha = checked_alpha(alpha)
-        one_pair = type(n) in _SCALARS and type(x) in _SCALARS and out is None and where is True
-        if one_pair and 0 <= x <= n <= MOST_TRIALS:  # the general path costs more than the bound
-            return ufunc(float(n), float(x), (1 - alpha) / 2 if two_sided else alpha, *shapes)
-    else:
-        refuse_prior_as_alpha(alpha)
+    if not (type(alpha) is float and LOW_ALPHA < alpha <= 1):
+        alpha = checked_if_single(alpha)
+        alpha = float(alpha) if isinstance(alpha, float) else alpha
+    one_pair = type(n) in _SCALARS and type(x) in _SCALARS and out is None and where is True
+    if one_pair and type(alpha) is float and 0 <= x <= n <= MOST_TRIALS:
+        # The general path costs more than the bound.
+        return ufunc(float(n), float(x), (1 - alpha) / 2 if two_sided else alpha, *shapes)
     function = partial(_on_arrays, ufunc, shapes, two_sided, invalid)
     if out is None:
         return evaluate(function, n, x, alpha, *(() if where is True else (where,)))

@@ -1,21 +1,29 @@
 """Estimators of a rate from trials and successes.
 
 Each is immutable, hashable and picklable, is called as ``estimator(n, x)``, and follows the input
-rules of `confest.lower_bound`.
+rules of `confest.lower_bound`. An ``alpha`` of 0.1 or less is warned of once, when one is made.
 """
+
+# mypy: disable-error-code="overload-overlap"
 
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from numbers import Real
-from typing import Any, Literal, Protocol, runtime_checkable
+from typing import Any, Literal, Protocol, overload, runtime_checkable
 
 import numpy as np
 
 from confest import ufuncs
 from confest._inputs.elementwise import apply
+from confest._inputs.kinds import Column, FloatSeries, Invalid, Kind, Scalar, Series
 from confest._inputs.numbers import Floats
-from confest._inputs.parameters import checked_alpha, checked_prior
+from confest._inputs.parameters import (
+    SettledAlpha,
+    check_min_support,
+    checked_alpha,
+    checked_prior,
+    least_count,
+)
 from confest.bounds import lower_bound, upper_bound
 
 __all__ = [
@@ -29,8 +37,6 @@ __all__ = [
     "Wald",
     "Wilson",
 ]
-
-_Invalid = Literal["raise", "nan"]
 
 
 @runtime_checkable
@@ -54,13 +60,41 @@ class Estimator(Protocol):
         """Score ``x`` successes in ``n`` trials, element by element."""
 
 
+class _BuiltIn(ABC):
+    """How every estimator of this module is called."""
+
+    @overload
+    def __call__(self, n: Scalar, x: Scalar, *, invalid: Invalid = ...) -> np.float64: ...
+    @overload
+    def __call__(self, n: Kind, x: Any, *, invalid: Invalid = ...) -> Kind: ...
+    @overload
+    def __call__(self, n: Any, x: Kind, *, invalid: Invalid = ...) -> Kind: ...
+    @overload
+    def __call__(self, n: Series, x: Any, *, invalid: Invalid = ...) -> FloatSeries: ...
+    @overload
+    def __call__(self, n: Any, x: Series, *, invalid: Invalid = ...) -> FloatSeries: ...
+    @overload
+    def __call__(self, n: Column, x: Any, *, invalid: Invalid = ...) -> Any: ...
+    @overload
+    def __call__(self, n: Any, x: Column, *, invalid: Invalid = ...) -> Any: ...
+    @overload
+    def __call__(self, n: Any, x: Any, *, invalid: Invalid = ...) -> Floats: ...
+    def __call__(self, n: Any, x: Any, *, invalid: Invalid = "raise") -> Any:
+        """Score ``x`` successes in ``n`` trials, element by element."""
+        return self._score(n, x, invalid)
+
+    @abstractmethod
+    def _score(self, n: Any, x: Any, invalid: Invalid) -> Any:
+        """Score counts in the caller's containers."""
+
+
 @dataclass(frozen=True)
-class _CredibleBound:
+class _CredibleBound(_BuiltIn):
     alpha: float = 0.99
     prior: tuple[float, float] = (1, 1)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "alpha", checked_alpha(self.alpha))
+        object.__setattr__(self, "alpha", float(checked_alpha(self.alpha)))
         object.__setattr__(self, "prior", checked_prior(self.prior))
 
 
@@ -82,9 +116,8 @@ class LowerBound(_CredibleBound):
     array([0.1   , 0.8105])
     """
 
-    def __call__(self, n: Any, x: Any, *, invalid: _Invalid = "raise") -> Any:
-        """Score ``x`` successes in ``n`` trials, element by element."""
-        return lower_bound(n, x, self.alpha, prior=self.prior, invalid=invalid)
+    def _score(self, n: Any, x: Any, invalid: Invalid) -> Any:
+        return lower_bound(n, x, SettledAlpha(self.alpha), prior=self.prior, invalid=invalid)
 
 
 @dataclass(frozen=True)
@@ -105,17 +138,15 @@ class UpperBound(_CredibleBound):
     array([0.9   , 0.0446])
     """
 
-    def __call__(self, n: Any, x: Any, *, invalid: _Invalid = "raise") -> Any:
-        """Score ``x`` successes in ``n`` trials, element by element."""
-        return upper_bound(n, x, self.alpha, prior=self.prior, invalid=invalid)
+    def _score(self, n: Any, x: Any, invalid: Invalid) -> Any:
+        return upper_bound(n, x, SettledAlpha(self.alpha), prior=self.prior, invalid=invalid)
 
 
 @dataclass(frozen=True)
-class _Formula(ABC):
+class _Formula(_BuiltIn):
     """An estimator written for plain arrays, which gets the input rules of the bounds here."""
 
-    def __call__(self, n: Any, x: Any, *, invalid: _Invalid = "raise") -> Any:
-        """Score ``x`` successes in ``n`` trials, element by element."""
+    def _score(self, n: Any, x: Any, invalid: Invalid) -> Any:
         return apply(self._evaluate, n, x, invalid=invalid)
 
     @abstractmethod
@@ -131,7 +162,8 @@ class MLE(_Formula):
     ----------
     min_support : float
         Pairs with fewer successes than this get NaN, as Apriori ignores them. It is a count, not
-        a share of the rows.
+        a share of the rows, so a value between 0 and 1 draws a `UserWarning`. Rounding is forgiven:
+        ``0.28 * 50`` keeps 14 successes.
 
     Examples
     --------
@@ -143,16 +175,11 @@ class MLE(_Formula):
     min_support: float = 0
 
     def __post_init__(self) -> None:
-        if not isinstance(self.min_support, Real):
-            raise TypeError(f"min_support is {self.min_support!r}; give a number of successes")
-        if not 0 <= self.min_support < math.inf:
-            raise ValueError(
-                f"min_support is {self.min_support}; give a finite number of successes, 0 or more"
-            )
+        check_min_support(self.min_support)
 
     def _evaluate(self, n: Floats, x: Floats) -> Floats:
         with np.errstate(invalid="ignore"):
-            return np.where(x >= self.min_support, x / n, np.nan)
+            return np.where(x >= least_count(self.min_support), x / n, np.nan)
 
 
 @dataclass(frozen=True)
@@ -202,7 +229,7 @@ class _ClassicalBound(_Formula):
     side: Literal["lower", "upper"] = "lower"
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "alpha", checked_alpha(self.alpha))
+        object.__setattr__(self, "alpha", float(checked_alpha(self.alpha)))
         if self.side not in ("lower", "upper"):
             raise ValueError(f"side is {self.side!r}; give 'lower' or 'upper'")
 

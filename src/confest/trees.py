@@ -16,6 +16,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+from confest._inputs.numbers import Floats
 from confest.pmf import MLS
 
 __all__ = ["MLSClassifier"]
@@ -94,7 +95,7 @@ class MLSClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type
         self.estimator_ = model
         return self
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+    def predict_proba(self, X: Any) -> Floats:
         """The probability of each class, in the order of `classes_`, for each row of X."""
         check_is_fitted(self)
         leaves = self.estimator_.apply(X)
@@ -104,35 +105,35 @@ class MLSClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type
             total += probabilities.take(reached, axis=0)
         return total / len(by_tree)
 
-    def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
+    def predict_log_proba(self, X: Any) -> Floats:
         """The natural logarithm of `predict_proba`."""
         return np.log(self.predict_proba(X))
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: Any) -> NDArray[Any]:
         """The likeliest class for each row of X."""
-        likeliest = self.predict_proba(X).argmax(axis=1)
+        likeliest: NDArray[np.intp] = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
     @property
-    def classes_(self) -> Any:
+    def classes_(self) -> NDArray[Any]:
         """The class labels."""
-        return self.estimator_.classes_
+        return np.asarray(self.estimator_.classes_)
 
     @property
-    def n_features_in_(self) -> Any:
+    def n_features_in_(self) -> int:
         """The number of features seen in `fit`."""
-        return self.estimator_.n_features_in_
+        return int(self.estimator_.n_features_in_)
 
     @property
-    def feature_names_in_(self) -> Any:
+    def feature_names_in_(self) -> NDArray[np.object_]:
         """The names of the features seen in `fit`, if they had any."""
-        return self.estimator_.feature_names_in_
+        return np.asarray(self.estimator_.feature_names_in_)
 
     @property
-    def feature_importances_(self) -> Any:
+    def feature_importances_(self) -> Floats:
         """The impurity-based importances, which smoothing does not change."""
         check_is_fitted(self)
-        return self.estimator_.feature_importances_
+        return np.asarray(self.estimator_.feature_importances_)
 
     def __sklearn_tags__(self) -> Any:
         tags, wrapped = super().__sklearn_tags__(), get_tags(self._template())
@@ -157,7 +158,7 @@ def _require_supported(model: Any) -> None:
         )
 
 
-def _smooth(tree: Any) -> NDArray[np.float64]:
+def _smooth(tree: Any) -> Floats:
     """Select for all the nodes of one depth at a time."""
     frequencies = tree.value[:, 0]
     counts = frequencies * tree.weighted_n_node_samples[:, None]

@@ -63,6 +63,52 @@ def test_values_hidden_under_a_mask_are_ignored():
     assert lower_bound(10, np.ma.array(hidden, mask=mask), out=out).tolist() == found[0].tolist()
 
 
+@pytest.mark.parametrize("end", [0, 1])
+@pytest.mark.parametrize(
+    "view",
+    [
+        lambda a: pd.Series(a, copy=False),
+        np.ma.array,
+        xr.DataArray,
+        pa.array,
+        pl.Series,
+        memoryview,
+    ],
+)
+def test_an_interval_may_overwrite_what_a_container_wraps(view, end):
+    out = np.array([100.0, 40]), np.array([100.0, 40])
+    low, high = interval(view(out[end]), 0, out=out)
+    assert low is out[0]
+    assert high is out[1]
+    # With no successes, the tail above p is (1 - p) ** (n + 1).
+    np.testing.assert_allclose(out, 1 - np.array([[0.995], [0.005]]) ** [1 / 101, 1 / 41], 1e-11)
+
+
+def test_an_interval_may_overwrite_a_masked_input():
+    n, high = np.ma.array([100.0, -1, 40], mask=[0, 1, 0]), np.ma.zeros(3)
+    interval(n, 0, out=(n, high), where=[True, True, False])
+    ends = interval(100, 0)
+    assert (n.tolist(), high.tolist()) == ([ends[0], None, 40], [ends[1], None, 0])
+
+
+def test_no_count_is_rounded_into_range_on_its_way_in():
+    beyond = 2**53 + 1
+    for n, x in [
+        ([beyond, 0.5], 0),
+        (pd.DataFrame({"a": [beyond], "b": [0.5]}), 0),
+        (pd.Series([beyond], ["a"]), pd.Series([0, 0], ["b", "a"])),
+    ]:
+        with pytest.raises(ValueError, match=r"2\*\*53"):
+            lower_bound(n, x)
+
+
+def test_expressions_of_an_old_polars_are_refused(monkeypatch):
+    monkeypatch.setattr(pl, "__version__", "1.32.2")
+    with pytest.raises(ImportError, match=r"Polars 1\.32\.3 or later, and this is 1\.32\.2"):
+        lower_bound(pl.col("n"), 0)
+    assert_array_equal(lower_bound(pl.Series(N), X), EXPECTED)
+
+
 def test_frames_and_indexes():
     n = pd.DataFrame({"u": N, "v": N})
     x = pd.DataFrame({"v": X, "u": pd.array([None, 0, 0, 0], "Int64")})

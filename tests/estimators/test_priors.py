@@ -7,7 +7,6 @@ import mpmath
 import numpy as np
 import pandas as pd
 import polars as pl
-import pyarrow as pa
 import pytest
 import xarray as xr
 from numpy.testing import assert_allclose
@@ -135,27 +134,6 @@ def test_exclude_takes_fractions_and_weighted_counts():
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize(
-    "container",
-    [
-        lambda v: np.array(v, dtype=float),
-        lambda v: pd.Series(v, dtype="Int64"),
-        lambda v: np.ma.masked_equal([-1 if k is None else k for k in v], -1),
-        lambda v: da.from_array(np.array(v, dtype=float), chunks=3),
-        lambda v: pa.chunked_array([v]),
-        pl.Series,
-    ],
-)
-def test_empty_and_missing_rows_are_skipped(container, method):
-    n, x = container([*N, 0, None, 7]), container([*X, 0, 1, None])
-    assert BetaPrior.fit(n, x, method) == BetaPrior.fit(N, X, method)
-
-
-def test_series_pair_by_label():
-    assert BetaPrior.fit(pd.Series(N), pd.Series(X)[::-1]) == BetaPrior.fit(N, X)
-
-
-@pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize(
     ("n", "x", "cause"),
     [
         ([], [], "at least two rows"),
@@ -230,3 +208,16 @@ def test_a_spread_too_fine_to_fit_is_not_called_chance():
     # Ten standard errors apart.
     with pytest.raises(ValueError, match=r"a \+ b would be above 1e\+12"):
         BetaPrior.fit([1e15] * 3, [1e14, 1.000001e14, 1.000002e14])
+
+
+def test_a_prior_cannot_be_edited_into_an_invalid_one():
+    with pytest.raises(ValueError, match="above 0"):
+        BetaPrior(1, 1)._replace(a=-1)
+    with pytest.raises(ValueError, match="above 0"):
+        BetaPrior._make([1, 0])
+    assert repr(BetaPrior(1, 1)._replace(b=3)) == "BetaPrior(a=1.0, b=3.0)"
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_rows_without_trials_are_skipped(method):
+    assert BetaPrior.fit([*N, 0], [*X, 0], method) == BetaPrior.fit(N, X, method)

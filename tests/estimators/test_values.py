@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import mpmath
 import numpy as np
 import pytest
@@ -53,6 +55,7 @@ def test_edges_are_exact(kind):
 
 
 @pytest.mark.parametrize("kind", CLASSICAL)
+@pytest.mark.filterwarnings("ignore:alpha is 0")
 def test_extreme_levels(kind):
     assert [kind(1)(10, 3), kind(1, "upper")(10, 3)] == [0, 1]
     assert [kind(0)(10, 3), kind(0, "upper")(10, 3)] == [1, 0]
@@ -99,3 +102,21 @@ def test_credible_bounds_use_their_settings():
 def test_bad_settings_are_refused_by_name(kind, settings):
     with pytest.raises((ValueError, TypeError), match=next(iter(settings))):
         kind(**settings)
+
+
+def test_min_support_forgives_rounding_and_nothing_more():
+    assert 0.28 * 50 > 14
+    np.testing.assert_array_equal(confest.MLE(0.28 * 50)(50, [13, 14]), [np.nan, 0.28])
+    assert confest.MLE(Decimal(14))(50, 14) == 0.28
+    assert np.isnan(confest.MLE(14.000001)(50, 14))
+    for threshold in 2**52, 2**51 + 0.5:
+        assert np.isnan(confest.MLE(threshold)(2**53, int(threshold) - 1))
+
+
+@pytest.mark.filterwarnings("error")
+def test_min_support_given_as_a_share_is_warned_of():
+    with pytest.warns(UserWarning, match="count of successes, not a share") as caught:
+        estimator = confest.MLE(min_support=0.5)
+    assert [warning.filename for warning in caught] == [__file__]
+    np.testing.assert_array_equal(estimator(4, [0, 1]), [np.nan, 0.25])
+    assert confest.MLE(1 / 49 * 49)(4, 1) == 0.25

@@ -2,15 +2,26 @@
 
 import pickle
 from collections import Counter
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
+import xarray as xr
 from scipy import sparse
 
 from confest import MaximumLikelihoodSet
-from confest.pmf import MLS, AddBeta, GoodTuring, MaxEntropy, MaximumLikelihood
+from confest.pmf import (
+    MLS,
+    AddBeta,
+    GoodTuring,
+    MaxEntropy,
+    MaximumLikelihood,
+    Zipf,
+    mutual_information,
+)
 
 SMOOTHERS = [AddBeta(0.5), GoodTuring(), MLS(), MLS("zipf"), MaxEntropy([[1, 1, 0, 0]], penalty=1)]
 ESTIMATORS = [MaximumLikelihood(), *SMOOTHERS]
@@ -24,14 +35,6 @@ def name(value):
 
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=name)
 class TestContract:
-    def test_any_array_gives_the_same_pmf(self, estimator):
-        expected = estimator(COUNTS)
-        unaligned = np.frombuffer(b" " + COUNTS.astype(float).tobytes(), offset=1)
-        typed = [COUNTS.astype(dtype) for dtype in ("u1", ">i4", "f4", object)]
-        strided = np.repeat(COUNTS[::-1], 2).astype(float)[::-2]
-        for counts in [*typed, unaligned, strided, tuple(COUNTS), pl.Series(COUNTS)]:
-            np.testing.assert_array_equal(estimator(counts), expected)
-
     def test_labels_are_kept(self, estimator):
         counts = dict(zip("dcba", COUNTS, strict=True))
         expected = dict(zip("dcba", estimator(COUNTS), strict=True))
@@ -60,28 +63,6 @@ class TestContract:
 def test_smoothers_leave_no_zero(estimator):
     assert (estimator(TABLE) > 0).all()
     np.testing.assert_allclose(estimator([0, 0, 0, 0]), 0.25)
-
-
-@pytest.mark.parametrize("user", [MaximumLikelihoodSet, *ESTIMATORS], ids=name)
-def test_bad_counts(user):
-    for counts, message in [
-        ({"a": 1, "b": -1}, "count of symbol 'b' is -1.0"),
-        ([1, np.nan], "symbol 1 is nan"),
-        ([1, np.inf], "symbol 1 is inf"),
-        ([1, 2**54], r"from 0 to 2\*\*53"),
-        ([1, None], "symbol 1 is nan"),
-        (np.ma.array([1, 2], mask=[0, 1]), "symbol 1 is nan"),
-        (pd.Series([1, pd.NA], dtype="Int64"), "symbol 1 is nan|none missing"),
-        (pd.DataFrame({"a": [1, -2]}, index=["x", "y"]), "symbol 'a' in row 'y'"),
-        (["a", "b"], "collections.Counter"),
-        ([1j, 2], "one number a symbol"),
-        ([[1, 2], [3]], "one number a symbol"),
-        ({"a": [1, 2]}, "each symbol to one number"),
-        ([], "no symbols"),
-        (3, "0 dimensions"),
-    ]:
-        with pytest.raises(ValueError, match=message):
-            user(counts)
 
 
 def test_arguments_are_matched_by_label():
@@ -148,3 +129,39 @@ def test_the_values_of_a_counter_are_counts():
 def test_an_unreadable_reference_is_not_taken_for_observations():
     with pytest.raises(ValueError, match=r"the reference must .* dict or Series$"):
         MaximumLikelihoodSet([1, 2]).select(AddBeta(1))
+
+
+def test_xarray_is_matched_by_label_and_dimension():
+    counts = xr.DataArray([0, 0, 0], {"symbol": list("abc")})
+    q = xr.DataArray([0.7, 0.2, 0.1], {"symbol": list("cba")})
+    np.testing.assert_allclose(MLS(q)(counts), [0.1, 0.2, 0.7])
+    np.testing.assert_allclose(MLS(q)([0, 0, 0]), [0.7, 0.2, 0.1])  # nothing to match with
+    zeros = xr.DataArray(np.zeros((2, 2)), {"row": ["u", "v"], "symbol": ["a", "b"]})
+    table = zeros + np.array([[0.1, 0.9], [0.3, 0.7]])
+    np.testing.assert_allclose(MLS(table[::-1, ::-1].T)(zeros), table)
+    with pytest.raises(ValueError, match="runs along 'row'"):
+        MLS(table[:, 0])(zeros)
+
+
+def test_an_arrow_table_is_matched_by_column_name():
+    estimate = MLS(pa.table({"b": [3], "a": [1]}))(pa.table({"a": [0], "b": [0]}))
+    np.testing.assert_allclose(estimate, [[0.25, 0.75]])
+
+
+def test_targets_are_matched_to_labelled_features():
+    features = xr.DataArray(np.eye(3)[:2], {"feature": ["f", "g"]}, dims=("feature", "symbol"))
+    targets = xr.DataArray([0.2, 0.7], {"feature": ["g", "f"]})
+    estimate = MaxEntropy(features, targets=targets)([0, 0, 0])
+    np.testing.assert_allclose(estimate, [0.7, 0.2, 0.1], atol=1e-8)
+
+
+def test_settings_may_be_decimals_but_not_text():
+    np.testing.assert_array_equal(AddBeta(Decimal("0.5"))(COUNTS), AddBeta(0.5)(COUNTS))
+    np.testing.assert_array_equal(MLS(Zipf(Decimal(2)))(COUNTS), MLS(Zipf(2))(COUNTS))
+    with pytest.raises(TypeError, match="epsilon holds '1'"):
+        MaxEntropy([{0}], epsilon="1")
+
+
+def test_a_sparse_count_is_not_rounded_into_range():
+    with pytest.raises(ValueError, match=r"symbol \(1, 0\).*2\*\*53"):
+        mutual_information(sparse.csr_array([[1, 0], [2**53 + 1, 1]]))

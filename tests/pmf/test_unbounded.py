@@ -144,3 +144,12 @@ def test_the_mean_is_not_asked_for(monkeypatch):
     monkeypatch.setattr(reference, "mean", lambda: pytest.fail("the mean was computed"))
     p = MaximumLikelihoodSet({1: 3, 5: 1}).select(reference)
     assert p.pmf(np.arange(1, 10**5 + 1)).sum() == pytest.approx(1, abs=1e-11)
+
+
+def test_underflow_is_not_called_probability_zero():
+    with pytest.raises(ValueError, match="800 was seen, but SciPy's logpmf underflows there"):
+        MaximumLikelihoodSet({0: 5, 800: 1}).select(stats.dlaplace(1))
+    gap = stats.rv_discrete(values=([0, 5], [0.5, 0.5]))
+    for reference in stats.binom(2, 0.5), stats.binom(5, 0), stats.poisson(0), gap:
+        with pytest.raises(ValueError, match="gives it probability 0, so every"):
+            MaximumLikelihoodSet({0: 5, 3: 1}).select(reference)

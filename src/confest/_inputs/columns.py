@@ -22,7 +22,7 @@ def column_values(column: Any) -> NDArray[Any]:
     return np.asarray(column)
 
 
-def imported_types(module: str, names: str) -> tuple[type, ...]:
+def imported_types(module: str, names: str) -> tuple[type[Any], ...]:
     """A library that has not been imported cannot have made an argument."""
     # Another thread may be in the middle of the import.
     found = (getattr(sys.modules.get(module), name, None) for name in names.split())
@@ -30,9 +30,11 @@ def imported_types(module: str, names: str) -> tuple[type, ...]:
 
 
 def frame_values(frame: Any) -> NDArray[Any]:
-    """A pandas or Polars DataFrame as a matrix, each column read as `column_values` reads it."""
+    """A pandas, Polars or Arrow table as a matrix, each column as `column_values` reads it."""
     if isinstance(frame, imported_types("polars", "DataFrame")):
         columns = [column_values(column) for column in frame.get_columns()]
+    elif isinstance(frame, imported_types("pyarrow", "Table RecordBatch")):
+        columns = [column_values(column) for column in frame.columns]
     elif frame.dtypes.nunique() == 1 and isinstance(frame.dtypes.iloc[0], np.dtype):
         return np.asarray(frame)
     else:

@@ -1,4 +1,4 @@
-"""What a pair of counts may be, and the errors that say so."""
+"""What a count and a pair of counts may be, and the errors that say so."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._inputs.numbers import MOST_TRIALS
+from confest._inputs.numbers import MOST_TRIALS, Floats
 
 ASK_FOR_NAN = "pass invalid='nan' to get NaN for such entries"
+_BITS_OF_MOST_TRIALS = np.float64(MOST_TRIALS).view(np.uint64)
 _CHUNK = 1 << 15  # a scan in pieces stays in cache, and its memory is bounded
 
 
@@ -21,6 +22,16 @@ def is_invalid(n: NDArray[Any], x: NDArray[Any]) -> NDArray[np.bool_]:
     # A Python integer would be cast to the array's type, in which it may not fit.
     found: NDArray[np.bool_] = (x > n) | (x < 0) | (n > np.int64(MOST_TRIALS))
     return found & (n == n) & (x == x) if found.any() else found
+
+
+def first_non_count(values: Floats) -> int | None:
+    """Where the first of some contiguous doubles is missing, negative or too large, if one is."""
+    # Read as integers, all of those have larger bits than the limit, so one scan clears the rest.
+    bits = values.ravel().view(np.uint64)
+    if not bits.size or bits[bits.argmax()] <= _BITS_OF_MOST_TRIALS:
+        return None
+    found = np.flatnonzero(~((values >= 0) & (values <= MOST_TRIALS)))
+    return int(found[0]) if found.size else None  # -0.0 has large bits too
 
 
 def check_counts(

@@ -5,14 +5,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from confest._inputs.containers import evaluate
 from confest._inputs.counts import ASK_FOR_NAN, check_counts, is_invalid
-from confest._inputs.numbers import as_numbers
+from confest._inputs.numbers import Floats, as_numbers
 from confest._inputs.parameters import check_invalid_option
 
-Kernel = Callable[[NDArray[np.float64], NDArray[np.float64]], Any]
+Kernel = Callable[[Floats, Floats], Any]
 
 
 def apply(kernel: Kernel, n: Any, x: Any, *, invalid: str = "raise") -> Any:
@@ -32,7 +31,7 @@ def _on_arrays(kernel: Kernel, invalid: str, n: Any, x: Any, *, lazy: bool) -> A
 
 def usable_counts(
     n: Any, x: Any, *, strict: bool, way_out: str = ASK_FOR_NAN
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+) -> tuple[Floats, Floats]:
     """Plain arrays as a kernel gets them. An invalid pair is an error if `strict`, else NaN."""
     n, x = np.broadcast_arrays(as_numbers(n, "n"), as_numbers(x, "x"))
     unusable = is_invalid(n, x)

@@ -19,7 +19,7 @@ def as_numbers(values: Any, name: str) -> NDArray[Any]:
     array = np.asarray(values)
     if _is_plain(array):
         mixed = isinstance(values, list | tuple) and array.dtype == np.float64
-        if not (mixed and (array == MOST_TRIALS).any()):
+        if not (mixed and _reaches_limit(array) and (array == MOST_TRIALS).any()):
             return array
         array = np.array(values, dtype=object)  # an integer beside a float may have been rounded
     floats = [as_float(value, name) for value in array.flat]
@@ -30,11 +30,15 @@ def _is_plain(array: NDArray[Any]) -> bool:
     return array.dtype.kind in "biuf" and array.dtype.itemsize <= 8
 
 
+def _reaches_limit(doubles: NDArray[Any]) -> bool:
+    """Whether any may be 2**53 or more. On a few numbers, argmax is far quicker than max."""
+    return doubles.size > 0 and not doubles.item(doubles.argmax()) < MOST_TRIALS
+
+
 def as_doubles(numbers: NDArray[Any], *, copy: bool = False) -> Floats:
     """What `as_numbers` gave, as contiguous float64, with no count rounded into range."""
     doubles = np.array(numbers, dtype=np.float64, order="C", copy=copy or None)
-    wide = numbers.dtype.kind in "iu" and numbers.dtype.itemsize == 8
-    if wide and numbers.max(initial=0) > MOST_TRIALS:
+    if numbers.dtype.kind in "iu" and _reaches_limit(doubles):
         doubles[numbers == MOST_TRIALS + 1] = MOST_TRIALS + 2
     return doubles
 

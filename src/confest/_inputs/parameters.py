@@ -1,12 +1,30 @@
-"""What a confidence level, a prior and the `invalid` option may be."""
+"""What a confidence level, a prior, a least count and the `invalid` option may be."""
 
 import math
+from decimal import Decimal
+from numbers import Number, Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from confest._inputs.advice import advise
 from confest._inputs.numbers import as_float, as_numbers
+
+# Up to here, an alpha is more likely a significance level than a confidence level.
+LOW_ALPHA = 0.1
+# A product such as 0.28 * 50 misses the count that it stands for by no more than this.
+_ROUNDING_ULPS = 4
+_SINGLE = (float, int, np.generic, str, type(None))
+
+
+class SettledAlpha(float):
+    """A valid level that draws no more advice, however often it is passed on."""
+
+    __slots__ = ()
+
+    def __reduce__(self) -> tuple[type[float], tuple[float]]:
+        return float, (float(self),)
 
 
 def refuse_prior_as_alpha(alpha: Any) -> None:
@@ -16,25 +34,48 @@ def refuse_prior_as_alpha(alpha: Any) -> None:
 
 
 def checked_alpha(alpha: Any) -> float:
-    """One confidence level."""
+    """One confidence level. Pass on the result, and a low one is warned of only once."""
     if type(alpha) is not float:
+        if type(alpha) is SettledAlpha:
+            return alpha
         refuse_prior_as_alpha(alpha)
         array = as_numbers(alpha, "alpha")
         if array.ndim:
             raise TypeError(f"alpha has shape {array.shape}; give one number, such as 0.99")
         alpha = float(array)
+    if LOW_ALPHA < alpha <= 1:
+        return float(alpha)
+    _require_fraction(alpha)
+    advise(
+        f"alpha is {alpha:g}, but alpha is the confidence level, not the significance level; "
+        f"for {100 * (1 - alpha):g}% confidence, give {1 - alpha:g}"
+    )
+    return SettledAlpha(alpha)
+
+
+def checked_if_single(alpha: Any) -> Any:
+    """One level as `checked_alpha` gives it; a container is left for `check_alphas`."""
+    if isinstance(alpha, _SINGLE):
+        return checked_alpha(alpha)
+    refuse_prior_as_alpha(alpha)
+    if isinstance(alpha, Number) or (type(alpha) is np.ndarray and not alpha.ndim):
+        level = float(as_numbers(alpha, "alpha"))
+        return alpha if math.isnan(level) else checked_alpha(level)
+    return alpha
+
+
+def _require_fraction(alpha: float) -> None:
     if not 0 <= alpha <= 1:
         raise ValueError(
             f"alpha is {alpha}, outside [0, 1]; give the confidence level as a fraction, "
             "such as 0.99 for 99%"
         )
-    return float(alpha)
 
 
 def check_alphas(alphas: NDArray[Any]) -> None:
     """An array of confidence levels, of which some may be missing."""
     for extreme in np.fmin, np.fmax:
-        checked_alpha(extreme.reduce(alphas, axis=None, dtype=np.float64, initial=0.5))
+        _require_fraction(float(extreme.reduce(alphas, axis=None, dtype=np.float64, initial=0.5)))
 
 
 def checked_prior(prior: Any) -> tuple[float, float]:
@@ -52,6 +93,30 @@ def checked_prior(prior: Any) -> tuple[float, float]:
             f"prior is ({a}, {b}); both shapes must be finite and above 0, as in (0.5, 0.5)"
         )
     return a, b
+
+
+def check_min_support(min_support: Any) -> None:
+    """The fewest successes that get a score."""
+    if not isinstance(min_support, Real | Decimal):
+        raise TypeError(f"min_support is {min_support!r}; give a number of successes")
+    count = as_float(min_support, "min_support")
+    if not 0 <= count < math.inf:
+        raise ValueError(
+            f"min_support is {min_support}; give a finite number of successes, 0 or more"
+        )
+    if 0 < count < 1 - _ROUNDING_ULPS * math.ulp(count):
+        advise(
+            f"min_support is {count:g}, but it is a count of successes, not a share; "
+            f"for a share, give {count:g} times the number of rows or baskets"
+        )
+
+
+def least_count(min_support: float) -> float:
+    """The smallest count that meets a threshold, which may have been rounded up on its way here."""
+    count = as_float(min_support, "min_support")
+    if count.is_integer():
+        return count
+    return max(count - _ROUNDING_ULPS * math.ulp(count), math.floor(count))
 
 
 def check_invalid_option(invalid: str) -> None:

@@ -8,10 +8,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
+from confest._inputs.numbers import Floats
+from confest._inputs.symbols import Labelled, PerSymbol, read, read_counts, read_matching
 from confest.plot._axes import axes_or_new, short_label
 from confest.pmf import MaximumLikelihoodSet, Zipf, types
-from confest.pmf._counts import Floats, Labelled, PerSymbol, read, read_counts
-from confest.pmf._references import Reference, reference_weights
 
 # Where each symbol has probability 1: left, right and top.
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
@@ -26,7 +26,7 @@ def simplex(
     n: int,
     *,
     counts: PerSymbol | None = None,
-    reference: Reference = None,
+    reference: PerSymbol | Zipf | str | None = None,
     labels: Sequence[object] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
@@ -69,11 +69,12 @@ def simplex(
 
     marks = {}
     if reference is not None:
-        weights = reference_weights(symbols, reference)[0]
-        # With no observations, selection checks the reference and normalises it.
-        marks["reference"] = MaximumLikelihoodSet([0, 0, 0]).select(weights)[order]
+        if not isinstance(reference, str | Zipf):
+            reference = read_matching(reference, symbols, "the reference").values
+        members = MaximumLikelihoodSet(symbols.values)
+        marks["reference"] = members.reference_pmf(reference)[order]
         if observed is not None:
-            marks["selected"] = MaximumLikelihoodSet(symbols.values).select(weights)[order]
+            marks["selected"] = members.select(reference)[order]
 
     ax = axes_or_new(ax, (4.8, 4.6))
     _draw_tiling(ax, n, observed)
@@ -100,9 +101,10 @@ def _symbols(
         symbols.values = np.zeros_like(symbols.values)
     if labels is None:
         labels = _UNNAMED if symbols.symbols is None else symbols.symbols
-    elif symbols.symbols is None and hasattr(reference, "keys"):
+    elif symbols.symbols is None and not isinstance(reference, str | Zipf | None):
         # Unlabelled counts are in the order of the labels, which a reference may use.
-        symbols.symbols = list(labels) if set(labels) == set(reference.keys()) else None
+        used = read(reference, "the reference").symbols
+        symbols.symbols = list(labels) if used is not None and set(labels) == set(used) else None
     if symbols.values.shape != (3,) or len(labels) != 3:
         raise ValueError(
             "the picture has three symbols; give three counts, weights or labels, "

@@ -18,7 +18,7 @@ from scipy import sparse
 from scipy.optimize import Bounds, OptimizeResult, linprog, minimize
 from scipy.special import logsumexp, softmax
 
-from confest.pmf._counts import Floats
+from confest._inputs.numbers import Floats
 from confest.pmf._newton import newton_path, step_work
 
 # Errors in the marginals, as fractions of each feature's largest magnitude.

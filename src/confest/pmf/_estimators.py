@@ -1,11 +1,16 @@
 """What every estimator of a pmf shares, and the two that are one formula."""
 
+# mypy: disable-error-code="overload-overlap"
+
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, overload
 
-from confest.pmf._counts import Floats, Labelled, PerSymbol, read_counts
+from confest._inputs.kinds import FloatSeries, Frame, Series, Symbol, XarrayOrDask
+from confest._inputs.numbers import Floats, as_float
+from confest._inputs.symbols import Labelled, PerSymbol, read_counts
 
 
 class PmfEstimator(ABC):
@@ -18,7 +23,17 @@ class PmfEstimator(ABC):
     True
     """
 
-    def __call__(self, counts: PerSymbol) -> Any:
+    @overload
+    def __call__(self, counts: XarrayOrDask) -> Floats: ...
+    @overload
+    def __call__(self, counts: Mapping[Symbol, Any]) -> dict[Symbol, float]: ...
+    @overload
+    def __call__(self, counts: Frame) -> Frame: ...
+    @overload
+    def __call__(self, counts: Series) -> FloatSeries: ...
+    @overload
+    def __call__(self, counts: PerSymbol) -> Floats: ...
+    def __call__(self, counts: Any) -> Any:
         """Estimate the pmf behind some counts.
 
         Parameters
@@ -79,13 +94,13 @@ class AddBeta(PmfEstimator):
     beta: float = 1.0
 
     def __post_init__(self) -> None:
-        if not 0 <= self.beta < math.inf:
+        if not 0 <= as_float(self.beta, "beta") < math.inf:
             raise ValueError(f"beta is {self.beta}; give a finite number, 0 or more")
 
     def _estimate(self, counts: Labelled) -> Floats:
         if self.beta == 0:
             return MaximumLikelihood()._estimate(counts)
-        weights = counts.table + self.beta
-        weights /= max(self.beta, 1)  # so that no beta overflows the sum
+        weights = counts.table + float(self.beta)
+        weights /= max(float(self.beta), 1)  # so that no beta overflows the sum
         weights /= weights.sum(axis=1, keepdims=True)
         return weights

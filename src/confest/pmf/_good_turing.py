@@ -1,11 +1,17 @@
 """Simple Good-Turing (Gale and Sampson, 1995)."""
 
+# mypy: disable-error-code="overload-overlap"
+
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
-from confest.pmf._counts import Floats, Labelled, PerSymbol, read_counts, require_whole, tally
+from confest._inputs.kinds import FloatSeries, Frame, OneRow, Series, Symbol, XarrayOrDask
+from confest._inputs.numbers import Floats
+from confest._inputs.symbols import Labelled, PerSymbol, read_counts, require_whole
+from confest.pmf._counts import tally
 from confest.pmf._estimators import PmfEstimator
 
 # Turing's estimate gives way to the fitted one once they are this many deviations apart or less.
@@ -31,7 +37,17 @@ class GoodTuring(PmfEstimator):
     array([0.372, 0.139, 0.063, 0.063, 0.063, 0.15 , 0.15 ])
     """
 
-    def adjusted_counts(self, counts: PerSymbol) -> Any:
+    @overload
+    def adjusted_counts(self, counts: XarrayOrDask) -> Floats: ...
+    @overload
+    def adjusted_counts(self, counts: Mapping[Symbol, Any]) -> dict[Symbol, float]: ...
+    @overload
+    def adjusted_counts(self, counts: Frame) -> Frame: ...
+    @overload
+    def adjusted_counts(self, counts: Series) -> FloatSeries: ...
+    @overload
+    def adjusted_counts(self, counts: PerSymbol) -> Floats: ...
+    def adjusted_counts(self, counts: Any) -> Any:
         """Discount the counts, for use as successes out of n in `confest.lower_bound`.
 
         The seen symbols keep n (1 - unseen mass) between them, whether or not `counts` lists any
@@ -56,7 +72,11 @@ class GoodTuring(PmfEstimator):
         table = read_counts(counts)
         return table.wrap(_shares(table) * table.table.sum(axis=1, keepdims=True))
 
-    def unseen_mass(self, counts: PerSymbol) -> Any:
+    @overload
+    def unseen_mass(self, counts: OneRow) -> float: ...
+    @overload
+    def unseen_mass(self, counts: PerSymbol) -> Any: ...
+    def unseen_mass(self, counts: Any) -> Any:
         """Estimate the chance that the next observation is a symbol not seen yet.
 
         Examples

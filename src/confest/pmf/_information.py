@@ -2,26 +2,30 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
-from confest.pmf._counts import (
-    LARGEST_COUNT,
-    Floats,
-    PerSymbol,
-    is_sparse,
-    read,
-    read_counts,
-    require_pmf,
-)
-from confest.pmf._estimators import MaximumLikelihood
+from confest._inputs.counts import first_non_count
+from confest._inputs.kinds import OneRow
+from confest._inputs.numbers import Floats, as_doubles, as_numbers
+from confest._inputs.symbols import PerSymbol, is_sparse, read, read_counts
+from confest.pmf._counts import require_pmf
+from confest.pmf._estimators import MaximumLikelihood, PmfEstimator
 
 _FREQUENCIES = MaximumLikelihood()
 
 
+@overload
 def entropy(
-    counts: PerSymbol, estimator: Callable[[Any], Any] = _FREQUENCIES, *, base: float = math.e
+    counts: OneRow, estimator: Callable[[Any], Any] = ..., *, base: float = ...
+) -> float: ...
+@overload
+def entropy(
+    counts: PerSymbol, estimator: Callable[[Any], Any] = ..., *, base: float = ...
+) -> Any: ...
+def entropy(
+    counts: Any, estimator: Callable[[Any], Any] = _FREQUENCIES, *, base: float = math.e
 ) -> Any:
     """The entropy of the pmf that an estimator gives for some counts.
 
@@ -46,7 +50,9 @@ def entropy(
     """
     unit = log_of_base(base)
     table = read_counts(counts)
-    pmfs = _estimate(estimator, table.wrap(table.values)).reshape(table.table.shape)
+    # Some containers' labels don't survive wrapping, and a reference is matched by them.
+    given = counts if isinstance(estimator, PmfEstimator) else table.wrap(table.values)
+    pmfs = _estimate(estimator, given).reshape(table.table.shape)
     return table.wrap_rows(shannon_entropy(pmfs) / unit)
 
 
@@ -83,11 +89,13 @@ def _joint(counts: Any, estimator: Callable[[Any], Any]) -> tuple[Any, Any, Floa
     """The row, column and probability of each cell that has any."""
     if is_sparse(counts) and counts.ndim == 2 and isinstance(estimator, MaximumLikelihood):
         # Empty cells stay empty, so the table need never be dense.
-        cells = counts.astype(np.float64).tocsr().tocoo()
+        cells = counts.tocoo(copy=True)
+        cells.data = as_doubles(as_numbers(cells.data, "counts"))
+        cells = cells.tocsr().tocoo()
         if cells.nnz:
-            bad = np.flatnonzero(~((cells.data >= 0) & (cells.data <= LARGEST_COUNT)))
-            if bad.size:  # refused under its row and column, not its place among the stored cells
-                read_counts({(int(cells.row[bad[0]]), int(cells.col[bad[0]])): cells.data[bad[0]]})
+            bad = first_non_count(cells.data)
+            if bad is not None:  # refused under its row and column, not its place in storage
+                read_counts({(int(cells.row[bad]), int(cells.col[bad])): cells.data[bad]})
             p = _estimate(estimator, cells.data)
             return cells.row[p > 0], cells.col[p > 0], p[p > 0]
     table = read_counts(counts).values

@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from confest.pmf._counts import Floats, Labelled, PerSymbol, read_matching, symbol_positions
+from confest._inputs.columns import column_values
+from confest._inputs.numbers import Floats, as_doubles, as_numbers
+from confest._inputs.symbols import (
+    Labelled,
+    PerSymbol,
+    leading_labels,
+    read_matching,
+    symbol_positions,
+)
 from confest.pmf._estimators import PmfEstimator
 
 if TYPE_CHECKING:
@@ -62,10 +70,10 @@ class MaxEntropy(PmfEstimator):
 
     def __post_init__(self) -> None:
         for name in ("epsilon", "penalty"):
-            value = _numbers(getattr(self, name))
+            value = _numbers(getattr(self, name), name)
             if not (np.isfinite(value) & (value >= 0)).all():
                 raise ValueError(f"{name} is {value}; it must be finite and not negative")
-        if self.targets is not None and not np.isfinite(_numbers(self.targets)).all():
+        if self.targets is not None and not np.isfinite(_numbers(self.targets, "targets")).all():
             raise ValueError(f"targets is {self.targets}; every target must be finite")
 
     def _estimate(self, counts: Labelled) -> Floats:
@@ -91,21 +99,23 @@ class MaxEntropy(PmfEstimator):
 
     def _per_feature(self, name: str, size: int) -> Floats:
         values = getattr(self, name)
-        array = _numbers(values)
+        array = _numbers(values, name)
         if array.shape not in ((), (size,)):
             raise ValueError(
                 f"{name} has shape {array.shape}, but there are {size} features; "
                 "give one number, or one for each feature"
             )
-        named = hasattr(self.features, "iterrows")
-        if isinstance(values, Mapping) or (named and hasattr(values, "keys")):
-            wanted = list(self.features.index if named else range(size))
-            return array[_positions(list(values.keys()), wanted, name)]
+        names = leading_labels(self.features)
+        labels = values if isinstance(values, Mapping) else leading_labels(values)
+        if isinstance(values, Mapping) or (names is not None and labels is not None):
+            wanted = range(size) if names is None else names
+            return array[_positions(list(labels), list(wanted), name)]
         return np.broadcast_to(array, (size,))
 
 
-def _numbers(values: Any) -> Floats:
-    return np.asarray(list(values.values()) if isinstance(values, Mapping) else values, np.float64)
+def _numbers(values: Any, name: str) -> Floats:
+    plain = list(values.values()) if isinstance(values, Mapping) else column_values(values)
+    return as_doubles(as_numbers(plain, name))
 
 
 def _positions(labels: list[Any], wanted: list[Any], name: str) -> list[int]:

@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.optimize import brentq
 from scipy.special import softmax
 
-from confest.pmf._counts import Floats
+from confest._inputs.numbers import Floats
 
 _RADII = np.logspace(0, -14, 15)
 _STEPS_A_RADIUS = 40

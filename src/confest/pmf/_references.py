@@ -2,12 +2,14 @@
 
 import sys
 from dataclasses import dataclass
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, NoReturn, Protocol, TypeAlias
 
 import numpy as np
 
+from confest._inputs.numbers import Floats, as_float
+from confest._inputs.symbols import Labelled, PerSymbol, read_matching
 from confest.pmf import _native
-from confest.pmf._counts import Floats, Labelled, PerSymbol, read_matching, tally
+from confest.pmf._counts import tally
 from confest.pmf._estimators import PmfEstimator
 
 # Steeper than this, rank ** -exponent could underflow.
@@ -36,13 +38,13 @@ class Zipf:
     exponent: float = 1.0
 
     def __post_init__(self) -> None:
-        if not 0 <= self.exponent <= _STEEPEST_ZIPF:
+        if not 0 <= as_float(self.exponent, "exponent") <= _STEEPEST_ZIPF:
             raise ValueError(
                 f"the exponent is {self.exponent}; give a number from 0 to {_STEEPEST_ZIPF}"
             )
 
     def _weights(self, table: Floats) -> Floats:
-        from_last = np.arange(table.shape[1], 0.0, -1) ** -self.exponent
+        from_last = np.arange(table.shape[1], 0.0, -1) ** -float(self.exponent)
         weights = np.empty_like(table)
         for row, out in zip(table, weights, strict=True):
             _, ties, which = tally(row)
@@ -85,6 +87,13 @@ class MLS(PmfEstimator):
 
     def _estimate(self, counts: Labelled) -> Floats:
         return select(counts, self.reference)
+
+
+class Distribution(Protocol):
+    """One of SciPy's distributions, to a type checker."""
+
+    @property
+    def logcdf(self) -> Any: ...
 
 
 def is_distribution(reference: object) -> bool:

@@ -1,28 +1,37 @@
 """The Maximum Likelihood Set."""
 
+# mypy: disable-error-code="overload-overlap"
+
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 import numpy as np
 
+from confest._inputs.kinds import FloatSeries, OneRow, Series, Symbol, XarrayOrDask
+from confest._inputs.numbers import Floats
+from confest._inputs.symbols import Labelled, PerSymbol, read_counts, read_matching
 from confest.pmf import _native
-from confest.pmf._counts import (
-    PMF_SUM_TOLERANCE,
-    Floats,
-    Labelled,
-    PerSymbol,
-    read_counts,
-    read_matching,
-    require_pmf,
-)
+from confest.pmf._counts import PMF_SUM_TOLERANCE, require_pmf
 from confest.pmf._information import log_of_base, shannon_entropy
-from confest.pmf._references import is_distribution, select
+from confest.pmf._references import (
+    Distribution,
+    Reference,
+    is_distribution,
+    reference_weights,
+    select,
+)
 from confest.pmf._unbounded import UnboundedPmf
 
 if TYPE_CHECKING:
+    import typing_extensions
     from scipy.sparse import csr_array
+
+    # The kind of container that results come in. With a default, annotations need not name it.
+    _Kept = typing_extensions.TypeVar("_Kept", default=Any)
+else:
+    _Kept = TypeVar("_Kept")
 
 # Four million rows, about 110 MB.
 _MOST_SYMBOLS_FOR_CONSTRAINTS = 2000
@@ -64,7 +73,7 @@ class Membership:
         return f"outside: p({j!r}) / p({i!r}) is {100 * self.violation:.4g}% above its limit"
 
 
-class MaximumLikelihoodSet:
+class MaximumLikelihoodSet(Generic[_Kept]):
     """The pmfs under which the observed counts are at least as likely as any other counts.
 
     Its members satisfy n_i p_j <= (n_j + 1) p_i for all symbols i and j. Equivalently, they are
@@ -86,13 +95,27 @@ class MaximumLikelihoodSet:
     True
     """
 
-    def __init__(self, counts: PerSymbol) -> None:
+    @overload
+    def __init__(self: "MaximumLikelihoodSet[Floats]", counts: XarrayOrDask) -> None: ...
+    @overload
+    def __init__(
+        self: "MaximumLikelihoodSet[dict[Symbol, float]]", counts: Mapping[Symbol, Any]
+    ) -> None: ...
+    @overload
+    def __init__(self: "MaximumLikelihoodSet[FloatSeries]", counts: Series) -> None: ...
+    @overload
+    def __init__(self: "MaximumLikelihoodSet[Floats]", counts: PerSymbol) -> None: ...
+    def __init__(self, counts: Any) -> None:
         self._counts = read_counts(counts, copy=True)
         if self._counts.values.ndim != 1:
             raise ValueError(
                 "counts is a table, but a set describes one distribution; "
                 "confest.pmf.MLS() selects for each row of a table"
             )
+
+    def _wrap(self, values: Floats) -> _Kept:
+        kept: _Kept = self._counts.wrap(values)
+        return kept
 
     def __repr__(self) -> str:
         return f"<MaximumLikelihoodSet: n={self.n:.15g}, k={self.k}>"
@@ -101,9 +124,9 @@ class MaximumLikelihoodSet:
         return self.check(p).inside
 
     @property
-    def counts(self) -> Any:
+    def counts(self) -> _Kept:
         """A copy of the counts, with their labels."""
-        return self._counts.wrap(self._counts.values.copy())
+        return self._wrap(self._counts.values.copy())
 
     @property
     def n(self) -> float:
@@ -115,7 +138,11 @@ class MaximumLikelihoodSet:
         """The number of symbols."""
         return self._counts.values.size
 
-    def contains(self, p: PerSymbol, *, rtol: float = 1e-12) -> Any:
+    @overload
+    def contains(self, p: OneRow, *, rtol: float = ...) -> bool: ...
+    @overload
+    def contains(self, p: PerSymbol, *, rtol: float = ...) -> Any: ...
+    def contains(self, p: Any, *, rtol: float = 1e-12) -> Any:
         """Test a pmf against all k (k - 1) constraints, in one pass.
 
         Parameters
@@ -196,6 +223,10 @@ class MaximumLikelihoodSet:
         matrix.sort_indices()
         return matrix
 
+    @overload
+    def select(self, reference: Reference = ...) -> _Kept: ...
+    @overload
+    def select(self, reference: Distribution) -> UnboundedPmf: ...
     def select(self, reference: Any = None) -> Any:
         """Find the member p with the least divergence D(p || reference).
 
@@ -222,9 +253,22 @@ class MaximumLikelihoodSet:
         """
         if is_distribution(reference):
             return UnboundedPmf(self._counts, reference)
-        return self._counts.wrap(select(self._counts, reference))
+        return self._wrap(select(self._counts, reference))
 
-    def bounds(self) -> tuple[Any, Any]:
+    def reference_pmf(self, reference: Reference = None) -> _Kept:
+        """The pmf that `select` measures divergence from, for a reference on these symbols.
+
+        Examples
+        --------
+        >>> from confest import MaximumLikelihoodSet
+        >>> MaximumLikelihoodSet([0, 5, 2]).reference_pmf("zipf") * 11
+        array([2., 6., 3.])
+        """
+        # With no observations, selection checks the weights and normalises them.
+        unseen = Labelled(np.zeros(self.k), self._counts.symbols)
+        return self._wrap(select(unseen, reference_weights(self._counts, reference)[0]))
+
+    def bounds(self) -> tuple[_Kept, _Kept]:
         """Return (low, high): each symbol's least and greatest probability in the set.
 
         These describe the set. They are not a confidence interval, which is far wider.
@@ -237,7 +281,7 @@ class MaximumLikelihoodSet:
         """
         counts, n = self._counts.values, self.n
         low = counts / (n + (self.k - 1)) if self.k > 1 else np.ones(1)
-        return self._counts.wrap(low), self._counts.wrap((counts + 1) / (n + 1))
+        return self._wrap(low), self._wrap((counts + 1) / (n + 1))
 
     def entropy_range(self, base: float = math.e) -> tuple[float, float]:
         """Return (low, high): the least and greatest entropy in the set, in nats by default.

@@ -3,19 +3,14 @@
 import itertools
 import math
 import operator
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from confest.pmf._counts import (
-    Labelled,
-    PerSymbol,
-    read_counts,
-    read_matching,
-    require_pmf,
-    require_whole,
-)
+from confest._inputs.kinds import OneRow
+from confest._inputs.symbols import Labelled, PerSymbol, read_counts, read_matching, require_whole
+from confest.pmf._counts import require_pmf
 
 # Exact integers take time quadratic in their length: about a second at this one.
 _MOST_DIGITS = 100_000
@@ -90,7 +85,11 @@ def type_class_size(counts: PerSymbol) -> int:
     return math.prod(map(math.comb, itertools.accumulate(seen), seen))
 
 
-def log_type_class_size(counts: PerSymbol) -> Any:
+@overload
+def log_type_class_size(counts: OneRow) -> float: ...
+@overload
+def log_type_class_size(counts: PerSymbol) -> Any: ...
+def log_type_class_size(counts: Any) -> Any:
     """The natural logarithm of `type_class_size`, for a type or each row of a table of them.
 
     Examples
@@ -103,7 +102,11 @@ def log_type_class_size(counts: PerSymbol) -> Any:
     return table.wrap_rows(_log_class_sizes(table))
 
 
-def log_likelihood(counts: PerSymbol, p: PerSymbol) -> Any:
+@overload
+def log_likelihood(counts: OneRow, p: OneRow) -> float: ...
+@overload
+def log_likelihood(counts: PerSymbol, p: PerSymbol) -> Any: ...
+def log_likelihood(counts: Any, p: Any) -> Any:
     """The log-probability of one sequence with these counts, sum n_i log p_i.
 
     Add `log_type_class_size` for the log-probability of the type.

@@ -6,15 +6,20 @@ the rest is one lump. A reference of unknown shape could have another peak anywh
 grows until the probability outside is too little to lift any symbol to the ceiling.
 """
 
+# mypy: disable-error-code="overload-overlap"
+
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from confest._inputs.kinds import Scalar
+from confest._inputs.numbers import MOST_TRIALS, Floats
+from confest._inputs.symbols import Labelled, symbol_positions
 from confest.pmf import _native
-from confest.pmf._counts import LARGEST_COUNT, PMF_SUM_TOLERANCE, Floats, Labelled, symbol_positions
+from confest.pmf._counts import PMF_SUM_TOLERANCE
 
 # A support up to this size is listed in full, so it may have any shape.
 _LISTED_SUPPORT = 2**16
@@ -71,7 +76,11 @@ class UnboundedPmf:
     def __repr__(self) -> str:
         return f"<UnboundedPmf: {self._symbols.size} listed symbols, rest {self.rest:.6g}>"
 
-    def pmf(self, x: ArrayLike) -> Any:
+    @overload
+    def pmf(self, x: Scalar) -> np.float64: ...
+    @overload
+    def pmf(self, x: ArrayLike) -> Floats: ...
+    def pmf(self, x: ArrayLike | Scalar) -> Any:
         """The probability of each integer in `x`, listed or not."""
         points = np.asarray(x, dtype=np.float64)
         nearest = np.searchsorted(self._symbols, points).clip(max=self._symbols.size - 1)
@@ -85,7 +94,7 @@ def _integer_symbols(counts: Labelled) -> Floats:
     for symbol in symbol_positions(counts):
         if not (
             isinstance(symbol, int | float | np.integer | np.floating)
-            and -LARGEST_COUNT < symbol < LARGEST_COUNT
+            and -MOST_TRIALS < symbol < MOST_TRIALS
             and float(symbol).is_integer()
         ):
             raise ValueError(
@@ -115,12 +124,35 @@ def _check_reference(reference: Any, symbols: Floats, counts: Labelled) -> None:
         raise ValueError(_NOT_ON_INTEGERS)
     excluded = np.flatnonzero(~np.isfinite(_log_pmf(reference, symbols)) & (counts.values > 0))
     if excluded.size:
+        if _may_underflow(reference, symbols[excluded[0]]):
+            cause = "SciPy's logpmf underflows there"
+            if not _has_known_shape(reference):
+                cause = f"the reference gives it probability 0, or {cause}"
+            raise ValueError(
+                f"{counts.describe(excluded[0])} was seen, but {cause}, so its divergence is "
+                "unknown; choose a reference that is wider or nearer to the counts"
+            )
         hint = " (an array counts the integers from 0; a dict can start anywhere)"
         raise ValueError(
             f"{counts.describe(excluded[0])} was seen, but the reference gives it probability 0, "
             "so every divergence is infinite; choose a reference that covers it"
             + (hint if counts.symbols is None else "")
         )
+
+
+def _may_underflow(reference: Any, symbol: float) -> bool:
+    """Whether a symbol of log-probability -inf is one that the reference should cover."""
+    low, high = map(float, reference.support())
+    if _listed_support(reference) is not None or not low <= symbol <= high:
+        return False
+    ends = np.array([end for end in (low, high) if math.isfinite(end)])
+    # Parameters such as binom(5, 0) leave one certain value, at an end of the nominal support.
+    return not (ends % 1).any() and not (_log_pmf(reference, ends) == 0).any()
+
+
+def _listed_support(reference: Any) -> Any:
+    """The integers of rv_discrete(values=...), before any shift; None for other references."""
+    return getattr(getattr(reference, "dist", reference), "xk", None)
 
 
 def _solve(symbols: Floats, counts: Floats, reference: Any) -> tuple[float, float]:
@@ -204,8 +236,8 @@ def _log_largest_beyond(reference: Any, first: float, last: float) -> float:
 
 def _windows(reference: Any, low: float, high: float) -> Iterator[tuple[Floats, bool]]:
     """Ever more integers to list, and whether they are all that the reference covers."""
-    values = getattr(getattr(reference, "dist", reference), "xk", None)
-    if values is not None:  # rv_discrete(values=...), which may have been shifted
+    values = _listed_support(reference)
+    if values is not None:
         yield np.unique(np.floor(values + (low - values[0]))), True
     elif high - low <= _LISTED_SUPPORT:
         yield np.arange(np.floor(low), high + 1), True

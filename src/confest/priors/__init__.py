@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from confest._inputs.numbers import Floats
+from confest._inputs.numbers import Floats, as_float
 from confest._inputs.pairing import paired_counts
 from confest._inputs.parameters import checked_prior
 
@@ -48,6 +48,11 @@ class BetaPrior(_Shapes):
 
     def __new__(cls, a: float, b: float) -> Self:
         return super().__new__(cls, *checked_prior((a, b)))
+
+    @classmethod
+    def _make(cls, iterable: Iterable[float]) -> Self:  # type: ignore[override]
+        """The named tuple's own, which `_replace` calls, would bypass the check."""
+        return cls(*iterable)
 
     @property
     def mean(self) -> float:
@@ -114,7 +119,7 @@ class BetaPrior(_Shapes):
 def _checked_rates(exclude: Iterable[float]) -> Floats:
     if isinstance(exclude, str) or not isinstance(exclude, Iterable):
         raise TypeError(f"exclude is {exclude!r}; give a list of rates, such as [0, 1/2, 1]")
-    rates = np.fromiter(exclude, dtype=np.float64)
+    rates = np.array([as_float(rate, "exclude") for rate in exclude])
     outside = rates[~((rates >= 0) & (rates <= 1))]
     if outside.size:
         raise ValueError(f"exclude holds {outside[0]}; give rates from 0 to 1")

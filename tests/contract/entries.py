@@ -1,0 +1,113 @@
+"""Every public way in for counts, levels and priors. A new one is one more line here."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+import confest
+from confest import BetaPrior, MaximumLikelihoodSet, plot, pmf
+from tests.contract.columns import as_table, in_memory
+
+ESTIMATORS = [
+    confest.LowerBound(),
+    confest.LowerBound(0.9, confest.BetaPrior(0.17, 1.06)),
+    confest.UpperBound(),
+    confest.MLE(),
+    confest.Laplace(),
+    confest.PosteriorMean([2, 6]),
+    *(
+        kind(side=side)
+        for kind in (confest.ClopperPearson, confest.Wilson, confest.Wald)
+        for side in ("lower", "upper")
+    ),
+]
+
+
+def axes():
+    return Figure().subplots()
+
+
+def drawn(ax):
+    """The coordinates of a plot's curves and markers."""
+    return np.concatenate([line.get_xydata().ravel() for line in ax.lines])
+
+
+def ranked(table):
+    return in_memory(confest.rank(table, "n", "x")["score"])
+
+
+def flat(result):
+    return np.ravel(list(result.values()) if isinstance(result, dict) else result)
+
+
+# Called as (n, x, invalid=...), for one result a pair, in the caller's container.
+ELEMENTWISE = {
+    "lower_bound": confest.lower_bound,
+    "upper_bound": confest.upper_bound,
+    "interval": lambda n, x, **options: confest.interval(n, x, prior=(2, 3), **options)[1],
+    **{repr(estimator): estimator for estimator in ESTIMATORS},
+}
+# Called as (n, x), for numbers that describe all the pairs but the missing ones.
+SUMMARIES = {
+    "BetaPrior.fit": BetaPrior.fit,
+    "BetaPrior.fit moments": lambda n, x: BetaPrior.fit(n, x, "moments"),
+    "plot.prior": lambda n, x: drawn(plot.prior(n, x, ax=axes())),
+}
+# Called with a table whose columns are n and x.
+TABLES = {
+    "rank": ranked,
+    "plot.ranking": lambda table: drawn(plot.ranking(table, "n", "x", ax=axes())),
+}
+PAIRS = {
+    **ELEMENTWISE,
+    **SUMMARIES,
+    **{name: lambda n, x, call=call: call(as_table(n=n, x=x)) for name, call in TABLES.items()},
+}
+# Called with one count for each of four symbols.
+SYMBOLS = {
+    "MaximumLikelihood": pmf.MaximumLikelihood(),
+    "AddBeta": pmf.AddBeta(0.5),
+    "GoodTuring": pmf.GoodTuring(),
+    "adjusted_counts": pmf.GoodTuring().adjusted_counts,
+    "unseen_mass": pmf.GoodTuring().unseen_mass,
+    "MLS": pmf.MLS(),
+    "MLS zipf": pmf.MLS("zipf"),
+    "MaxEntropy": pmf.MaxEntropy([[1, 1, 0, 0]], penalty=1),
+    "MaximumLikelihoodSet": lambda counts: MaximumLikelihoodSet(counts).select(),
+    "entropy": pmf.entropy,
+    "log_likelihood": lambda counts: pmf.log_likelihood(counts, [0.1, 0.2, 0.3, 0.4]),
+    "type_class_size": lambda counts: float(pmf.type_class_size(counts)),
+    "log_type_class_size": pmf.log_type_class_size,
+}
+# Called with counts and a pmf for the same three symbols.
+MATCHED = {
+    "MLS": lambda counts, p: pmf.MLS(p)(counts),
+    "select": lambda counts, p: MaximumLikelihoodSet(counts).select(p),
+    "reference_pmf": lambda counts, p: MaximumLikelihoodSet(counts).reference_pmf(p),
+    "check": lambda counts, p: MaximumLikelihoodSet(counts).check(p).violation,
+    "entropy": lambda counts, p: pmf.entropy(counts, pmf.MLS(p)),
+    "log_likelihood": pmf.log_likelihood,
+    "plot.simplex": lambda counts, p: drawn(plot.simplex(3, counts=counts, reference=p, ax=axes())),
+}
+_TABLE = pd.DataFrame({"n": [10, 20], "x": [3, 4]})
+# Called with alpha= or prior=.
+SETTINGS = {
+    "lower_bound": lambda **given: confest.lower_bound(10, 3, **given),
+    "upper_bound": lambda **given: confest.upper_bound([10], [3], **given),
+    "interval": lambda **given: confest.interval(_TABLE.n, _TABLE.x, **given),
+    "LowerBound": lambda **given: confest.LowerBound(**given)(10, 3),
+    "UpperBound": lambda **given: confest.UpperBound(**given)(_TABLE.n, _TABLE.x),
+    "plot.posterior": lambda **given: drawn(plot.posterior(10, 3, ax=axes(), **given)),
+    "plot.ranking": lambda **given: drawn(plot.ranking(_TABLE, "n", "x", ax=axes(), **given)),
+}
+LEVELS = {
+    **SETTINGS,
+    "ClopperPearson": lambda alpha: confest.ClopperPearson(alpha)(10, 3),
+    "Wilson": lambda alpha: confest.Wilson(alpha)(10, 3),
+    "Wald": lambda alpha: confest.Wald(alpha)(10, 3),
+}
+PRIORS = {
+    **SETTINGS,
+    "PosteriorMean": lambda prior: confest.PosteriorMean(prior)(10, 3),
+    "plot.prior": lambda prior: drawn(plot.prior(_TABLE.n, _TABLE.x, prior, ax=axes())),
+}
