@@ -4,6 +4,10 @@ from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, NAN, fabs
 
 
+cdef extern from * nogil:
+    bint unlikely(bint)  # Cython defines it for every compiler
+
+
 cdef struct Extremes:
     double largest  # of n_i / p_i
     double smallest  # of (n_j + 1) / p_j
@@ -17,10 +21,10 @@ cdef inline void visit(Extremes *seen, double n, double p, Py_ssize_t at) noexce
     # this keeps the scan's branches predictable.
     cdef double tie = 1 + 4 * DBL_EPSILON
     # Comparing products leaves a division only for each new record, and makes 0/0 no record.
-    if n > seen.largest * p:
+    if unlikely(n > seen.largest * p):
         seen.largest = n / fabs(p) * tie
         seen.i = at
-    if n + 1 < seen.smallest * p:
+    if unlikely(n + 1 < seen.smallest * p):
         seen.smallest = (n + 1) / p / tie
         seen.j = at
     if p < 0:
