@@ -156,6 +156,16 @@ def test_dictionaries_that_outgrow_their_indices(by, top):
     assert ranked["k"].to_pylist() == [str(x) for x in range(199, -1, -1)][:top]
     assert pa.types.is_dictionary(ranked["k"].type)
     assert len(Transactions.from_order_lines(table, "n", "k").items) == 200
+    in_pandas = rank(table.to_pandas(types_mapper=pd.ArrowDtype), "n", "x", by=by, top=top)
+    assert in_pandas["k"].tolist() == ranked["k"].to_pylist()
+
+
+def test_dictionaries_that_hold_a_null():
+    parts = (pa.array(p).dictionary_encode("encode") for p in (["a", None], [None, "b"]))
+    table = pa.table({"k": pa.chunked_array(parts), "n": [9] * 4, "x": [1, 4, 5, 9]})
+    assert rank(table, "n", "x")["k"].to_pylist() == ["b", None, None, "a"]
+    groups = rank(table, "n", "x", by="k").to_pydict()
+    assert (groups["k"], groups["x"]) == (["b", None, "a"], [9, 9, 1])
 
 
 @pytest.fixture(scope="module")

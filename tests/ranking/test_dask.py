@@ -176,3 +176,9 @@ def test_successes_in_unknown_categories():
     lazy = dd.from_pandas(pd.DataFrame({"n": 1, "x": [0, 0, 1, 1]}), npartitions=2)
     ranked = rank(lazy.astype({"x": "category"}), "n", "x").compute(scheduler="sync")
     assert list(ranked["x"]) == [1, 1, 0, 0]
+
+
+def test_a_sum_across_partitions_just_past_the_limit():
+    lazy = dd.from_pandas(pd.DataFrame({"k": 1, "n": [2**53, 1], "x": 0}), npartitions=2)
+    with pytest.raises(ValueError, match="sums to 9,007,199,254,740,993"):
+        rank(lazy, "n", "x", by="k").compute(scheduler="sync")

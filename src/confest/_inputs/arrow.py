@@ -52,9 +52,26 @@ def _wide(kind: pa.DataType) -> pa.DataType:
     return kind
 
 
-def _with_wide_indices(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Indices that suit each chunk's dictionary may be too narrow for all the labels together."""
-    return column.cast(_retyped(pa.field("", column.type), _wide).type)
+def _combinable(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The same values, in chunks whose dictionaries Arrow can unite.
+
+    Indices that suit each chunk's dictionary may be too narrow for all the labels together.
+    """
+    column = column.cast(_retyped(pa.field("", column.type), _wide).type)
+    if not pa.types.is_dictionary(column.type):
+        return column
+    return pa.chunked_array(map(_without_null_label, column.chunks), column.type)
+
+
+def _without_null_label(chunk: pa.DictionaryArray) -> pa.DictionaryArray:
+    """Move a null from the dictionary to the indices."""
+    if not chunk.dictionary.null_count:
+        return chunk
+    missing = np.asarray(chunk.dictionary.is_null())
+    moved = pa.array(np.cumsum(~missing) - 1, chunk.type.index_type, mask=missing)
+    return pa.DictionaryArray.from_arrays(
+        moved.take(chunk.indices), chunk.dictionary.drop_null(), ordered=chunk.type.ordered
+    )
 
 
 def take_rows(table: pa.Table, rows: NDArray[np.intp]) -> pa.Table:
@@ -68,7 +85,7 @@ def take(column: pa.ChunkedArray, rows: NDArray[np.intp]) -> pa.ChunkedArray:
     try:
         return _take(column, rows)
     except pa.ArrowInvalid:
-        return _take(_with_wide_indices(column), rows)
+        return _take(_combinable(column), rows)
 
 
 def _take(column: pa.ChunkedArray, rows: NDArray[np.intp]) -> pa.ChunkedArray:
@@ -122,7 +139,7 @@ def groupable(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """A stand-in for a key that Arrow can group by. It is equal wherever the key is."""
     column = column.cast(getattr(column.type, "storage_type", column.type))  # such as a UUID's
     if pa.types.is_dictionary(column.type):
-        return _with_wide_indices(column).unify_dictionaries()
+        return _combinable(column).unify_dictionaries()
     if is_text(column.type) and _size(column) > _MOST_BYTES_JOINED:
         return encoded_text(column)[0]
     return column

@@ -21,6 +21,8 @@ def as_table(native: Any) -> Table:
 
 def maybe_table(data: Any) -> Table | nw.LazyFrame[Any] | None:
     """An eager or a lazy table. None for anything else, Dask's collections included."""
+    if _is_narwhals(data):  # older releases pass another namespace's frame through as it is
+        data = data.to_native()
     # Narwhals is handing Dask over to a plug-in, so it gets to see only the partitions.
     table = None if is_collection(data) else nw.from_native(data, pass_through=True)
     return table if isinstance(table, nw.DataFrame | nw.LazyFrame) else None
@@ -52,9 +54,13 @@ def is_boolean_table(table: Any) -> bool:
     return all(dtype == nw.Boolean for dtype in nw.from_native(table).collect_schema().dtypes())
 
 
+def _is_narwhals(data: object) -> bool:
+    return hasattr(type(data), "to_native")
+
+
 def _is_pandas(data: object) -> bool:
     """Asked before Narwhals is, since that refuses repeated column names."""
-    return not hasattr(type(data), "to_native") and nw.dependencies.is_pandas_dataframe(data)
+    return not _is_narwhals(data) and nw.dependencies.is_pandas_dataframe(data)
 
 
 def columns_of(data: Any, names: Sequence[Hashable] | None = None) -> list[tuple[Any, Any]]:
@@ -126,6 +132,14 @@ def take_rows(table: Table, rows: NDArray[np.intp]) -> Table:
     if _is_pandas(native):
         return as_table(_take_pandas_rows(native, rows))
     return table[rows]
+
+
+def with_united_dictionaries(table: Table) -> Table:
+    """Arrow dictionaries inside a pandas table, in a form that pandas can group by."""
+    native = table.to_native()
+    if _is_pandas(native) and any(str(dtype).startswith("dictionary<") for dtype in native.dtypes):
+        return take_rows(table, np.arange(len(table)))
+    return table
 
 
 def _take_pandas_rows(frame: Any, rows: NDArray[np.intp]) -> Any:

@@ -6,12 +6,19 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from numpy.typing import NDArray
 
 from confest._inputs.numbers import MOST_TRIALS, Floats, flat_floats
 from confest._inputs.scoring import scores_of
 from confest._inputs.series import holds_integers, read_counts
-from confest._inputs.tables import SCORE, Table, as_table, check_columns, take_rows, with_arrays
+from confest._inputs.tables import (
+    SCORE,
+    Table,
+    as_table,
+    check_columns,
+    take_rows,
+    with_arrays,
+    with_united_dictionaries,
+)
 from confest._support.order import best_first
 from confest.estimators import Estimator
 
@@ -79,20 +86,24 @@ class Job:
         n, x = (table.get_column(name) for name in (self.trials, self.successes))
         return holds_integers(n), holds_integers(x)
 
-    def sum_rows(self, table: Table, first_position: int = 0) -> Table:
-        """Sums per group. Rows are checked first, since a sum would hide a bad one."""
+    def sum_rows(self, table: Table, first_position: int | None = None) -> Table:
+        """Sums per group, of a whole table or of the partition that starts at this position.
+
+        Rows are checked first, since a sum would hide a bad one.
+        """
         n, x = read_counts(table, self.trials, self.successes)
         complete = ~np.isnan(n)
         n = np.where(complete, n, 0)
         # Float64 sums are exact up to the largest valid count, and cannot wrap around past it.
-        # They can round back down to it, which the sum of integers shows.
         terms = {
             _TRIALS: n,
-            _WHOLE_TRIALS: n.astype(np.int64),
             _SUCCESSES: np.where(complete, x, 0),
             _COMPLETE_ROWS: complete.astype(np.int64),
-            POSITION: first_position + np.arange(len(table)),
+            POSITION: (first_position or 0) + np.arange(len(table)),
         }
+        # They can round back down to it, which a sum of integers shows, where one may come near.
+        if first_position is not None or n.sum() > MOST_TRIALS / 2:
+            terms[_WHOLE_TRIALS] = n.astype(np.int64)
         return self.merge_sums(with_arrays(self._keys(table), terms))
 
     def _keys(self, table: Table) -> Table:
@@ -104,12 +115,12 @@ class Job:
                 raise TypeError(f"column {name!r} holds lists or records; by= needs plain values")
         # By position, since a numbered pandas column would be taken for one anyway.
         keys = table[:, [table.columns.index(name) for name in self.by]]
-        return nw.maybe_reset_index(keys)
+        return nw.maybe_reset_index(with_united_dictionaries(keys))
 
     def merge_sums(self, sums: Table) -> Table:
         """One row for each group."""
         return sums.group_by(list(self.by), drop_null_keys=False).agg(
-            nw.col(*_SUMS).sum(), nw.col(POSITION).min()
+            nw.col(*_sums_in(sums)).sum(), nw.col(POSITION).min()
         )
 
     def rank_groups(self, sums: Table, integers: tuple[bool, bool]) -> Table:
@@ -120,18 +131,18 @@ class Job:
             for name in (_TRIALS, _SUCCESSES, _COMPLETE_ROWS)
         )
         x = np.minimum(x, n)  # fractional sums are rounded separately
-        self._check_sums(n, sums.get_column(_WHOLE_TRIALS).to_numpy())
+        self._check_sums(n, sums)
         totals = {
             self.trials: n.astype(np.int64) if integers[0] else n,
             self.successes: x.astype(np.int64) if integers[1] else x,
         }
-        groups = with_arrays(sums.drop(*_SUMS), totals)
+        groups = with_arrays(sums.drop(*_sums_in(sums)), totals)
         return self._ranked(groups, np.where(rows > 0, n, np.nan), np.where(rows > 0, x, np.nan))
 
-    def _check_sums(self, rounded: Floats, whole: NDArray[np.int64]) -> None:
+    def _check_sums(self, rounded: Floats, sums: Table) -> None:
         most = rounded.max(initial=0)
-        if most <= MOST_TRIALS:  # so no sum of integers has wrapped around
-            most = whole.max(initial=0)
+        if most == MOST_TRIALS:  # so there are sums of integers, and none has wrapped around
+            most = sums.get_column(_WHOLE_TRIALS).to_numpy().max()
         if most > MOST_TRIALS:
             raise ValueError(
                 f"column {self.trials!r} sums to {int(most):,} in one group; the limit is 2**53"
@@ -145,3 +156,7 @@ class Job:
         if not table.implementation.is_pandas_like() and np.isnan(scores[-1:]).any():
             return ranked.with_columns(nw.col(SCORE).fill_nan(None))
         return ranked
+
+
+def _sums_in(table: Table) -> list[str]:
+    return [name for name in _SUMS if name in table.columns]
