@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -130,3 +131,9 @@ visit(np.linspace(0.7, 0.8, 1000))
 print(resident_pages() - before)
 """
     assert int(printed(code)) < 2000  # keeping every plan would take over 100,000
+
+
+@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="needs free threading")
+def test_no_extension_turns_the_gil_on():
+    code = "import sys; confest.pmf, confest.ngram, confest.rules; print(sys._is_gil_enabled())"
+    assert printed(code, PYTHON_GIL="") == "False"
