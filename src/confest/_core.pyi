@@ -9,3 +9,5 @@ betaincinv: np.ufunc
 betainccinv: np.ufunc
 lower_bound_with_prior: np.ufunc
 upper_bound_with_prior: np.ufunc
+solved_betaincinv: np.ufunc
+solved_betainccinv: np.ufunc

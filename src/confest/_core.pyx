@@ -75,6 +75,7 @@ cdef struct Loop:
     bint takes_shapes
     bint takes_prior
     bint level_is_upper_tail
+    bint planned
 
 
 cdef struct Team:
@@ -195,8 +196,9 @@ cdef void run_loop(
             job.out_overlaps_input = True
             may_share = may_share and column.data == job.out.data and strides[k] == job.out.stride
 
-    job.path = path
-    attach_plan(&job, &cache, count)
+    job.path, job.plan = path, NULL
+    if loop.planned:
+        attach_plan(&job, &cache, count)
     cdef Team team = Team(&job, count, CHUNK if job.plan else SOLVER_CHUNK, 0, False, False)
     lead(&team, may_share)
     if job.plan:
@@ -242,7 +244,12 @@ cdef struct Registration:  # NumPy keeps pointers into this for the life of the 
 
 
 cdef object new_ufunc(
-    const char* name, const char* doc, bint upper_tail, bint shapes=False, bint prior=False
+    const char* name,
+    const char* doc,
+    bint upper_tail,
+    bint shapes=False,
+    bint prior=False,
+    bint planned=True,
 ):
     cdef Registration* entry = <Registration*>malloc(sizeof(Registration))
     if not entry:
@@ -253,7 +260,7 @@ cdef object new_ufunc(
     cdef int inputs = 5 if prior else 3, count = 0, k
     for first in storages:
         for second in storages:
-            entry.loops[count] = Loop(first, second, shapes, prior, upper_tail)
+            entry.loops[count] = Loop(first, second, shapes, prior, upper_tail, planned)
             entry.settings[count] = &entry.loops[count]
             entry.functions[count] = <cnp.PyUFuncGenericFunction>run_loop
             for k in range(inputs + 1):
@@ -294,4 +301,12 @@ lower_bound_with_prior = new_ufunc(
 upper_bound_with_prior = new_ufunc(
     "upper_bound_with_prior", "Takes (n, x, alpha, a, b).",
     upper_tail=False, shapes=False, prior=True,
+)
+solved_betaincinv = new_ufunc(
+    "solved_betaincinv", "betaincinv by the solvers alone, to check the other routes against.",
+    upper_tail=False, shapes=True, prior=False, planned=False,
+)
+solved_betainccinv = new_ufunc(
+    "solved_betainccinv", "betainccinv by the solvers alone.",
+    upper_tail=True, shapes=True, prior=False, planned=False,
 )

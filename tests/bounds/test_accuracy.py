@@ -2,13 +2,16 @@ import csv
 from collections import defaultdict
 from pathlib import Path
 
+import mpmath as mp
 import numpy as np
 import pytest
 
 import confest
-from confest import ufuncs
+from confest import _core, ufuncs
 from tests.bounds.draws import mixed_counts, ulps
 from tools import oracle
+
+pytestmark = pytest.mark.filterwarnings("ignore:alpha is")
 
 
 def reference(name):
@@ -24,17 +27,29 @@ def worst(found, rows, name):
     return max(oracle.ulps(value, row[name]) for value, row in zip(found, rows, strict=True))
 
 
-def count_limit(alpha):
-    return 4 if alpha <= 0.999 else 16
+COUNT_LIMIT = 4
 
 
-def shape_limit(p, condition):
-    return (32 if p >= 1e-15 else 4096) * max(1, float(condition))
+def shape_limit(condition):
+    return 8 * max(1, float(condition))
 
 
-def with_varying_alpha(bound, n, x, alpha, **options):
-    """A second level makes the call take the solvers, and no cached route."""
-    return bound(n[:, None], x[:, None], [alpha, 0.25], **options)[:, 0]
+def by_the_solvers(bound, n, x, alpha, prior=(1, 1)):
+    solver = _core.solved_betainccinv if bound is confest.lower_bound else _core.solved_betaincinv
+    return solver(x + float(prior[0]), (n - x) + float(prior[1]), alpha)
+
+
+def test_the_solvers_are_a_second_opinion():
+    n, x = mixed_counts(5000)
+    differ = confest.lower_bound(n, x) != by_the_solvers(confest.lower_bound, n, x, 0.99)
+    assert 0.01 < differ.mean() < 0.5
+
+
+def test_an_alpha_for_each_element_matches_the_reference():
+    rows = reference("counts.csv")
+    n, x, alpha = column(rows, "n", int), column(rows, "x", int), column(rows, "alpha")
+    assert worst(confest.lower_bound(n, x, alpha), rows, "lower") <= COUNT_LIMIT
+    assert worst(confest.upper_bound(n, x, alpha), rows, "upper") <= COUNT_LIMIT
 
 
 @pytest.mark.parametrize("name", ["counts.csv", "boundaries.csv"])
@@ -45,9 +60,9 @@ def test_whole_counts_match_the_reference_on_fast_routes_and_in_the_solvers(name
     for (alpha, *prior), rows in groups.items():
         n, x = column(rows, "n", int), column(rows, "x", int)
         for side, bound in ("lower", confest.lower_bound), ("upper", confest.upper_bound):
-            assert worst(bound(n, x, alpha, prior=prior), rows, side) <= count_limit(alpha)
-            solved = with_varying_alpha(bound, n, x, alpha, prior=prior)
-            assert worst(solved, rows, side) <= count_limit(alpha)
+            assert worst(bound(n, x, alpha, prior=prior), rows, side) <= COUNT_LIMIT
+            solved = by_the_solvers(bound, n, x, alpha, prior=prior)
+            assert worst(solved, rows, side) <= COUNT_LIMIT
 
 
 def test_shapes_match_the_reference():
@@ -56,13 +71,16 @@ def test_shapes_match_the_reference():
     for value, row in zip(together, rows, strict=True):
         a, b, p = (float(row[name]) for name in "abp")
         for found in value, ufuncs.betaincinv(a, b, p):
-            assert oracle.ulps(found, row["quantile"]) <= shape_limit(p, row["condition"]), row
+            assert oracle.ulps(found, row["quantile"]) <= shape_limit(row["condition"]), row
 
 
-def test_the_oracle_agrees_with_tables_made_elsewhere():
-    for row in reference("shapes.csv")[:15]:
-        exact, _ = oracle.quantile(*(float(row[name]) for name in "abp"))
-        assert oracle.ulps(exact, row["quantile"]) < 1e-3
+def test_the_oracle_agrees_with_the_incomplete_beta_of_mpmath():
+    shapes = [[float(row[name]) for name in "abp"] for row in reference("shapes.csv")]
+    for a, b, p in [row for row in shapes if 1 < min(row[:2]) and max(row[:2]) < 300][:15]:
+        exact, _ = oracle.quantile(a, b, p)
+        with mp.workdps(oracle.DIGITS):
+            below = mp.betainc(a, b, 0, exact, regularized=True)
+            assert abs(below - p) < 1e-22 * min(p, 1 - p)
 
 
 def test_table_two_of_the_paper():
@@ -75,11 +93,11 @@ def test_table_two_of_the_paper():
 @pytest.mark.parametrize("bound", [confest.lower_bound, confest.upper_bound])
 def test_where_the_series_and_the_solvers_differ_most_both_are_right(bound, alpha):
     n, x = mixed_counts(60_000, seed=1)
-    fast, solved = bound(n, x, alpha), with_varying_alpha(bound, n, x, alpha)
+    fast, solved = bound(n, x, alpha), by_the_solvers(bound, n, x, alpha)
     for k in np.argsort(ulps(fast, solved))[-3:]:
         a, b = int(x[k]) + 1, int(n[k] - x[k]) + 1
         exact, _ = oracle.quantile(a, b, alpha, upper_tail=bound is confest.lower_bound)
-        assert max(oracle.ulps(fast[k], exact), oracle.ulps(solved[k], exact)) <= count_limit(alpha)
+        assert max(oracle.ulps(fast[k], exact), oracle.ulps(solved[k], exact)) <= COUNT_LIMIT
 
 
 def test_the_series_and_the_solvers_agree_under_any_prior_and_alpha():
@@ -89,13 +107,15 @@ def test_the_series_and_the_solvers_agree_under_any_prior_and_alpha():
         prior = 10 ** rng.uniform(-3, rng.choice([1, 3, 9]), 2)
         alpha = [rng.random(), 1 - 10 ** -rng.uniform(1, 15), 10 ** -rng.uniform(1, 40)][draw % 3]
         bound = [confest.lower_bound, confest.upper_bound][draw % 2]
-        solved = with_varying_alpha(bound, n, x, alpha, prior=prior)
-        assert ulps(bound(n, x, alpha, prior=prior), solved).max() <= 32 / min(1, prior[0])
+        solved = by_the_solvers(bound, n, x, alpha, prior=prior)
+        # The condition number is about 1 / a for a first shape a below 1.
+        limit = 12 / np.minimum(1, x + prior[0])
+        assert (ulps(bound(n, x, alpha, prior=prior), solved) <= limit).all()
 
 
 def test_a_bound_near_underflow_keeps_its_digits():
     exact, _ = oracle.quantile(0.125, 1000, 1e-35)
-    assert oracle.ulps(confest.upper_bound(999, 0, 1e-35, prior=(0.125, 1)), exact) <= 32
+    assert oracle.ulps(confest.upper_bound(999, 0, 1e-35, prior=(0.125, 1)), exact) <= 4
 
 
 @pytest.mark.parametrize(
@@ -119,7 +139,7 @@ def test_both_sides_of_the_solvers_boundaries(a, b, p):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(oracle, "DIGITS", 60 + int(np.log10(max(a, b, 1))))
         exact, condition = oracle.quantile(a, b, p)
-    assert oracle.ulps(ufuncs.betaincinv(a, b, p), exact) <= shape_limit(p, condition)
+    assert oracle.ulps(ufuncs.betaincinv(a, b, p), exact) <= shape_limit(condition)
 
 
 def test_fresh_fractional_counts_and_priors():
@@ -129,7 +149,7 @@ def test_fresh_fractional_counts_and_priors():
         n, alpha = successes + failures, rng.uniform(0.5, 0.999)
         exact, condition = oracle.quantile(successes + a, n - successes + b, alpha, upper_tail=True)
         found = confest.lower_bound(n, successes, alpha, prior=(a, b))
-        assert oracle.ulps(found, exact) <= shape_limit(alpha, condition)
+        assert oracle.ulps(found, exact) <= shape_limit(condition)
 
 
 @pytest.mark.parametrize(
