@@ -238,3 +238,9 @@ def test_ctrl_c_stops_a_search_that_would_take_days():
 def test_bad_settings_are_refused(settings, error, message):
     with pytest.raises(error, match=message):
         mine([range(700)], **settings)
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_alpha_of_zero_is_refused_without_advice_to_give_one():
+    with pytest.raises(ValueError, match="strictly between 0 and 1"):
+        mine([["tea", "jam"]], alpha=0)

@@ -38,11 +38,7 @@ def checked_alpha(alpha: Any) -> float:
     if type(alpha) is not float:
         if type(alpha) is SettledAlpha:
             return alpha
-        refuse_prior_as_alpha(alpha)
-        array = as_numbers(alpha, "alpha")
-        if array.ndim:
-            raise TypeError(f"alpha has shape {array.shape}; give one number, such as 0.99")
-        alpha = float(array)
+        alpha = _one_level(alpha)
     if LOW_ALPHA < alpha <= 1:
         return float(alpha)
     _require_fraction(alpha)
@@ -51,6 +47,21 @@ def checked_alpha(alpha: Any) -> float:
         f"for {100 * (1 - alpha):g}% confidence, give {1 - alpha:g}"
     )
     return SettledAlpha(alpha)
+
+
+def checked_inner_alpha(alpha: Any) -> float:
+    """As `checked_alpha`, but not 0 or 1, where every bound would be the same."""
+    if _one_level(alpha) in (0, 1):
+        raise ValueError(f"alpha must lie strictly between 0 and 1, such as 0.99, not {alpha}")
+    return checked_alpha(alpha)
+
+
+def _one_level(alpha: Any) -> float:
+    refuse_prior_as_alpha(alpha)
+    array = as_numbers(alpha, "alpha")
+    if array.ndim:
+        raise TypeError(f"alpha has shape {array.shape}; give one number, such as 0.99")
+    return float(array)
 
 
 def checked_if_single(alpha: Any) -> Any:

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from confest._inputs.labels import NO_ITEM, Codes, Counts
+from confest._inputs.numbers import Floats
 
-Floats = NDArray[np.float64]
 NUMBERS = ("n", "x", "support", "confidence", "lift", "score")
 NAMES = ("antecedent", "consequent", *NUMBERS)
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from confest._inputs.labels import NO_ITEM, Codes, as_python, clean, positions
 from confest._inputs.options import Progress, checked_progress, positive_integer
-from confest._inputs.parameters import checked_alpha
+from confest._inputs.parameters import checked_inner_alpha
 from confest._support.threads import get_num_threads
 from confest.rules._columns import Columns
 from confest.rules._incidence import Incidence, row_arrays
@@ -77,9 +77,7 @@ def mine(
     max_antecedent = positive_integer("max_antecedent", max_antecedent)
     if by not in ("confidence", "lift"):
         raise ValueError(f"by must be 'confidence' or 'lift', not {by!r}")
-    alpha = checked_alpha(alpha)
-    if alpha in (0, 1):  # Every bound would be the same.
-        raise ValueError(f"alpha must lie strictly between 0 and 1, such as 0.99, not {alpha!r}")
+    alpha = checked_inner_alpha(alpha)
     progress = checked_progress(progress)
     data = as_transactions(transactions)._local()
     wanted = _wanted(data, consequents)
