@@ -153,3 +153,12 @@ def test_underflow_is_not_called_probability_zero():
     for reference in stats.binom(2, 0.5), stats.binom(5, 0), stats.poisson(0), gap:
         with pytest.raises(ValueError, match="gives it probability 0, so every"):
             MaximumLikelihoodSet({0: 5, 3: 1}).select(reference)
+
+
+@pytest.mark.filterwarnings("error")
+def test_digits_lost_to_a_subnormal_probability_are_warned_of():
+    with pytest.warns(UserWarning, match="740 was seen, but SciPy's logpmf nearly underflows"):
+        MaximumLikelihoodSet({0: 5, 740: 1}).select(stats.dlaplace(1))
+    MaximumLikelihoodSet({0: 5, 700: 1}).select(stats.dlaplace(1))
+    assert -745 < stats.poisson(1).logpmf(175) < -720  # as faint, but from a formula
+    MaximumLikelihoodSet({0: 5, 175: 1}).select(stats.poisson(1))

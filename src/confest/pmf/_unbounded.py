@@ -15,6 +15,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
+from confest._inputs.advice import advise
 from confest._inputs.kinds import Scalar
 from confest._inputs.numbers import MOST_TRIALS, Floats
 from confest._inputs.symbols import Labelled, symbol_positions
@@ -32,6 +33,8 @@ _LARGEST_MAGNIFICATION = 1e5
 _UNSEEABLE_MASS = 1e-13
 # A light tail has vanished at this many times the width that holds most of the probability.
 _TAIL_WIDTHS = 32
+# Below exp of this, a probability is a subnormal double with fewer than 11 digits.
+_LOG_FAINT = -720.0
 _NOT_ON_INTEGERS = (
     "the reference must be one discrete distribution on the integers, with valid parameters, "
     "such as scipy.stats.poisson(3)"
@@ -122,7 +125,8 @@ def _check_reference(reference: Any, symbols: Floats, counts: Labelled) -> None:
         usable = False
     if not usable:
         raise ValueError(_NOT_ON_INTEGERS)
-    excluded = np.flatnonzero(~np.isfinite(_log_pmf(reference, symbols)) & (counts.values > 0))
+    log_q, seen = _log_pmf(reference, symbols), counts.values > 0
+    excluded = np.flatnonzero(~np.isfinite(log_q) & seen)
     if excluded.size:
         if _may_underflow(reference, symbols[excluded[0]]):
             cause = "SciPy's logpmf underflows there"
@@ -137,6 +141,15 @@ def _check_reference(reference: Any, symbols: Floats, counts: Labelled) -> None:
             f"{counts.describe(excluded[0])} was seen, but the reference gives it probability 0, "
             "so every divergence is infinite; choose a reference that covers it"
             + (hint if counts.symbols is None else "")
+        )
+    faint = np.flatnonzero(seen & (log_q < _LOG_FAINT))
+    # Where SciPy has no formula for the logarithm, it takes that of the rounded probability.
+    with np.errstate(divide="ignore", under="ignore"):
+        rounded = faint[np.log(reference.pmf(symbols[faint])) == log_q[faint]]
+    if rounded.size:
+        advise(
+            f"{counts.describe(rounded[0])} was seen, but SciPy's logpmf nearly underflows there, "
+            "so the result loses digits; choose a reference that is wider or nearer to the counts"
         )
 
 
