@@ -12,6 +12,7 @@ from confest._support.spelling import did_you_mean, listed
 
 Table: TypeAlias = nw.DataFrame[Any]
 SCORE = "score"  # the column that a ranking adds
+_UNGROUPABLE = ("dictionary<", "string_view", "binary_view")
 
 
 def as_table(native: Any) -> Table:
@@ -134,10 +135,10 @@ def take_rows(table: Table, rows: NDArray[np.intp]) -> Table:
     return table[rows]
 
 
-def with_united_dictionaries(table: Table) -> Table:
-    """Arrow dictionaries inside a pandas table, in a form that pandas can group by."""
+def with_groupable_columns(table: Table) -> Table:
+    """Arrow dictionaries and views inside a pandas table, in a form that pandas can group by."""
     native = table.to_native()
-    if _is_pandas(native) and any(str(dtype).startswith("dictionary<") for dtype in native.dtypes):
+    if _is_pandas(native) and any(str(dtype).startswith(_UNGROUPABLE) for dtype in native.dtypes):
         return take_rows(table, np.arange(len(table)))
     return table
 
@@ -149,10 +150,13 @@ def _take_pandas_rows(frame: Any, rows: NDArray[np.intp]) -> Any:
     in_arrow = np.array([isinstance(dtype, pd.ArrowDtype) for dtype in frame.dtypes])
     if not in_arrow.any():
         return frame.take(rows)
+    import pyarrow as pa
+
     from confest._inputs import arrow
 
     taken = frame.iloc[:, ~in_arrow].take(rows)
     for place in np.flatnonzero(in_arrow).tolist():
-        column = arrow.take(frame.iloc[:, place].array.__arrow_array__(), rows)
+        held = pa.table({"": frame.iloc[:, place].array.__arrow_array__()})
+        column = arrow.take(arrow.without_views(held).column(0), rows)
         taken.insert(place, frame.columns[place], pd.arrays.ArrowExtensionArray(column))
     return taken.set_axis(frame.columns, axis=1)

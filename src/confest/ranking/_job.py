@@ -17,7 +17,7 @@ from confest._inputs.tables import (
     check_columns,
     take_rows,
     with_arrays,
-    with_united_dictionaries,
+    with_groupable_columns,
 )
 from confest._support.order import best_first
 from confest.estimators import Estimator
@@ -115,7 +115,7 @@ class Job:
                 raise TypeError(f"column {name!r} holds lists or records; by= needs plain values")
         # By position, since a numbered pandas column would be taken for one anyway.
         keys = table[:, [table.columns.index(name) for name in self.by]]
-        return nw.maybe_reset_index(with_united_dictionaries(keys))
+        return nw.maybe_reset_index(with_groupable_columns(keys))
 
     def merge_sums(self, sums: Table) -> Table:
         """One row for each group."""
