@@ -3,7 +3,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from confest.ngram._trie import Backoff, Counts, Floats, Ints
+from confest._inputs.numbers import Floats
+from confest.ngram._trie import Backoff, Counts, Ints
 
 def check_tokens(tokens: object, name: str) -> None: ...
 def encode_token(codes: dict[str, int], token: str, place: str) -> int: ...

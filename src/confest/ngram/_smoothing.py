@@ -6,8 +6,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from confest._inputs.numbers import Floats
 from confest.ngram._native import select_contexts
-from confest.ngram._trie import Backoff, Counts, Floats, Ints
+from confest.ngram._trie import Backoff, Counts, Ints
 from confest.pmf import MLS, Zipf
 
 # From the classical law to the steepest that Zipf takes.
