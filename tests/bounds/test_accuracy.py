@@ -76,7 +76,7 @@ def test_shapes_match_the_reference():
 
 def test_the_oracle_agrees_with_the_incomplete_beta_of_mpmath():
     shapes = [[float(row[name]) for name in "abp"] for row in reference("shapes.csv")]
-    for a, b, p in [row for row in shapes if 1 < min(row[:2]) and max(row[:2]) < 300][:15]:
+    for a, b, p in [row for row in shapes if min(row[:2]) > 1 and max(row[:2]) < 300][:15]:
         exact, _ = oracle.quantile(a, b, p)
         with mp.workdps(oracle.DIGITS):
             below = mp.betainc(a, b, 0, exact, regularized=True)
