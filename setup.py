@@ -2,6 +2,8 @@
 
 import os
 import sysconfig
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy
@@ -11,8 +13,12 @@ from setuptools.command.build_ext import build_ext
 
 SOURCE = Path("src")
 KERNEL = SOURCE / "confest" / "_kernel"
-AVX2_SOURCE = KERNEL / "block_avx2.c"
-C_SOURCES = {"_core": [KERNEL / "block_baseline.c", AVX2_SOURCE]}
+# Each with the flag that MSVC needs: it has no pragma for a target.
+SIMD_SOURCES = {
+    (KERNEL / "block_baseline.c").as_posix(): [],
+    (KERNEL / "block_avx2.c").as_posix(): ["/arch:AVX2", "/GL-"],
+    (KERNEL / "block_avx512.c").as_posix(): ["/arch:AVX512", "/GL-"],
+}
 # Free-threaded Python has no stable ABI.
 STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
 # Set here, so that they also hold for the code in .pxd files.
@@ -45,30 +51,29 @@ class BuildWithFlags(build_ext):
     def build_extension(self, ext: Extension) -> None:
         if self.compiler.compiler_type == "msvc":
             ext.extra_compile_args = MSVC_FLAGS
-            if self.plat_name == "win-amd64" and AVX2_SOURCE.as_posix() in ext.sources:
-                self.compile_avx2_apart(ext)
         else:
             ext.extra_compile_args = GCC_AND_CLANG_FLAGS
             ext.extra_link_args = ["-pthread"]
             ext.libraries = ["m"]
+        if sources := [source for source in ext.depends if source in SIMD_SOURCES]:
+            with ThreadPoolExecutor() as pool:
+                ext.extra_objects = list(pool.map(partial(self.compile_simd, ext), sources))
         super().build_extension(ext)
 
-    def compile_avx2_apart(self, ext: Extension) -> None:
-        """MSVC has no pragma for a target, and without one each fma() is a library call."""
-        ext.sources.remove(AVX2_SOURCE.as_posix())
-        ext.depends.append(AVX2_SOURCE.as_posix())
-        ext.extra_objects = self.compiler.compile(
-            [AVX2_SOURCE.as_posix()],
-            output_dir=self.build_temp,
-            extra_postargs=[*MSVC_FLAGS, "/arch:AVX2", "/GL-"],
-        )
+    def compile_simd(self, ext: Extension, source: str) -> str:
+        is_x64_msvc = self.compiler.compiler_type == "msvc" and self.plat_name == "win-amd64"
+        flags = ext.extra_compile_args + (SIMD_SOURCES[source] if is_x64_msvc else [])
+        return self.compiler.compile([source], output_dir=self.build_temp, extra_postargs=flags)[0]
 
 
 def extension(pyx: Path) -> Extension:
     return Extension(
         ".".join(pyx.relative_to(SOURCE).with_suffix("").parts),
-        [path.as_posix() for path in [pyx, *C_SOURCES.get(pyx.stem, [])]],
-        depends=[path.as_posix() for path in KERNEL.glob("*.h")],
+        [pyx.as_posix()],
+        depends=[
+            *map(Path.as_posix, KERNEL.rglob("*.h")),
+            *(SIMD_SOURCES if pyx.stem == "_core" else []),
+        ],
         include_dirs=[pyx.parent.as_posix(), KERNEL.as_posix(), numpy.get_include()],
         define_macros=[
             *([("Py_LIMITED_API", "0x030B0000")] if STABLE_ABI else []),

@@ -1,4 +1,21 @@
-"""The ufuncs' own bits, one element at a time, for the other extension modules."""
+"""The ufuncs' own bits, for the other extension modules."""
 
 cdef double lower_bound_of(double n, double x, double alpha) noexcept nogil
 cdef double betainccinv_of(double a, double b, double p) noexcept nogil
+cdef double bound_of(
+    double n, double x, double alpha, double a, double b, bint lower
+) noexcept nogil
+
+# Contiguous arrays, in the calling thread. With `one_prior`, a and b point to one number each.
+# `out` may be one of the inputs. Returns 1 if any element is invalid.
+cdef int bounds_of(
+    const double* n,
+    const double* x,
+    double alpha,
+    const double* a,
+    const double* b,
+    bint one_prior,
+    double* out,
+    Py_ssize_t count,
+    bint lower,
+) noexcept nogil

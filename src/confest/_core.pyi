@@ -1,6 +1,7 @@
 import numpy as np
 
 SIMD_PATH: str
+SIMD_PATHS: list[str]
 HAS_AVX2: bool
 
 lower_bound: np.ufunc
@@ -9,5 +10,5 @@ betaincinv: np.ufunc
 betainccinv: np.ufunc
 lower_bound_with_prior: np.ufunc
 upper_bound_with_prior: np.ufunc
-solved_betaincinv: np.ufunc
-solved_betainccinv: np.ufunc
+solved_lower_bound: np.ufunc
+solved_upper_bound: np.ufunc

@@ -3,20 +3,22 @@
 import os
 
 cimport numpy as cnp
+from libc.math cimport NAN
 from libc.stdlib cimport free, malloc
 
-from confest._kernel.block cimport BlockPath, confest_baseline_path, confest_best_path
-from confest._kernel.native cimport Thread, join_thread, start_thread, take_ticket
-from confest._kernel.plan cimport Cache, open_cache, release_plan
-from confest._kernel.strided cimport (
+from confest._kernel.block cimport confest_path
+from confest._kernel.job cimport (
     FLOAT64,
     Column,
     Job,
-    Outcome,
     Storage,
-    attach_plan,
-    run_range,
+    attach_plans,
+    detach_plans,
+    real_address,
 )
+from confest._kernel.native cimport Thread, join_thread, start_thread, take_ticket
+from confest._kernel.plan cimport Cache, open_cache
+from confest._kernel.strided cimport Outcome, run_range
 
 from confest._support.threads import get_num_threads
 
@@ -26,6 +28,7 @@ cnp.import_ufunc()
 cdef extern from "<fenv.h>" nogil:
     enum:
         FE_ALL_EXCEPT
+        FE_INEXACT
         FE_INVALID
     int fetestexcept(int flags)
     int feclearexcept(int flags)
@@ -66,6 +69,7 @@ cdef enum:
     WORK_FOR_A_THREAD = 1 << 16  # several times the cost of starting one
     CHUNK = 1 << 13
     SOLVER_CHUNK = 1 << 9
+    LARGEST_BUFFER = 10_000_000  # the most that numpy.setbufsize allows
     STORAGES = 4
 
 
@@ -90,27 +94,30 @@ cdef struct Team:
 cdef double UNIFORM = 1, NO_PRIOR = 0
 cdef void* thread_setting = <void*>get_num_threads
 cdef Cache cache
-cdef const BlockPath* path = confest_best_path()
 
-open_cache(&cache)
-_requested = os.environ.get("CONFEST_SIMD", "").strip().lower()
-if _requested == "baseline":
-    path = &confest_baseline_path
-elif _requested not in ("", path.name.decode()):
-    raise ValueError(f"CONFEST_SIMD is {_requested!r}; set it to 'baseline', or unset it")
+# The paths that this CPU runs, slowest first.
+SIMD_PATHS = [confest_path(k).name.decode().split()[0] for k in range(3) if confest_path(k)]
+_chosen = os.environ.get("CONFEST_SIMD", "").strip().lower().partition(" (")[0]
+if _chosen not in ["", *SIMD_PATHS]:
+    raise ValueError(
+        f"CONFEST_SIMD is {_chosen!r}, but this CPU has only the paths {', '.join(SIMD_PATHS)}; "
+        "set it to one of them, or unset it"
+    )
+open_cache(&cache, confest_path(SIMD_PATHS.index(_chosen) if _chosen else len(SIMD_PATHS) - 1))
 
-SIMD_PATH = path.name.decode()
-HAS_AVX2 = path != &confest_baseline_path
+SIMD_PATH = cache.path.name.decode()
+HAS_AVX2 = cache.path != confest_path(0)
 
 
 cdef Py_ssize_t run_next_chunk(Team* team) noexcept nogil:
     """Return the work done, or 0 when none is left."""
+    if team.cancelled:
+        return 0
     cdef Py_ssize_t start = take_ticket(&team.next_chunk) * team.chunk
     cdef Py_ssize_t stop = min(start + team.chunk, team.count)
-    cdef Outcome outcome = Outcome(invalid=False, solved=0)
-    if start >= stop or team.cancelled:
+    if start >= stop:
         return 0
-    run_range(team.job, start, stop, &outcome)
+    cdef Outcome outcome = run_range(team.job, start, stop)
     if outcome.invalid:
         team.invalid = True
     return stop - start + SOLVER_WORK * outcome.solved
@@ -159,8 +166,28 @@ cdef inline bint overlaps(const Column* one, const Column* other, Py_ssize_t cou
     )
 
 
-cdef inline Column scalar(double* value) noexcept nogil:
+cdef inline Column scalar(const double* value) noexcept nogil:
     return Column(<char*>value, 0, FLOAT64)
+
+
+cdef inline Column packed(const double* values) noexcept nogil:
+    return Column(<char*>values, sizeof(double), FLOAT64)
+
+
+cdef inline void restore_flags(int wanted) noexcept nogil:
+    cdef int raised = fetestexcept(FE_ALL_EXCEPT)
+    # Nobody reads the inexact flag, and clearing a flag is slow.
+    if raised & ~wanted & ~FE_INEXACT:
+        feclearexcept(raised & ~wanted)
+    if wanted & ~raised:
+        feraiseexcept(wanted & ~raised)
+
+
+cdef void abandon(const Column* out, Py_ssize_t start, Py_ssize_t count) noexcept nogil:
+    """After Ctrl-C, NumPy still copies its buffer to the caller's array, stale values and all."""
+    cdef Py_ssize_t index
+    for index in range(start, count if count <= LARGEST_BUFFER else start):
+        real_address(out, index)[0] = NAN
 
 
 cdef void run_loop(
@@ -168,7 +195,7 @@ cdef void run_loop(
 ) noexcept nogil:
     cdef const Loop* loop = <Loop*>settings
     cdef Py_ssize_t count = dimensions[0]
-    if count == 0 or (exception_pending and signal_raised()):
+    if count == 0:
         return
     # Idle lanes and trial points raise flags that mean nothing to the caller.
     cdef int flags = fetestexcept(FE_ALL_EXCEPT)
@@ -186,6 +213,10 @@ cdef void run_loop(
         job.prior_a = job.prior_b = scalar(&NO_PRIOR if loop.takes_shapes else &UNIFORM)
     job.takes_shapes, job.level_is_upper_tail = loop.takes_shapes, loop.level_is_upper_tail
 
+    if exception_pending and signal_raised():
+        abandon(&job.out, 0, count)
+        return
+
     # An output that is an input, shifted, is only right if the elements are taken in order.
     cdef bint may_share = True
     cdef Column column
@@ -196,44 +227,80 @@ cdef void run_loop(
             job.out_overlaps_input = True
             may_share = may_share and column.data == job.out.data and strides[k] == job.out.stride
 
-    job.path, job.plan = path, NULL
+    job.cache, job.plan, job.prior_plan = &cache, NULL, NULL
     if loop.planned:
-        attach_plan(&job, &cache, count)
+        attach_plans(&job, count)
     cdef Team team = Team(&job, count, CHUNK if job.plan else SOLVER_CHUNK, 0, False, False)
     lead(&team, may_share)
-    if job.plan:
-        release_plan(job.plan)
+    detach_plans(&job)
+    if team.cancelled:
+        abandon(&job.out, team.next_chunk * team.chunk, count)
 
-    cdef int stray = fetestexcept(FE_ALL_EXCEPT) & ~flags
-    if stray:
-        feclearexcept(stray)
-    if team.invalid and not exception_pending:
-        feraiseexcept(FE_INVALID)
+    # A signal handler that calls NumPy clears the flags, which earlier runs may have raised.
+    restore_flags(flags | (FE_INVALID if team.invalid and not exception_pending else 0))
 
 
-cdef double one_quantile(double first, double second, double level, bint shapes) noexcept nogil:
-    """One element with `level` above it, by the same routes as an array."""
-    cdef double result
-    cdef Outcome outcome = Outcome(invalid=False, solved=0)
+cdef int run_here(
+    const double* first,
+    const double* second,
+    double level,
+    Column prior_a,
+    Column prior_b,
+    double* out,
+    Py_ssize_t count,
+    bint shapes,
+    bint upper_tail,
+) noexcept nogil:
+    """Contiguous arrays in the calling thread, by the ufuncs' routes. Returns 1 if any is invalid."""
     cdef Job job
-    job.first, job.second = scalar(&first), scalar(&second)
-    job.level, job.out = scalar(&level), scalar(&result)
-    job.prior_a = job.prior_b = scalar(&NO_PRIOR if shapes else &UNIFORM)
-    job.takes_shapes, job.level_is_upper_tail, job.out_overlaps_input = shapes, True, False
-    job.path = path
-    attach_plan(&job, &cache, 1)
-    run_range(&job, 0, 1, &outcome)
-    if job.plan:
-        release_plan(job.plan)
+    if count <= 0:
+        return 0
+    job.first, job.second, job.out = packed(first), packed(second), packed(out)
+    job.level, job.prior_a, job.prior_b = scalar(&level), prior_a, prior_b
+    job.takes_shapes, job.level_is_upper_tail, job.cache = shapes, upper_tail, &cache
+    job.out_overlaps_input = (
+        out == first or out == second or <char*>out == prior_a.data or <char*>out == prior_b.data
+    )
+    cdef int flags = fetestexcept(FE_ALL_EXCEPT)
+    attach_plans(&job, count)
+    cdef Outcome outcome = run_range(&job, 0, count)
+    detach_plans(&job)
+    restore_flags(flags)
+    return outcome.invalid
+
+
+cdef double betainccinv_of(double a, double b, double p) noexcept nogil:
+    cdef double result
+    run_here(&a, &b, p, scalar(&NO_PRIOR), scalar(&NO_PRIOR), &result, 1, True, True)
     return result
 
 
 cdef double lower_bound_of(double n, double x, double alpha) noexcept nogil:
-    return one_quantile(n, x, alpha, shapes=False)
+    return bound_of(n, x, alpha, 1, 1, True)
 
 
-cdef double betainccinv_of(double a, double b, double p) noexcept nogil:
-    return one_quantile(a, b, p, shapes=True)
+cdef double bound_of(
+    double n, double x, double alpha, double a, double b, bint lower
+) noexcept nogil:
+    cdef double result
+    run_here(&n, &x, alpha, scalar(&a), scalar(&b), &result, 1, False, lower)
+    return result
+
+
+cdef int bounds_of(
+    const double* n,
+    const double* x,
+    double alpha,
+    const double* a,
+    const double* b,
+    bint one_prior,
+    double* out,
+    Py_ssize_t count,
+    bint lower,
+) noexcept nogil:
+    if one_prior:
+        return run_here(n, x, alpha, scalar(a), scalar(b), out, count, False, lower)
+    return run_here(n, x, alpha, packed(a), packed(b), out, count, False, lower)
 
 
 cdef struct Registration:  # NumPy keeps pointers into this for the life of the process
@@ -302,11 +369,12 @@ upper_bound_with_prior = new_ufunc(
     "upper_bound_with_prior", "Takes (n, x, alpha, a, b).",
     upper_tail=False, shapes=False, prior=True,
 )
-solved_betaincinv = new_ufunc(
-    "solved_betaincinv", "betaincinv by the solvers alone, to check the other routes against.",
-    upper_tail=False, shapes=True, prior=False, planned=False,
+# These take no plan, so an element's bits don't depend on the levels beside it.
+solved_lower_bound = new_ufunc(
+    "solved_lower_bound", "Takes (n, x, alpha, a, b).",
+    upper_tail=True, shapes=False, prior=True, planned=False,
 )
-solved_betainccinv = new_ufunc(
-    "solved_betainccinv", "betainccinv by the solvers alone.",
-    upper_tail=True, shapes=True, prior=False, planned=False,
+solved_upper_bound = new_ufunc(
+    "solved_upper_bound", "Takes (n, x, alpha, a, b).",
+    upper_tail=False, shapes=False, prior=True, planned=False,
 )

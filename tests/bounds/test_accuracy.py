@@ -35,8 +35,8 @@ def shape_limit(condition):
 
 
 def by_the_solvers(bound, n, x, alpha, prior=(1, 1)):
-    solver = _core.solved_betainccinv if bound is confest.lower_bound else _core.solved_betaincinv
-    return solver(x + float(prior[0]), (n - x) + float(prior[1]), alpha)
+    solver = _core.solved_lower_bound if bound is confest.lower_bound else _core.solved_upper_bound
+    return solver(n, x, alpha, *map(float, prior))
 
 
 def test_the_solvers_are_a_second_opinion():

@@ -10,17 +10,19 @@
 
 enum {
     BLOCK_SIZE = 512,
-    WIDEST_VECTOR = 4,
+    WIDEST_VECTOR = 8,
     BLOCK_PADDING = 32,      /* lists are read and written whole vectors at a time */
-    TABLE_SIDE = 256,        /* whole successes and failures below this are looked up */
-    EDGE_COUNTS = 128,       /* the edge series has a row for each whole count below this */
+    TABLE_SIDE = 256,        /* whole counts below this, or whole shapes up to it, are looked up */
+    EDGE_COUNTS = 128,       /* the edge series has a row for each whole shape up to this */
     EDGE_LEAST_LARGE = 256,  /* and needs the other shape to be at least this */
     EDGE_ROW_SIZE = EDGE_TERMS + 1,
     CENTRAL_TIERS = 3,       /* larger shapes need a lower order of the central series */
     /* Its coefficients are stored by order k, then by the power j of h, at k * stride + j. */
     CENTRAL_STRIDE = CENTRAL_MAX_ORDER / 2 + 1,
     CENTRAL_SIZE = (CENTRAL_MAX_ORDER + 1) * CENTRAL_STRIDE,
-    BATCH_SIZE = 128
+    BATCH_SIZE = 128,
+    BUCKET_SIZE = 32,
+    TILE_TERMS = (TILE_DEGREE + 1) * (TILE_DEGREE + 2) / 2
 };
 
 /* Each tier of the central series takes the lowest even order that serves this smaller shape. */
@@ -29,16 +31,14 @@ static const double TIER_SHAPES[CENTRAL_TIERS] = {64, 256, 2048};
 /* What a block's two inputs hold. */
 typedef enum { INTEGER_COUNTS, REAL_COUNTS, SHAPES } InputKind;
 
-/* Everything that depends on the probability and the prior alone. */
+/* What the two series need, for one probability. */
 typedef struct {
-    double prior_a, prior_b;
     double z;
     double tier_from[CENTRAL_TIERS]; /* the least smaller shape; rising */
     int tier_order[CENTRAL_TIERS];   /* even */
     double central[CENTRAL_SIZE];
-    /* Other threads fill these while they are read. A missing entry is 0, and a missing row NaN. */
-    double *volatile table;
-    const double *volatile rows[2 * EDGE_COUNTS]; /* by few successes, then by few failures */
+    /* By a - 1, then by b - 1. Other threads fill these while they are read: NaN until then. */
+    const double *volatile rows[2 * EDGE_COUNTS];
 } Routes;
 
 typedef struct {
@@ -46,28 +46,55 @@ typedef struct {
     uint16_t positions[BLOCK_SIZE + BLOCK_PADDING];
 } Positions;
 
-/* The elements that a block leaves to its caller. */
 typedef struct {
-    Positions not_in_table, without_row, unrouted;
-    int64_t keys[BLOCK_SIZE + BLOCK_PADDING]; /* by position: the missing entry or row */
-} Leftovers;
+    /* Given. The arrays are contiguous, and `count` is a multiple of the path's lanes. */
+    InputKind input;
+    int count;
+    const void *first, *second;
+    const double *prior_a, *prior_b; /* one vector each, unless the prior varies */
+    int prior_varies;
+    /* Tables, in which 0 is a missing entry. The one for whole counts under this prior may be NULL. */
+    const double *shape_table, *count_table;
 
-/* The arrays are contiguous, `count` is a multiple of WIDEST_VECTOR, and `out` overlaps neither. */
-typedef void (*BlockFunction)(const Routes *routes, InputKind input, const void *first,
-                              const void *second, int count, double *out, Leftovers *left);
+    /* Found: the shapes, and the elements that are left to the caller. */
+    int keyed_by_counts;
+    double a[BLOCK_SIZE], b[BLOCK_SIZE];
+    Positions not_in_table, without_row, fractional, unrouted;
+    int64_t keys[BLOCK_SIZE + BLOCK_PADDING]; /* by position: the missing entry or row */
+} Block;
+
+/* With `near` and `far` the two shapes, the quantile is exp(log_tail / near + level + P).
+ * It is divided by `far` if that shape's range is open, and taken from 1 if the tile is mirrored. */
+typedef struct {
+    int mirrored, open;
+    int degree, rows; /* P's total degree, and how many powers of the far variable it has */
+    double log_tail_hi, log_tail_lo, level;
+    double coefficients[TILE_TERMS]; /* by rising power of the far variable, then of the near */
+} Tile;
+
+/* Elements that share a tile, or a closed form. Entries past `count` are overwritten. */
+typedef struct {
+    double a[BUCKET_SIZE], b[BUCKET_SIZE];
+    double *destinations[BUCKET_SIZE];
+} Bucket;
 
 /* Valid shapes, and probabilities p and q = 1 - p. A declined problem's quantile is NaN. */
 typedef struct {
     int count;
-    double a[BATCH_SIZE], b[BATCH_SIZE], p[BATCH_SIZE], q[BATCH_SIZE], quantile[BATCH_SIZE];
+    double a[BATCH_SIZE], b[BATCH_SIZE], p[BATCH_SIZE], q[BATCH_SIZE];
+    double quantile[BATCH_SIZE], quantile_lo[BATCH_SIZE];
 } Problems;
 
 typedef struct {
     const char *name;
-    BlockFunction evaluate;
+    int lanes;
+    void (*evaluate)(const Routes *routes, Block *block, double *out); /* `out` overlaps nothing */
+    void (*evaluate_tile)(const Tile *tile, Bucket *bucket, int count);
+    /* For a shape of 1. `logs` is log p, then log q, in two parts each. */
+    void (*evaluate_units)(const double *logs, Bucket *bucket, int count);
+    void (*solve_units)(Problems *problems);
     void (*solve)(Problems *problems);
 } BlockPath;
 
-extern const BlockPath confest_baseline_path;
-/* The fastest path that this CPU runs. */
-const BlockPath *confest_best_path(void);
+/* The paths that this CPU runs, slowest first; NULL after the last. */
+const BlockPath *confest_path(int number);

@@ -13,6 +13,8 @@ cdef extern from "block.h" nogil:
         CENTRAL_STRIDE
         CENTRAL_SIZE
         BATCH_SIZE
+        BUCKET_SIZE
+        TILE_TERMS
 
     const double TIER_SHAPES[]
 
@@ -22,21 +24,42 @@ cdef extern from "block.h" nogil:
         SHAPES
 
     ctypedef struct Routes:
-        double prior_a, prior_b
         double z
         double* tier_from
         int* tier_order
         double* central
-        double* table
         const double** rows
 
     ctypedef struct Positions:
         int count
         uint16_t* positions
 
-    ctypedef struct Leftovers:
-        Positions not_in_table, without_row, unrouted
+    ctypedef struct Block:
+        InputKind input
+        int count
+        const void* first
+        const void* second
+        const double* prior_a
+        const double* prior_b
+        bint prior_varies
+        const double* shape_table
+        const double* count_table
+        bint keyed_by_counts
+        double* a
+        double* b
+        Positions not_in_table, without_row, fractional, unrouted
         int64_t* keys
+
+    ctypedef struct Tile:
+        bint mirrored, open
+        int degree, rows
+        double log_tail_hi, log_tail_lo, level
+        double* coefficients
+
+    ctypedef struct Bucket:
+        double* a
+        double* b
+        double** destinations
 
     ctypedef struct Problems:
         int count
@@ -45,13 +68,15 @@ cdef extern from "block.h" nogil:
         double* p
         double* q
         double* quantile
+        double* quantile_lo
 
     ctypedef struct BlockPath:
         const char* name
-        void (*evaluate)(
-            const Routes*, InputKind, const void*, const void*, int, double*, Leftovers*
-        ) noexcept nogil
+        int lanes
+        void (*evaluate)(const Routes*, Block*, double*) noexcept nogil
+        void (*evaluate_tile)(const Tile*, Bucket*, int) noexcept nogil
+        void (*evaluate_units)(const double*, Bucket*, int) noexcept nogil
+        void (*solve_units)(Problems*) noexcept nogil
         void (*solve)(Problems*) noexcept nogil
 
-    const BlockPath confest_baseline_path
-    const BlockPath* confest_best_path()
+    const BlockPath* confest_path(int number)

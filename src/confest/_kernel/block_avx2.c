@@ -14,12 +14,11 @@
 #endif
 
 #define CONFEST_AVX2
-#include "block_routes.h"
-#include "block_solver.h"
+#include "block_path.h"
 
 #if defined(__clang__)
 #pragma clang attribute pop
 #endif
 
-const BlockPath confest_avx2_path = {SIMD_NAME, evaluate_block, solve_batch};
+const BlockPath confest_avx2_path = BLOCK_PATH(SIMD_NAME);
 #endif

@@ -6,6 +6,46 @@
 /* A small whole number added to this lands in the low bits of the sum. */
 #define INTEGER_SHIFT 0x1.8p52
 
+INLINE double smaller_of(double a, double b) { return a < b ? a : b; }
+INLINE double larger_of(double a, double b) { return a > b ? a : b; }
+
+/* 2^k (1 + rest), with |rest| < 0.42. The power comes 2^100 times too large, so that it is normal. */
+typedef struct {
+    double raised_power;
+    Wide rest;
+} Exponential;
+
+/* exp t, for -770 < t.hi < 600. `t.lo` may be as large as a few ulp. */
+INLINE Exponential exponential(Wide t) {
+    double shifted = fused(t.hi, 1 / LN2_HI, INTEGER_SHIFT), minus_k = INTEGER_SHIFT - shifted;
+    double r = fused(minus_k, LN2_HI, t.hi), r_lo = fused(minus_k, LN2_LO, t.lo);
+    double higher = r * r * polynomial(EXP_FIT, EXP_TERMS, r);
+    Exponential result;
+    result.raised_power = from_bits(to_bits(0x1p100) + (to_bits(shifted) << 52));
+    result.rest = pair(r, fused(r_lo, 1 + (r + higher), higher));
+    return result;
+}
+
+/* Within 0.7 ulp. */
+INLINE double value_of(Exponential e) {
+    Wide sum = normalised(1, e.rest.hi);
+    return (sum.hi + (sum.lo + e.rest.lo)) * e.raised_power * 0x1p-100;
+}
+
+/* 1 - exp t, for -700 < t <= 0, within 0.9 ulp. */
+INLINE double complement_of(Exponential e) {
+    double power = e.raised_power * 0x1p-100;
+    Wide head = normalised(1, -power), sum = exact_sum(head.hi, -power * e.rest.hi);
+    return sum.hi + fused(-power, e.rest.lo, sum.lo + head.lo);
+}
+
+/* A quotient with one division. Its low part may be as large as two ulp. */
+INLINE Wide quotient(Wide top, double bottom) {
+    double inverse = 1 / bottom, hi = top.hi * inverse;
+    Wide back = exact_product(hi, bottom);
+    return pair(hi, ((top.hi - back.hi) - back.lo + top.lo) * inverse);
+}
+
 /* Within 2e-7, for |t| < 700. */
 INLINE double rough_exp(double t) {
     static const double series[] = {1. / 720, 1. / 120, 1. / 24, 1. / 6, 1. / 2, 1, 1};

@@ -4,6 +4,7 @@
  * sort the other positions into a list for each series, and evaluate each list in whole vectors.
  * No lane affects another, and an element's route and series order depend on that element alone,
  * so its bits do too. */
+#pragma once
 #include <float.h>
 
 #include "simd.h"
@@ -16,7 +17,6 @@ enum {
 };
 
 typedef struct {
-    double successes[BLOCK_SIZE], failures[BLOCK_SIZE];
     double reach[BLOCK_SIZE]; /* the smaller shape; 0 in the table; NaN if no route may take it */
     Positions open;           /* the vectors that the table does not finish */
     Positions tiers[CENTRAL_TIERS], rest;
@@ -31,11 +31,15 @@ static const uint8_t LANE_COUNT[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3,
 #define IN_EACH_QUARTER UINT64_C(0x0001000100010001)
 
 INLINE uint16_t *append_lanes(uint16_t *end, size_t mask, uint64_t start_in_each_quarter) {
-    uint64_t positions;
-    memcpy(&positions, LANES_SET[mask], sizeof positions);
-    positions += start_in_each_quarter;
-    memcpy(end, &positions, sizeof positions);
-    return end + LANE_COUNT[mask];
+    UNROLL for (int lane = 0; lane < LANES; lane += 4) {
+        size_t four = LANES > 4 ? mask >> lane & 15 : mask;
+        uint64_t positions;
+        memcpy(&positions, LANES_SET[four], sizeof positions);
+        positions += start_in_each_quarter + lane * IN_EACH_QUARTER;
+        memcpy(end, &positions, sizeof positions);
+        end += LANE_COUNT[four];
+    }
+    return end;
 }
 
 INLINE void append(Positions *list, int position) {
@@ -53,9 +57,13 @@ INLINE Vector if_at_most(Vector a, Vector b, Vector value) {
     return or_bits(value, unless_at_most(a, b));
 }
 
-INLINE Vector if_whole(Vector v, Vector value) {
-    Vector rounded = subtract(add(v, broadcast(TWO_TO_52)), broadcast(TWO_TO_52));
-    return or_bits(value, unless_equal(rounded, v));
+/* The nearest whole number, for 0 <= v <= 2^52. */
+INLINE Vector rounded(Vector v) {
+    return subtract(add(v, broadcast(TWO_TO_52)), broadcast(TWO_TO_52));
+}
+
+INLINE Vector unless_both_whole(Vector a, Vector b) {
+    return or_bits(unless_equal(rounded(a), a), unless_equal(rounded(b), b));
 }
 
 INLINE Vector to_integers(Vector whole) {
@@ -71,41 +79,76 @@ INLINE void prefetch_next_block(const double *at) {
     PREFETCH((const void *)((uintptr_t)at + BLOCK_SIZE * sizeof(double)));
 }
 
-/* Returns whether any element is in the table. */
-INLINE int classify(const Routes *routes, const InputKind input, const double *first,
-                    const double *second, int count, Sorted *sorted, int64_t *keys) {
-    const Vector prior_a = broadcast(routes->prior_a), prior_b = broadcast(routes->prior_b);
-    const Vector side = broadcast(TABLE_SIDE), zero = broadcast(0);
-    const Vector least = broadcast(input == SHAPES ? DBL_MIN : 0);
-    Vector all_outside = side;
+/* NaN passes, since no route takes it anyway. */
+static int counts_are_whole(const Block *block) {
+    const double *trials = block->first, *successes = block->second;
+    for (int k = 0; k < block->count; k += LANES) {
+        Vector n = load(trials + k), x = load(successes + k);
+        Vector n_off = subtract(n, rounded(n)), x_off = subtract(x, rounded(x));
+        if (less(broadcast(0), clear_bits(broadcast(-0.0), n_off)) |
+            less(broadcast(0), clear_bits(broadcast(-0.0), x_off)))
+            return 0;
+    }
+    return 1;
+}
+
+typedef struct {
+    int uses_table, has_fractions;
+} Findings;
+
+/* Finds the shapes and the table's keys. These come from whole counts, or from whole shapes. */
+INLINE Findings classify(Block *block, const InputKind input, const int by_counts, Sorted *sorted) {
+    const double *first = block->first, *second = block->second;
+    const double *priors_a = block->prior_a, *priors_b = block->prior_b;
+    const int count = block->count, prior_mask = block->prior_varies ? -1 : 0;
+    const Vector side = broadcast(TABLE_SIDE), zero = broadcast(0), one = broadcast(1);
+    const Vector tiny = broadcast(DBL_MIN), only_a = load(priors_a), only_b = load(priors_b);
+    Vector all_outside = side, any_fraction = zero;
     for (int k = 0; k < count; k += LANES) {
-        Vector one = load(first + k), two = load(second + k);
-        if (input == INTEGER_COUNTS) one = from_integers(one), two = from_integers(two);
-        Vector successes = input == SHAPES ? one : two;
-        Vector failures = input == SHAPES ? two : subtract(one, two);
-        Vector total = input == SHAPES ? add(one, two) : one;
-        /* Every bit is set, which is a NaN, where the counts are missing, invalid or huge. */
-        Vector barred = or_bits(unless_at_most(least, minimum(successes, failures)),
-                                unless_at_most(total, broadcast(TWO_TO_52 - 1)));
-        Vector larger = or_bits(maximum(successes, failures), barred);
-        if (input != INTEGER_COUNTS) larger = if_whole(successes, if_whole(failures, larger));
-        Vector smaller = or_bits(minimum(add(successes, prior_a), add(failures, prior_b)), barred);
-        store(sorted->successes + k, successes);
-        store(sorted->failures + k, failures);
-        Vector outside = unless_at_most(larger, broadcast(TABLE_SIDE - 1));
+        Vector a = load(first + k), b = load(second + k), successes = a, failures = b;
+        /* Every bit is set, which is a NaN, where the input is missing, invalid or huge. */
+        Vector barred;
+        if (input == SHAPES) {
+            barred = unless_at_most(tiny, minimum(a, b));
+        } else {
+            successes = input == INTEGER_COUNTS ? from_integers(b) : b;
+            failures = subtract(input == INTEGER_COUNTS ? from_integers(a) : a, successes);
+            Vector prior_a = by_counts ? only_a : load(priors_a + (k & prior_mask));
+            Vector prior_b = by_counts ? only_b : load(priors_b + (k & prior_mask));
+            barred = unless_at_most(zero, minimum(successes, failures));
+            if (!by_counts) barred = or_bits(barred, unless_at_most(tiny, minimum(prior_a, prior_b)));
+            a = add(successes, prior_a), b = add(failures, prior_b);
+        }
+        barred = or_bits(barred, unless_at_most(add(a, b), broadcast(TWO_TO_52 + 1)));
+        Vector unlisted = barred;
+        if (!by_counts) {
+            Vector fraction = unless_both_whole(a, b);
+            any_fraction = or_bits(any_fraction, fraction), unlisted = or_bits(barred, fraction);
+            successes = subtract(a, one), failures = subtract(b, one);
+        }
+        Vector larger = maximum(successes, failures);
+        Vector outside = or_bits(unless_at_most(larger, broadcast(TABLE_SIDE - 1)), unlisted);
         Vector key = to_integers(multiply_add(successes, side, failures));
-        store(sorted->reach + k, and_bits(outside, smaller));
-        store((double *)keys + k, clear_bits(outside, key));
+        store(block->a + k, a);
+        store(block->b + k, b);
+        store(sorted->reach + k, and_bits(outside, or_bits(minimum(a, b), barred)));
+        store((double *)block->keys + k, clear_bits(outside, key));
         all_outside = and_bits(all_outside, outside);
         prefetch_next_block(first + k), prefetch_next_block(second + k);
+        if (!by_counts && input != SHAPES)
+            prefetch_next_block(priors_a + (k & prior_mask)),
+                prefetch_next_block(priors_b + (k & prior_mask));
     }
-    return at_most(all_outside, zero);
+    if (by_counts) any_fraction = unless_both_whole(only_a, only_b);
+    Findings found = {at_most(all_outside, zero), at_most(any_fraction, zero) != ALL_LANES};
+    return found;
 }
 
 /* Elements outside the table read its first entry, which is overwritten later. */
-static void look_up(const Routes *routes, Sorted *sorted, int count, double *out, Leftovers *left) {
-    const double *table = routes->table;
-    const int64_t *keys = left->keys;
+static void look_up(Block *block, Sorted *sorted, double *out) {
+    const double *table = block->keyed_by_counts ? block->count_table : block->shape_table;
+    const int64_t *keys = block->keys;
+    const int count = block->count;
     uint16_t *open = sorted->open.positions;
     for (int k = 0; k < count; k += LANES) {
         Vector found = gather(table, keys + k);
@@ -115,7 +158,7 @@ static void look_up(const Routes *routes, Sorted *sorted, int count, double *out
         *open = (uint16_t)k, open += in_table != ALL_LANES;
         int missing = in_table & at_most(found, broadcast(0));
         for (int lane = 0; missing; lane++, missing >>= 1)
-            if (missing & 1) append(&left->not_in_table, k + lane);
+            if (missing & 1) append(&block->not_in_table, k + lane);
     }
     sorted->open.count = (int)(open - sorted->open.positions);
 }
@@ -128,25 +171,35 @@ static void skip_table(Sorted *sorted, int count, const double *out) {
     }
 }
 
-static void sort_by_series(const Routes *routes, Sorted *sorted) {
+INLINE void sort_by_series(const Routes *routes, const int has_fractions, Block *block,
+                           Sorted *sorted) {
     Vector tier_from[CENTRAL_TIERS];
+    uint16_t *fractional = block->fractional.positions;
     uint16_t *rest = sorted->rest.positions, *tiers[CENTRAL_TIERS];
     UNROLL for (int t = 0; t < CENTRAL_TIERS; t++)
         tiers[t] = sorted->tiers[t].positions, tier_from[t] = broadcast(routes->tier_from[t]);
     for (int k = 0, count = sorted->open.count; k < count; k++) {
-        const uint64_t start = sorted->open.positions[k] * IN_EACH_QUARTER;
-        Vector reach = load(sorted->reach + sorted->open.positions[k]);
+        const size_t at = sorted->open.positions[k];
+        const uint64_t start = at * IN_EACH_QUARTER;
+        Vector reach = load(sorted->reach + at);
         int outside_table = ALL_LANES ^ at_most(reach, broadcast(0)), taken = 0;
         UNROLL for (int t = CENTRAL_TIERS - 1; t >= 0; t--) {
             int reached = at_most(tier_from[t], reach);
             tiers[t] = append_lanes(tiers[t], reached ^ taken, start);
             taken = reached;
         }
+        if (has_fractions) {
+            Vector fraction = unless_both_whole(load(block->a + at), load(block->b + at));
+            int found = less(broadcast(0), and_bits(fraction, reach)) & ~taken;
+            fractional = append_lanes(fractional, found, start);
+            taken |= found;
+        }
         rest = append_lanes(rest, outside_table ^ taken, start);
     }
     UNROLL for (int t = 0; t < CENTRAL_TIERS; t++)
         sorted->tiers[t].count = (int)(tiers[t] - sorted->tiers[t].positions);
     sorted->rest.count = (int)(rest - sorted->rest.positions);
+    block->fractional.count = (int)(fractional - block->fractional.positions);
 }
 
 INLINE void scatter(double *to, const uint16_t *at, Vector values) {
@@ -159,11 +212,9 @@ typedef struct {
     Vector a[CHAINS], total[CHAINS], w[CHAINS], e[CHAINS], h[CHAINS];
 } CentralVariables;
 
-INLINE void find_central_variables(const Routes *routes, const Sorted *sorted, const uint16_t *at,
-                                   CentralVariables *v) {
+INLINE void find_central_variables(const Block *block, const uint16_t *at, CentralVariables *v) {
     for (int c = 0; c < CHAINS; c++, at += LANES) {
-        Vector a = add(gather(sorted->successes, at), broadcast(routes->prior_a));
-        Vector b = add(gather(sorted->failures, at), broadcast(routes->prior_b));
+        Vector a = gather(block->a, at), b = gather(block->b, at);
         Vector total = add(a, b), product = multiply(a, b);
         Vector inverse = divide(broadcast(1), square_root(multiply(product, total)));
         Vector w = multiply(product, inverse);
@@ -173,16 +224,16 @@ INLINE void find_central_variables(const Routes *routes, const Sorted *sorted, c
     }
 }
 
-INLINE void central_series(const Routes *routes, const int order, const Sorted *sorted,
+INLINE void central_series(const Routes *routes, const int order, const Block *block,
                            const Positions *list, double *out) {
     /* The next group's divisions run while this group's polynomial does. */
     CentralVariables variables[2];
-    find_central_variables(routes, sorted, list->positions, &variables[0]);
+    find_central_variables(block, list->positions, &variables[0]);
     for (int k = 0, turn = 0; k < list->count; k += GROUP, turn ^= 1) {
         const uint16_t *at = list->positions + k;
         const CentralVariables *v = &variables[turn];
         if (k + GROUP < list->count)
-            find_central_variables(routes, sorted, at + GROUP, &variables[turn ^ 1]);
+            find_central_variables(block, at + GROUP, &variables[turn ^ 1]);
         Vector u[CHAINS], in_e[CHAINS];
         for (int c = 0; c < CHAINS; c++) u[c] = broadcast(0);
         UNROLL for (int j = order / 2; j >= 0; j--) {
@@ -202,19 +253,19 @@ INLINE void central_series(const Routes *routes, const int order, const Sorted *
 }
 
 /* A constant order unrolls into straight-line code. */
-static void central_tier(const Routes *routes, int tier, Sorted *sorted, double *out) {
-    Positions *list = &sorted->tiers[tier];
+static void central_tier(const Routes *routes, int tier, const Block *block, Positions *list,
+                         double *out) {
     if (!list->count) return;
     pad(list);
     switch (routes->tier_order[tier]) {
-    case 8: central_series(routes, 8, sorted, list, out); break;
-    case 10: central_series(routes, 10, sorted, list, out); break;
-    case 12: central_series(routes, 12, sorted, list, out); break;
-    case 14: central_series(routes, 14, sorted, list, out); break;
-    case 16: central_series(routes, 16, sorted, list, out); break;
-    case 18: central_series(routes, 18, sorted, list, out); break;
-    case 20: central_series(routes, 20, sorted, list, out); break;
-    default: central_series(routes, routes->tier_order[tier], sorted, list, out);
+    case 8: central_series(routes, 8, block, list, out); break;
+    case 10: central_series(routes, 10, block, list, out); break;
+    case 12: central_series(routes, 12, block, list, out); break;
+    case 14: central_series(routes, 14, block, list, out); break;
+    case 16: central_series(routes, 16, block, list, out); break;
+    case 18: central_series(routes, 18, block, list, out); break;
+    case 20: central_series(routes, 20, block, list, out); break;
+    default: central_series(routes, routes->tier_order[tier], block, list, out);
     }
 }
 
@@ -224,16 +275,14 @@ typedef struct {
     int64_t rows[PADDED];
 } EdgeVariables;
 
-static void find_edge_variables(const Routes *routes, const Sorted *sorted, EdgeVariables *e) {
+static void find_edge_variables(const Block *block, const Sorted *sorted, EdgeVariables *e) {
     const Vector zero = broadcast(0), one = broadcast(1), counts = broadcast(EDGE_COUNTS);
     for (int k = 0; k < sorted->rest.count; k += LANES) {
         const uint16_t *at = sorted->rest.positions + k;
-        Vector successes = gather(sorted->successes, at), failures = gather(sorted->failures, at);
-        Vector a = add(successes, broadcast(routes->prior_a));
-        Vector b = add(failures, broadcast(routes->prior_b));
-        Vector few = if_less(a, b, successes, failures), large = maximum(a, b);
-        Vector n = multiply_add(subtract(gather(sorted->reach, at), one), broadcast(0.5), large);
-        n = if_whole(few, if_at_most(few, broadcast(EDGE_COUNTS - 1), n));
+        Vector a = gather(block->a, at), b = gather(block->b, at);
+        Vector few = subtract(gather(sorted->reach, at), one), large = maximum(a, b);
+        Vector n = multiply_add(few, broadcast(0.5), large);
+        n = if_at_most(few, broadcast(EDGE_COUNTS - 1), n);
         n = if_at_most(broadcast(EDGE_LEAST_LARGE), large, n);
         store(e->n + k, n);
         store(e->v + k, divide(one, n));
@@ -242,12 +291,12 @@ static void find_edge_variables(const Routes *routes, const Sorted *sorted, Edge
     }
 }
 
-static void edge_series(const Routes *routes, Sorted *sorted, double *out, Leftovers *left) {
+static void edge_series(const Routes *routes, Block *block, Sorted *sorted, double *out) {
     const Positions *list = &sorted->rest;
     if (!list->count) return;
     EdgeVariables e;
     pad(&sorted->rest);
-    find_edge_variables(routes, sorted, &e);
+    find_edge_variables(block, sorted, &e);
     for (int k = 0; k < list->count; k += LANES) {
         const double *rows[LANES];
         for (int lane = 0; lane < LANES; lane++)
@@ -267,27 +316,33 @@ static void edge_series(const Routes *routes, Sorted *sorted, double *out, Lefto
         int failed = ALL_LANES ^ at_most(broadcast(0), tail);
         for (int lane = 0; failed && k + lane < list->count; lane++, failed >>= 1) {
             if (!(failed & 1)) continue;
-            left->keys[at[lane]] = e.rows[k + lane];
-            append(isnan(e.n[k + lane]) ? &left->unrouted : &left->without_row, at[lane]);
+            block->keys[at[lane]] = e.rows[k + lane];
+            append(isnan(e.n[k + lane]) ? &block->unrouted : &block->without_row, at[lane]);
         }
     }
 }
 
-static void evaluate_block(const Routes *routes, InputKind input, const void *first,
-                           const void *second, int count, double *out, Leftovers *left) {
+static void evaluate_block(const Routes *routes, Block *block, double *out) {
     Sorted sorted;
-    int uses_table;
-    left->not_in_table.count = left->without_row.count = left->unrouted.count = 0;
-    /* A constant argument gives each kind of input a loop without branches. */
-    if (input == INTEGER_COUNTS)
-        uses_table = classify(routes, INTEGER_COUNTS, first, second, count, &sorted, left->keys);
-    else if (input == REAL_COUNTS)
-        uses_table = classify(routes, REAL_COUNTS, first, second, count, &sorted, left->keys);
+    Findings found;
+    const InputKind input = block->input;
+    block->not_in_table.count = block->without_row.count = block->unrouted.count = 0;
+    block->keyed_by_counts =
+        block->count_table && (input == INTEGER_COUNTS || counts_are_whole(block));
+    /* Constant arguments give each kind of input a loop without branches. */
+    if (input == SHAPES)
+        found = classify(block, SHAPES, 0, &sorted);
+    else if (block->keyed_by_counts)
+        found = input == INTEGER_COUNTS ? classify(block, INTEGER_COUNTS, 1, &sorted)
+                                        : classify(block, REAL_COUNTS, 1, &sorted);
     else
-        uses_table = classify(routes, SHAPES, first, second, count, &sorted, left->keys);
-    if (uses_table) look_up(routes, &sorted, count, out, left);
-    else skip_table(&sorted, count, out);
-    sort_by_series(routes, &sorted);
-    for (int tier = 0; tier < CENTRAL_TIERS; tier++) central_tier(routes, tier, &sorted, out);
-    edge_series(routes, &sorted, out, left);
+        found = input == INTEGER_COUNTS ? classify(block, INTEGER_COUNTS, 0, &sorted)
+                                        : classify(block, REAL_COUNTS, 0, &sorted);
+    if (found.uses_table) look_up(block, &sorted, out);
+    else skip_table(&sorted, block->count, out);
+    if (found.has_fractions) sort_by_series(routes, 1, block, &sorted);
+    else sort_by_series(routes, 0, block, &sorted);
+    for (int tier = 0; tier < CENTRAL_TIERS; tier++)
+        central_tier(routes, tier, block, &sorted.tiers[tier], out);
+    edge_series(routes, block, &sorted, out);
 }

@@ -7,6 +7,7 @@
  * With A = a + 1, B = b + 1, r = a + b and R = r + 2, Stirling's formula for B(A, B) gives
  *     log(I_x / p) = a log(x R / A) + b log(y R / B) - log(K F^2) / 2 - remainder,
  * where F is the continued fraction and K = (p r (r + 1) / (a b R))^2 A B / R. */
+#pragma once
 #include "block.h"
 #include "block_math.h"
 #include "steps.h"
@@ -26,8 +27,6 @@ typedef struct {
 
 INLINE Wide get(const Wides *from, int k) { return pair(from->hi[k], from->lo[k]); }
 INLINE void put(Wides *to, int k, Wide value) { to->hi[k] = value.hi, to->lo[k] = value.lo; }
-INLINE double smaller_of(double a, double b) { return a < b ? a : b; }
-INLINE double larger_of(double a, double b) { return a > b ? a : b; }
 
 /* The problems still open, mirrored so that p <= 1/2. */
 typedef struct {
@@ -175,18 +174,19 @@ static void find_steps(Batch *s) {
 /* Every problem gets a result, which is NaN unless this step was its last. */
 static void take_steps(Batch *s, Problems *problems) {
     static const double expm1_series[] = {1. / 120, 1. / 24, 1. / 6, 1. / 2, 1};
-    double ends[2][BATCH_SIZE];
+    Wides ends[2];
     EACH(s) {
         double step = s->step[k], growth = step * polynomial(expm1_series, 5, step);
         double change = change_in_x(s->x.hi[k], s->y.hi[k], s->size[k] < LAST_STEP ? growth : NAN);
-        ends[0][k] = s->x.hi[k] + (s->x.lo[k] + change);
-        ends[1][k] = s->y.hi[k] + (s->y.lo[k] - change);
+        put(&ends[0], k, normalised(s->x.hi[k], s->x.lo[k] + change));
+        put(&ends[1], k, normalised(s->y.hi[k], s->y.lo[k] - change));
         s->odds[k] *= rough_exp(step);
     }
     int open = 0, kept[BATCH_SIZE];
     EACH(s) {
         int source = s->source[k];
-        problems->quantile[source] = ends[problems->p[source] > problems->q[source]][k];
+        Wide end = get(&ends[problems->p[source] > problems->q[source]], k);
+        problems->quantile[source] = end.hi, problems->quantile_lo[source] = end.lo;
         kept[open] = k;
         open += (s->size[k] >= LAST_STEP) & (fabs(s->step[k]) < 20);
     }

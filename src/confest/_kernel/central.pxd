@@ -9,7 +9,7 @@ from confest._kernel.coefficients cimport (
     CENTRAL_SERIES,
     CENTRAL_Z_OFFSET,
 )
-from confest._kernel.doubledouble cimport Wide, add, divide, exact_sum, scale, wide
+from confest._kernel.doubledouble cimport Wide, add, divide, exact_sum, normalised, scale, wide
 
 
 cdef inline int order_needed(double smaller_shape, double z) noexcept nogil:
@@ -50,10 +50,10 @@ cdef inline double in_z_squared(
     return value
 
 
-cdef inline double central_quantile(double a, double b, Wide z, int order) noexcept nogil:
+cdef inline Wide central_quantile(double a, double b, Wide z, int order) noexcept nogil:
     cdef Wide total = exact_sum(a, b)
     if isinf(total.hi):
-        return 0.5 * a / (0.5 * a + 0.5 * b)
+        return wide(0.5 * a / (0.5 * a + 0.5 * b))
     cdef double coefficients[CENTRAL_SIZE]
     cdef double w = sqrt(min(a, b) * (max(a, b) / total.hi))
     cdef double e = (b - a) / total.hi / w, h = 1 / total.hi, rest = 0, in_e
@@ -65,4 +65,4 @@ cdef inline double central_quantile(double a, double b, Wide z, int order) noexc
             in_e = in_e * e + coefficients[k * CENTRAL_STRIDE + j]
         rest = rest * h + in_e
     cdef Wide quantile = divide(add(wide(a), scale(exact_sum(z.hi, rest), w)), total)
-    return quantile.hi + quantile.lo
+    return normalised(quantile.hi, quantile.lo)

@@ -9,6 +9,9 @@ cdef extern from "coefficients.h" nogil:
         CENTRAL_Z_OFFSET
         EDGE_ORDERS
         EDGE_TERMS
+        TILE_DEGREE
+        TILE_NODES
+        TILE_OPEN_FROM
     const double LOG_TABLE[]
     const double STIRLING_SERIES[]
     const double LOG_GAMMA_FIT[]
@@ -16,3 +19,8 @@ cdef extern from "coefficients.h" nogil:
     const double CENTRAL_SERIES[]
     const double EDGE_SERIES[]
     const double EDGE_CHEBYSHEV[]
+    const double TILE_MANTISSAS[]
+    const double TILE_OPEN_SHAPES[]
+    const double TILE_VARIABLES[]
+    const double TILE_TO_CHEBYSHEV[]
+    const double TILE_TO_POWERS[]

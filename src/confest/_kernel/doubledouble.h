@@ -31,7 +31,8 @@ INLINE Wide exact_sum(double a, double b) {
 /* Masking cannot overflow, as Veltkamp's multiplication would. */
 INLINE double leading_half(double value) { return from_bits(to_bits(value) >> 27 << 27); }
 
-#if defined(CONFEST_AVX2) || defined(__aarch64__) || defined(_M_ARM64)
+#if defined(CONFEST_AVX2) || defined(CONFEST_AVX512) || defined(__aarch64__) || \
+    defined(_M_ARM64)
 INLINE double fused(double a, double b, double c) { return fma(a, b, c); }
 INLINE Wide exact_product(double a, double b) { return pair(a * b, fma(a, b, -(a * b))); }
 #else

@@ -12,6 +12,7 @@ from confest._kernel.doubledouble cimport (
     divide,
     exact_sum,
     negated,
+    normalised,
     scale,
     subtract,
     wide,
@@ -101,7 +102,7 @@ cdef inline double starting_logit(
     if is_near_power_law(a, b, z, power_x):
         return logit(corrected_power_law(a, b, power_x))
     if min(a, b) > 1 + 0.25 * z * z:
-        return logit(central_quantile(a, b, wide(-z), STARTING_ORDER))
+        return logit(central_quantile(a, b, wide(-z), STARTING_ORDER).hi)
     if power_y * (a + b) < 0.5 * (b + 1):
         return -logit(power_y * (1 + power_y * (a - 1) / (b + 1)))
     if a >= b:
@@ -179,10 +180,10 @@ cdef inline Wide gamma_quantile(double a, double p, double q) noexcept nogil:
     return scale(solve(a, GAMMA_LIMIT, p, q, wide_log(wide(min(p, q)))), GAMMA_LIMIT)
 
 
-cdef inline double beta_quantile(double a, double b, double p, double q) noexcept nogil:
+cdef inline Wide beta_quantile(double a, double b, double p, double q) noexcept nogil:
     """The p-quantile of Beta(a, b), for finite a, b > 0. Of p and q = 1 - p, the smaller counts."""
     if p == 0 or q == 0 or (p == q and a == b):
-        return p
+        return wide(p)
     cdef double tail = min(p, q), smaller = min(a, b), rough
     cdef Wide z, root
     cdef int order
@@ -193,8 +194,8 @@ cdef inline double beta_quantile(double a, double b, double p, double q) noexcep
             z = deviate(tail, rough)
             return central_quantile(a, b, negated(z) if p < q else z, order)
     if a > GAMMA_LIMIT:
-        return 1
+        return wide(1)
     if b > GAMMA_LIMIT:
-        return gamma_quantile(a, p, q).hi / b
+        return wide(gamma_quantile(a, p, q).hi / b)
     root = solve(a, b, p, q, wide_log(wide(tail)))
-    return root.hi + root.lo
+    return normalised(root.hi, root.lo)

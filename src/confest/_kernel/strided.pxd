@@ -1,156 +1,57 @@
-"""Quantiles for strided columns: SIMD blocks first, then the solver for what they leave."""
+"""Quantiles for a range of a job: SIMD blocks first, then tiles and solvers for what they leave."""
 
-from libc.math cimport INFINITY, NAN, isnan
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.math cimport NAN, isnan
+from libc.stdint cimport int32_t, uint16_t
+from libc.stdlib cimport free
 
 from confest._kernel.block cimport (
-    BATCH_SIZE,
     BLOCK_SIZE,
     INTEGER_COUNTS,
     REAL_COUNTS,
     SHAPES,
     WIDEST_VECTOR,
-    InputKind,
-    BlockPath,
-    Leftovers,
+    Block,
     Positions,
-    Problems,
 )
-from confest._kernel.plan cimport Cache, Plan, acquire_plan, ensure_row, remember
-from confest._kernel.solver cimport beta_quantile
+from confest._kernel.buckets cimport Buckets, deal, empty_all, new_buckets
+from confest._kernel.job cimport (
+    FLOAT64,
+    INT32,
+    INT64,
+    Column,
+    Element,
+    Job,
+    Storage,
+    count_at,
+    read,
+    real_address,
+    real_at,
+)
+from confest._kernel.plan cimport ensure_row, remember
+from confest._kernel.queue cimport Queue, enqueue, flush, open_queue
 
 
 cdef extern from * nogil:
-    const int64_t MOST_TRIALS "(INT64_C(1) << 53)"
-
-
-cdef enum Storage:
-    INT32
-    INT64
-    UINT64
-    FLOAT64
-
-
-cdef struct Column:
-    char* data
-    Py_ssize_t stride
-    Storage storage
-
-
-cdef struct Job:
-    Column first  # n, or the shape a
-    Column second  # x, or the shape b
-    Column level
-    Column prior_a
-    Column prior_b
-    Column out
-    bint takes_shapes
-    bint level_is_upper_tail
-    bint out_overlaps_input
-    const BlockPath* path
-    Plan* plan  # NULL when the level or the prior varies
+    const double UNIT_LEAST_TAIL "1e-290"  # the closed forms' logarithm needs normal numbers
 
 
 cdef struct Outcome:
     bint invalid
-    Py_ssize_t solved  # elements that took the general solver
+    Py_ssize_t solved  # elements that took a solver
 
 
-cdef inline double* real_address(const Column* column, Py_ssize_t index) noexcept nogil:
-    return <double*>(column.data + index * column.stride)
-
-
-cdef inline double real_at(const Column* column, Py_ssize_t index) noexcept nogil:
-    return real_address(column, index)[0]
-
-
-cdef inline double count_at(const Column* column, Py_ssize_t index) noexcept nogil:
-    cdef char* address = column.data + index * column.stride
-    if column.storage == FLOAT64:
-        return (<double*>address)[0]
-    if column.storage == INT32:
-        return (<int32_t*>address)[0]
-    # Converting would round 2^53 + 1 into range. A negative integer is as invalid.
-    if (<uint64_t*>address)[0] > <uint64_t>MOST_TRIALS:
-        return INFINITY
-    return <double>(<int64_t*>address)[0]
-
-
-cdef inline bint is_positive(double shape) noexcept nogil:
-    return 0 < shape < INFINITY
-
-
-cdef struct Queue:  # elements that wait for the solver
-    Problems problems
-    double* destinations[BATCH_SIZE]
-    const BlockPath* path
-    Outcome* outcome
-
-
-cdef inline void flush(Queue* queue) noexcept nogil:
-    cdef Problems* problems = &queue.problems
-    cdef int k
-    if problems.count:
-        queue.path.solve(problems)
-    for k in range(problems.count):
-        queue.destinations[k][0] = (
-            beta_quantile(problems.a[k], problems.b[k], problems.p[k], problems.q[k])
-            if isnan(problems.quantile[k]) else problems.quantile[k]
-        )
-    queue.outcome.solved += problems.count
-    problems.count = 0
-
-
-cdef inline void enqueue(Queue* queue, const Job* job, Py_ssize_t index, double* to) noexcept nogil:
-    cdef double first = count_at(&job.first, index), second = count_at(&job.second, index)
-    cdef double level = real_at(&job.level, index), a = first, b = second
-    cdef double prior_a = real_at(&job.prior_a, index), prior_b = real_at(&job.prior_b, index)
-    cdef bint valid = 0 <= level <= 1
-    if not job.takes_shapes:
-        valid = valid and 0 <= second <= first <= MOST_TRIALS
-        a, b = second + prior_a, (first - second) + prior_b
-    if not (valid and is_positive(a) and is_positive(b)):
-        if not (isnan(first) or isnan(second) or isnan(level)):
-            queue.outcome.invalid = True
-        to[0] = NAN
-        return
-    cdef Problems* problems = &queue.problems
-    cdef int k = problems.count
-    problems.a[k], problems.b[k], queue.destinations[k] = a, b, to
-    problems.p[k] = 1 - level if job.level_is_upper_tail else level
-    problems.q[k] = level if job.level_is_upper_tail else 1 - level
-    problems.count += 1
-    if problems.count == BATCH_SIZE:
-        flush(queue)
-
-
-cdef inline bint is_constant(const Column* column, Py_ssize_t count) noexcept nogil:
-    # By value: NumPy may copy a scalar into a buffer, and then its stride is not 0.
-    cdef Py_ssize_t index
-    if column.stride:
-        for index in range(1, count):
-            if real_at(column, index) != real_at(column, 0):
-                return False
-    return True
-
-
-cdef inline void attach_plan(Job* job, Cache* cache, Py_ssize_t count) noexcept nogil:
-    """Give the job a plan, which the caller releases, if one serves all of its elements."""
-    cdef double level = real_at(&job.level, 0)
-    cdef double prior_a = real_at(&job.prior_a, 0), prior_b = real_at(&job.prior_b, 0)
-    job.plan = NULL
-    if not (
-        0 < level < 1
-        and (job.takes_shapes or is_positive(prior_a) and is_positive(prior_b))
-        and is_constant(&job.level, count)
-        and is_constant(&job.prior_a, count)
-        and is_constant(&job.prior_b, count)
-    ):
-        return
-    if job.level_is_upper_tail:
-        job.plan = acquire_plan(cache, 1 - level, level, prior_a, prior_b)
-    else:
-        job.plan = acquire_plan(cache, level, 1 - level, prior_a, prior_b)
+cdef struct Range:
+    const Job* job
+    bint invalid
+    Queue queue
+    Buckets* waiting  # NULL until an element needs one
+    Block block
+    # Inputs that the SIMD code can't read in place, and results that it can't write in place.
+    double first[BLOCK_SIZE]
+    double second[BLOCK_SIZE]
+    double prior_a[BLOCK_SIZE]
+    double prior_b[BLOCK_SIZE]
+    double out[BLOCK_SIZE]
 
 
 cdef inline bint is_packed(const Column* column, Storage storage) noexcept nogil:
@@ -174,65 +75,166 @@ cdef inline const double* packed_reals(
     return buffer
 
 
-cdef inline void run_block(
-    const Job* job, Py_ssize_t start, int count, Queue* queue
-) noexcept nogil:
-    cdef double buffers[3][BLOCK_SIZE]
-    cdef int padded = (count + WIDEST_VECTOR - 1) // WIDEST_VECTOR * WIDEST_VECTOR, k, at
-    cdef InputKind kind = SHAPES if job.takes_shapes else REAL_COUNTS
-    cdef const double* first
-    cdef const double* second
+cdef inline void load_block(Range* run, Py_ssize_t start, int count) noexcept nogil:
+    cdef const Job* job = run.job
+    cdef Block* block = &run.block
+    cdef int lanes = job.cache.path.lanes, padded = (count + lanes - 1) & -lanes, k
+    cdef double* copied
+    block.count = padded
+    block.input = SHAPES if job.takes_shapes else REAL_COUNTS
+    block.shape_table = job.plan.table
+    block.count_table = job.prior_plan.table if job.prior_plan else NULL
+    if job.prior_varies:
+        block.prior_a = packed_reals(&job.prior_a, start, count, padded, run.prior_a)
+        block.prior_b = packed_reals(&job.prior_b, start, count, padded, run.prior_b)
     if is_packed(&job.first, INT64) and is_packed(&job.second, INT64) and count == padded:
-        kind = INTEGER_COUNTS
-        first, second = <double*>job.first.data + start, <double*>job.second.data + start
-    else:
-        first = packed_reals(&job.first, start, count, padded, buffers[0])
-        second = packed_reals(&job.second, start, count, padded, buffers[1])
-    cdef bint direct = job.out.stride == 8 and count == padded and not job.out_overlaps_input
-    cdef double* out = <double*>job.out.data + start if direct else buffers[2]
+        if not job.level_has_gaps:
+            block.input = INTEGER_COUNTS
+            block.first = <double*>job.first.data + start
+            block.second = <double*>job.second.data + start
+            return
+    block.first = packed_reals(&job.first, start, count, padded, run.first)
+    block.second = packed_reals(&job.second, start, count, padded, run.second)
+    if job.level_has_gaps:  # a missing count keeps an element off every route
+        copied = run.first
+        for k in range(padded):
+            copied[k] = (<const double*>block.first)[k]
+            if isnan(real_at(&job.level, start + min(k, count - 1))):
+                copied[k] = NAN
+        block.first = copied
 
-    cdef Plan* plan = job.plan
-    cdef Leftovers left
-    job.path.evaluate(&plan.routes, kind, first, second, padded, out, &left)
-    cdef bint rows_are_new = False
-    for k in range(left.without_row.count):
-        rows_are_new |= ensure_row(plan, left.keys[left.without_row.positions[k]])
-    if rows_are_new:
-        job.path.evaluate(&plan.routes, kind, first, second, padded, out, &left)
-    enqueue_listed(queue, job, start, count, &left.not_in_table, out)
-    enqueue_listed(queue, job, start, count, &left.without_row, out)
-    enqueue_listed(queue, job, start, count, &left.unrouted, out)
-    flush(queue)
-    for k in range(left.not_in_table.count):
-        at = left.not_in_table.positions[k]
-        if at < count:
-            remember(plan, left.keys[at], out[at])
 
-    if not direct:
-        for k in range(count):
-            real_address(&job.out, start + k)[0] = out[k]
+cdef inline void drop_padding(Positions* rising, int count) noexcept nogil:
+    while rising.count and rising.positions[rising.count - 1] >= count:
+        rising.count -= 1
 
 
 cdef inline void enqueue_listed(
-    Queue* queue, const Job* job, Py_ssize_t start, int count, const Positions* listed, double* out
+    Range* run, Py_ssize_t start, int count, Positions* listed, double* out
 ) noexcept nogil:
-    cdef int k
+    cdef Element e
+    cdef int k, at
+    drop_padding(listed, count)
     for k in range(listed.count):
-        if listed.positions[k] < count:  # not padding
-            enqueue(queue, job, start + listed.positions[k], out + listed.positions[k])
+        at = listed.positions[k]
+        if read(run.job, start + at, &e, &run.invalid):
+            enqueue(&run.queue, e.a, e.b, e.p, e.q, out + at)
+        else:
+            out[at] = NAN
 
 
-cdef inline void run_range(
-    const Job* job, Py_ssize_t start, Py_ssize_t stop, Outcome* outcome
+cdef inline void solve_whole_shapes(
+    Range* run, Py_ssize_t start, int count, double* out
 ) noexcept nogil:
-    cdef Queue queue
-    cdef Py_ssize_t index
-    queue.problems.count, queue.path, queue.outcome = 0, job.path, outcome
-    if not job.plan:
-        for index in range(start, stop):
-            enqueue(&queue, job, index, real_address(&job.out, index))
-        flush(&queue)
+    """Finish all that a block has left, but for its fractional elements."""
+    cdef Block* block = &run.block
+    cdef bint rows_are_new = False
+    cdef int k, at
+    for k in range(block.without_row.count):
+        rows_are_new |= ensure_row(run.job.plan, block.keys[block.without_row.positions[k]])
+    if rows_are_new:
+        run.queue.path.evaluate(&run.job.plan.routes, block, out)
+    drop_padding(&block.fractional, count)
+    if block.fractional.count and not run.waiting:
+        run.waiting = new_buckets()
+        if not run.waiting:
+            enqueue_listed(run, start, count, &block.fractional, out)
+            block.fractional.count = 0
+    if not (block.not_in_table.count or block.without_row.count or block.unrouted.count
+            or not run.waiting):
         return
+    enqueue_listed(run, start, count, &block.not_in_table, out)
+    enqueue_listed(run, start, count, &block.without_row, out)
+    enqueue_listed(run, start, count, &block.unrouted, out)
+    flush(&run.queue)
+    for k in range(block.not_in_table.count):
+        at = block.not_in_table.positions[k]
+        remember(run.job.plan, block.keys[at], out[at])
+
+
+cdef inline void fill_prior_table(
+    Range* run, Py_ssize_t start, int count, double* out
+) noexcept nogil:
+    """A prior's own table only saves work: its entries are what the shapes' routes give."""
+    cdef Block* block = &run.block
+    cdef uint16_t positions[BLOCK_SIZE]
+    cdef uint16_t keys[BLOCK_SIZE]
+    drop_padding(&block.not_in_table, count)
+    cdef int missing = block.not_in_table.count, k
+    for k in range(missing):
+        positions[k] = block.not_in_table.positions[k]
+        keys[k] = <uint16_t>block.keys[positions[k]]
+    block.count_table = NULL
+    run.queue.path.evaluate(&run.job.plan.routes, block, out)
+    solve_whole_shapes(run, start, count, out)
+    deal(run.waiting, block, <char*>out, sizeof(double), run.job.plan, &run.queue)
+    block.fractional.count = 0
+    empty_all(run.waiting, run.job.plan, &run.queue)
+    flush(&run.queue)
+    for k in range(missing):
+        remember(run.job.prior_plan, keys[k], out[positions[k]])
+
+
+cdef inline void run_block(Range* run, Py_ssize_t start, int count) noexcept nogil:
+    cdef const Job* job = run.job
+    cdef Block* block = &run.block
+    cdef int k
+    load_block(run, start, count)
+    cdef bint direct = job.out.stride == 8 and count == block.count and not job.out_overlaps_input
+    cdef double* out = <double*>job.out.data + start if direct else <double*>run.out
+    run.queue.path.evaluate(&job.plan.routes, block, out)
+    if block.not_in_table.count and block.keyed_by_counts and job.prior_plan != job.plan:
+        fill_prior_table(run, start, count, out)
+    else:
+        solve_whole_shapes(run, start, count, out)
+    if not direct:
+        for k in range(count):
+            real_address(&job.out, start + k)[0] = out[k]
+    deal(
+        run.waiting, block, <char*>real_address(&job.out, start), job.out.stride,
+        job.plan, &run.queue,
+    )
+
+
+cdef inline Outcome run_planned(const Job* job, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    cdef Range run
+    cdef int k
+    run.job, run.invalid, run.waiting = job, False, NULL
+    open_queue(&run.queue, job.cache.path, for_units=False)
+    run.block.prior_varies = job.prior_varies
+    run.block.prior_a, run.block.prior_b = run.prior_a, run.prior_b
+    for k in range(WIDEST_VECTOR):
+        run.prior_a[k], run.prior_b[k] = real_at(&job.prior_a, start), real_at(&job.prior_b, start)
     while start < stop:
-        run_block(job, start, <int>min(stop - start, <Py_ssize_t>BLOCK_SIZE), &queue)
+        run_block(&run, start, <int>min(stop - start, <Py_ssize_t>BLOCK_SIZE))
         start += BLOCK_SIZE
+    empty_all(run.waiting, job.plan, &run.queue)
+    flush(&run.queue)
+    free(run.waiting)
+    return Outcome(run.invalid, run.queue.solved)
+
+
+cdef inline Outcome run_unplanned(const Job* job, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    cdef Queue queues[2]  # for the solvers, and for the closed forms
+    cdef Element e
+    cdef Py_ssize_t index
+    cdef bint invalid = False, is_unit
+    cdef double* to
+    open_queue(&queues[0], job.cache.path, for_units=False)
+    open_queue(&queues[1], job.cache.path, for_units=True)
+    for index in range(start, stop):
+        to = real_address(&job.out, index)
+        if not read(job, index, &e, &invalid):
+            to[0] = NAN
+        elif min(e.p, e.q) == 0:
+            to[0] = e.p
+        else:
+            is_unit = ((e.a == 1) | (e.b == 1)) & (min(e.p, e.q) >= UNIT_LEAST_TAIL)
+            enqueue(&queues[is_unit], e.a, e.b, e.p, e.q, to)
+    flush(&queues[0])
+    flush(&queues[1])
+    return Outcome(invalid, queues[0].solved + queues[1].solved // 8)
+
+
+cdef inline Outcome run_range(const Job* job, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    return run_planned(job, start, stop) if job.plan else run_unplanned(job, start, stop)
