@@ -22,7 +22,6 @@ ATANH_TERMS = 11
 EXP_TERMS = 11
 TILE_DEGREE = 17
 TILE_NODES = 19
-TILE_OPEN_FROM = 256
 
 
 def define(name: str, value: Any) -> str:
@@ -97,7 +96,8 @@ def gamma_function() -> str:
         z = 1 / u
         return z * (mp.loggamma(z) - (z - 0.5) * mp.log(z) + z - mp.log(2 * mp.pi) / 2)
 
-    log_gamma = fit(lambda c: mp.loggamma(1 + c) / c, 0, 1, 22, 1e-17)
+    log_gamma = fit(lambda c: mp.loggamma(1 + c) / c, 0, 1, 24, 1e-18)
+    lows = [split(coefficient)[1] for coefficient in log_gamma[-3:]]
     asymptotic = [mp.bernoulli(2 * k) / (2 * k * (2 * k - 1)) for k in range(1, 11)]
     return (
         define("STIRLING_TERMS", STIRLING_TERMS)
@@ -110,6 +110,8 @@ def gamma_function() -> str:
         + array("STIRLING_SERIES", asymptotic, "That remainder in 1/z, 1/z^3, ... (DLMF 5.11.1).")
         + define("LOG_GAMMA_TERMS", len(log_gamma))
         + array("LOG_GAMMA_FIT", log_gamma, "log Gamma(1 + c) / c on [0, 1], in c - 1/2.")
+        + define("LOG_GAMMA_WIDE_TERMS", len(lows))
+        + array("LOG_GAMMA_LOWS", lows, "The low parts of its last coefficients.")
     )
 
 
@@ -214,13 +216,12 @@ def tiles() -> str:
     return (
         define("TILE_DEGREE", TILE_DEGREE)
         + define("TILE_NODES", TILE_NODES)
-        + define("TILE_OPEN_FROM", TILE_OPEN_FROM)
         + define("TILE_RADIUS", radius)
         + array("TILE_MANTISSAS", mantissas, "The shapes at the nodes of the octave from 1.")
         + array(
             "TILE_OPEN_SHAPES",
-            (2 * TILE_OPEN_FROM * radius / (t + radius) for t in variables),
-            "The shapes at the nodes of the open range.",
+            (2 * radius / (t + radius) for t in variables),
+            "The shapes at the nodes of the open range from 1.",
         )
         + array(
             "TILE_VARIABLES",

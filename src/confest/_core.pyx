@@ -7,6 +7,7 @@ from libc.math cimport NAN
 from libc.stdlib cimport free, malloc
 
 from confest._kernel.block cimport confest_path
+from confest._kernel.buckets cimport Directory, fill_directory
 from confest._kernel.job cimport (
     FLOAT64,
     Column,
@@ -94,6 +95,7 @@ cdef struct Team:
 cdef double UNIFORM = 1, NO_PRIOR = 0
 cdef void* thread_setting = <void*>get_num_threads
 cdef Cache cache
+cdef Directory directory
 
 # The paths that this CPU runs, slowest first.
 SIMD_PATHS = [confest_path(k).name.decode().split()[0] for k in range(3) if confest_path(k)]
@@ -104,6 +106,7 @@ if _chosen not in ["", *SIMD_PATHS]:
         "set it to one of them, or unset it"
     )
 open_cache(&cache, confest_path(SIMD_PATHS.index(_chosen) if _chosen else len(SIMD_PATHS) - 1))
+fill_directory(&directory)
 
 SIMD_PATH = cache.path.name.decode()
 HAS_AVX2 = cache.path != confest_path(0)
@@ -227,7 +230,7 @@ cdef void run_loop(
             job.out_overlaps_input = True
             may_share = may_share and column.data == job.out.data and strides[k] == job.out.stride
 
-    job.cache, job.plan, job.prior_plan = &cache, NULL, NULL
+    job.cache, job.directory, job.plan, job.prior_plan = &cache, &directory, NULL, NULL
     if loop.planned:
         attach_plans(&job, count)
     cdef Team team = Team(&job, count, CHUNK if job.plan else SOLVER_CHUNK, 0, False, False)
@@ -257,7 +260,8 @@ cdef int run_here(
         return 0
     job.first, job.second, job.out = packed(first), packed(second), packed(out)
     job.level, job.prior_a, job.prior_b = scalar(&level), prior_a, prior_b
-    job.takes_shapes, job.level_is_upper_tail, job.cache = shapes, upper_tail, &cache
+    job.takes_shapes, job.level_is_upper_tail = shapes, upper_tail
+    job.cache, job.directory = &cache, &directory
     job.out_overlaps_input = (
         out == first or out == second or <char*>out == prior_a.data or <char*>out == prior_b.data
     )

@@ -66,7 +66,8 @@ typedef struct {
 /* With `near` and `far` the two shapes, the quantile is exp(log_tail / near + level + P).
  * It is divided by `far` if that shape's range is open, and taken from 1 if the tile is mirrored. */
 typedef struct {
-    int mirrored, open;
+    int mirrored;
+    double open_from; /* where the far shape's range starts, if it has no end; else 0 */
     int degree, rows; /* P's total degree, and how many powers of the far variable it has */
     double log_tail_hi, log_tail_lo, level;
     double coefficients[TILE_TERMS]; /* by rising power of the far variable, then of the near */

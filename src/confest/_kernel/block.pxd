@@ -51,7 +51,8 @@ cdef extern from "block.h" nogil:
         int64_t* keys
 
     ctypedef struct Tile:
-        bint mirrored, open
+        bint mirrored
+        double open_from
         int degree, rows
         double log_tail_hi, log_tail_lo, level
         double* coefficients

@@ -3,7 +3,7 @@
 #include "block_math.h"
 #include "simd.h"
 
-enum { TILE_CHAINS = 2, TILE_GROUP = TILE_CHAINS * LANES };
+enum { TILE_CHAINS = 2, TILE_GROUP = TILE_CHAINS * LANES, USUAL_DEGREE = 15 };
 
 /* Repeating the first element fills the last vectors with work that is harmless. */
 INLINE int padded_count(Bucket *bucket, int count) {
@@ -18,8 +18,8 @@ INLINE Vector octave_variable(Vector shape) {
     return divide(subtract(mantissa, broadcast(SQRT2_HI)), add(mantissa, broadcast(SQRT2_HI)));
 }
 
-INLINE Vector open_variable(Vector shape) {
-    return subtract(divide(broadcast(2 * TILE_OPEN_FROM * TILE_RADIUS), shape), broadcast(TILE_RADIUS));
+INLINE Vector open_variable(Vector shape, double start) {
+    return subtract(divide(broadcast(2 * TILE_RADIUS * start), shape), broadcast(TILE_RADIUS));
 }
 
 /* Horner's rule in both variables. The rows are independent, which hides their latency. */
@@ -51,15 +51,15 @@ static void evaluate_tile(const Tile *tile, Bucket *bucket, int count) {
     const double *near = tile->mirrored ? bucket->b : bucket->a;
     const double *far = tile->mirrored ? bucket->a : bucket->b;
     const Wide log_tail = pair(tile->log_tail_hi, tile->log_tail_lo);
-    const double level = tile->level;
+    const double level = tile->level, open_from = tile->open_from;
     double s[BUCKET_SIZE], t[BUCKET_SIZE], values[BUCKET_SIZE];
     for (int k = 0; k < padded; k += LANES) {
         store(s + k, octave_variable(load(near + k)));
-        store(t + k, tile->open ? open_variable(load(far + k)) : octave_variable(load(far + k)));
+        Vector shape = load(far + k);
+        store(t + k, open_from ? open_variable(shape, open_from) : octave_variable(shape));
     }
     /* A constant degree unrolls into straight-line code. Coefficients past the tile's own are 0. */
-    if (tile->degree <= TILE_DEGREE - 4) tile_polynomial(tile, TILE_DEGREE - 4, s, t, padded, values);
-    else if (tile->degree <= TILE_DEGREE - 2) tile_polynomial(tile, TILE_DEGREE - 2, s, t, padded, values);
+    if (tile->degree <= USUAL_DEGREE) tile_polynomial(tile, USUAL_DEGREE, s, t, padded, values);
     else tile_polynomial(tile, TILE_DEGREE, s, t, padded, values);
     for (int k = 0; k < padded; k++) {
         Wide power_law = quotient(log_tail, near[k]), known = exact_sum(power_law.hi, level);
@@ -67,7 +67,7 @@ static void evaluate_tile(const Tile *tile, Bucket *bucket, int count) {
         s[k] = sum.hi, t[k] = sum.lo + (known.lo + power_law.lo);
     }
     for (int k = 0; k < padded; k++) values[k] = value_of(exponential(pair(s[k], t[k])));
-    if (tile->open)
+    if (open_from)
         for (int k = 0; k < padded; k++) values[k] /= far[k];
     for (int k = 0; k < padded; k++) values[k] = smaller_of(values[k], 1);
     if (tile->mirrored)

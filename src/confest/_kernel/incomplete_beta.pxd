@@ -9,6 +9,9 @@ from libc.math cimport exp, expm1, fabs, log, log1p
 from confest._kernel.doubledouble cimport (
     Wide,
     add,
+    divide,
+    exact_sum,
+    multiply,
     scale,
     subtract,
     wide,
@@ -21,6 +24,8 @@ from confest._kernel.steps cimport NEGLIGIBLE, Steed, before_later_terms, first_
 cdef enum:
     # Far more than either expansion takes for the shapes that reach it, about 120.
     MOST_TERMS = 2000
+    # The other tail is 1 less the power series, which magnifies the rounding of its first terms.
+    WIDE_TERMS = 3
 
 
 cdef struct Point:  # a number in [0, 1] and its complement
@@ -58,17 +63,21 @@ cdef inline Wide continued_fraction(
     return add(first, wide(rest))
 
 
-cdef inline double log_power_series(double a, double b, double x) noexcept nogil:
+cdef inline Wide log_power_series(double a, double b, double x) noexcept nogil:
     """log(a B(a, b) I_x(a, b) / x^a), from DLMF 8.17.7, for a < 1 and x < (a + 1)/(a + b + 2)."""
-    cdef double power = 1, total = 0, term
+    cdef Wide head = wide(0), wide_power = wide(1)
     cdef int n
-    for n in range(1, MOST_TERMS):
+    for n in range(1, WIDE_TERMS + 1):
+        wide_power = divide(multiply(wide_power, scale(exact_sum(n, -b), x)), wide(n))
+        head = add(head, divide(wide_power, exact_sum(a, n)))
+    cdef double power = wide_power.hi + wide_power.lo, rest = 0, term
+    for n in range(WIDE_TERMS + 1, MOST_TERMS):
         power *= (n - b) * x / n
         term = power / (a + n)
-        total += term
-        if not fabs(term) > NEGLIGIBLE * fabs(total):
+        rest += term
+        if not fabs(term) > 0.125 * NEGLIGIBLE * fabs(head.hi + rest):
             break
-    return log1p(a * total)
+    return wide_log1p(scale(add(head, wide(rest)), a))
 
 
 cdef inline Residual residual(const Equation* equation, Point point) noexcept nogil:
@@ -87,9 +96,7 @@ cdef inline Residual residual(const Equation* equation, Point point) noexcept no
         return result
 
     if b < 1:  # the upper tail may be nearly 1, and its logarithm must keep relative accuracy
-        log_upper = add(
-            subtract(b_log_y, equation.log_scaled_beta), wide(log_power_series(b, a, y))
-        )
+        log_upper = add(subtract(b_log_y, equation.log_scaled_beta), log_power_series(b, a, y))
     else:
         fraction = continued_fraction(b, a, y, x, subtract(wide(0), gap))
         log_upper = subtract(log_front, wide_log(fraction))

@@ -3,6 +3,7 @@
 from libc.math cimport INFINITY, NAN, isnan
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
+from confest._kernel.buckets cimport Directory
 from confest._kernel.plan cimport Cache, Plan, acquire_plan, release_plan
 
 
@@ -39,6 +40,7 @@ cdef struct Job:
     bint level_is_upper_tail
     bint out_overlaps_input
     Cache* cache
+    const Directory* directory
     # Set by `attach_plans`.
     Plan* plan  # NULL when the level varies
     Plan* prior_plan  # for its table of whole counts; NULL when there is none

@@ -4,7 +4,9 @@ from confest._kernel.coefficients cimport (
     HALF_LOG_2PI_HI,
     HALF_LOG_2PI_LO,
     LOG_GAMMA_FIT,
+    LOG_GAMMA_LOWS,
     LOG_GAMMA_TERMS,
+    LOG_GAMMA_WIDE_TERMS,
     STIRLING_SERIES,
     STIRLING_SERIES_TERMS,
 )
@@ -65,12 +67,22 @@ cdef inline double remainder_drop(double z, double step) noexcept nogil:
     return total * step * u * v
 
 
+cdef inline Wide log_gamma_above_one(double c) noexcept nogil:
+    """log Gamma(1 + c) for c in [0, 1], with the last steps of Horner's rule in double-double."""
+    cdef Wide offset = exact_sum(c, -0.5)
+    cdef int first = LOG_GAMMA_TERMS - LOG_GAMMA_WIDE_TERMS, k
+    cdef Wide value = wide(polynomial(LOG_GAMMA_FIT, first, offset.hi))
+    for k in range(LOG_GAMMA_WIDE_TERMS):
+        value = add(multiply(value, offset), pair(LOG_GAMMA_FIT[first + k], LOG_GAMMA_LOWS[k]))
+    return scale(value, c)
+
+
 cdef inline Wide log_scaled_beta(double small, double other) noexcept nogil:
     """log(small B(small, other)) for small < 1, with an error in proportion to `small`.
 
     It is log Gamma(1 + small) - (log Gamma(other + small) - log Gamma(other)).
     """
-    cdef Wide result = wide(small * polynomial(LOG_GAMMA_FIT, LOG_GAMMA_TERMS, small - 0.5))
+    cdef Wide result = log_gamma_above_one(small)
     cdef Wide z = wide(other), excess = wide(0), ratio
     if other < small:  # their ratio may overflow
         result = add(result, subtract(wide_log(exact_sum(small, other)), wide_log(z)))

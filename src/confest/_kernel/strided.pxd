@@ -136,7 +136,7 @@ cdef inline void solve_whole_shapes(
         run.queue.path.evaluate(&run.job.plan.routes, block, out)
     drop_padding(&block.fractional, count)
     if block.fractional.count and not run.waiting:
-        run.waiting = new_buckets()
+        run.waiting = new_buckets(run.job.directory)
         if not run.waiting:
             enqueue_listed(run, start, count, &block.fractional, out)
             block.fractional.count = 0

@@ -34,11 +34,13 @@ from confest._kernel.solver cimport beta_quantile
 
 
 cdef enum:
-    # A shape's span is 0 below 2^LEAST_OCTAVE, where no tile serves; then one for each octave;
-    # and OPEN_SPAN from TILE_OPEN_FROM on.
+    # A shape's span is 0 below 2^LEAST_OCTAVE, where no tile serves, then one for each octave.
     LEAST_OCTAVE = -4
-    OPEN_SPAN = 13
-    SPANS = OPEN_SPAN + 1
+    LAST_NEAR_SPAN = 8 - LEAST_OCTAVE  # ends at 256, past which the central series serves
+    # A shape this many octaves above the other, and at least 128, has one range with no end.
+    OPEN_GAP = 5
+    FIRST_OPEN_SPAN = 8 - LEAST_OCTAVE
+    SPANS = LAST_NEAR_SPAN + OPEN_GAP + 1
     TILES = SPANS * SPANS
     GRID = TILE_NODES * TILE_NODES
     MIDDLE = TILE_NODES // 2
@@ -52,19 +54,19 @@ cdef extern from * nogil:
 
 cdef inline int span_of(double shape) noexcept nogil:
     cdef int64_t span = <int64_t>(to_bits(shape) >> 52) - (1022 + LEAST_OCTAVE)
-    return <int>min(max(span, 0), <int64_t>OPEN_SPAN)
+    return <int>min(max(span, 0), <int64_t>SPANS - 1)
 
 
-cdef inline int tile_of(double a, double b) noexcept nogil:
-    return span_of(a) * SPANS + span_of(b)
+cdef inline int open_span_beside(int span) noexcept nogil:
+    return max(span + OPEN_GAP, <int>FIRST_OPEN_SPAN)
+
+
+cdef inline int tile_of(int a_span, int b_span) noexcept nogil:
+    return min(a_span, open_span_beside(b_span)) * SPANS + min(b_span, open_span_beside(a_span))
 
 
 cdef inline double span_start(int span) noexcept nogil:
     return ldexp(1, span - 1 + LEAST_OCTAVE)
-
-
-cdef inline double node(int span, int k) noexcept nogil:
-    return TILE_OPEN_SHAPES[k] if span == OPEN_SPAN else span_start(span) * TILE_MANTISSAS[k]
 
 
 cdef inline Wide variable(int k) noexcept nogil:
@@ -112,7 +114,7 @@ cdef inline void transform_both_ways(const double* matrix, double* grid) noexcep
     transform(matrix, half_done, grid)
 
 
-cdef inline bint trim(double* chebyshev, Tile* tile) noexcept nogil:
+cdef inline bint trim(double* chebyshev, double condition, Tile* tile) noexcept nogil:
     """Drop the terms that don't matter, and say whether the rest fit in a tile."""
     cdef double noise = 0
     cdef int i, j
@@ -120,16 +122,14 @@ cdef inline bint trim(double* chebyshev, Tile* tile) noexcept nogil:
     for j in range(TILE_NODES - 6, TILE_NODES):
         for i in range(TILE_NODES - 6, TILE_NODES):
             noise = max(noise, fabs(chebyshev[j * TILE_NODES + i]))
-    cdef double least = max(NEGLIGIBLE_COEFFICIENT, 2 * noise)
+    cdef double least = max(NEGLIGIBLE_COEFFICIENT * condition, 2 * noise)
     tile.degree, tile.rows = 1, 2
     for j in range(TILE_NODES):
         for i in range(TILE_NODES):
             if i + j <= TILE_NODES and fabs(chebyshev[j * TILE_NODES + i]) > least:
                 tile.degree, tile.rows = max(tile.degree, i + j), max(tile.rows, j + 1)
-    # One more degree costs little, and takes terms that were just too small to stand out.
-    if tile.degree < TILE_DEGREE:
-        tile.degree += 1
-    tile.rows = min(tile.rows + 1, tile.degree + 1)
+    # The last row's neighbour costs little, and takes terms just too small to stand out.
+    tile.rows = min(tile.rows, tile.degree) + 1
     for j in range(TILE_NODES):
         for i in range(TILE_NODES):
             if i + j > tile.degree or j >= tile.rows:
@@ -137,14 +137,16 @@ cdef inline bint trim(double* chebyshev, Tile* tile) noexcept nogil:
     return tile.degree <= TILE_DEGREE and noise < MOST_NOISE
 
 
-cdef inline bint fit(const Wide* logs, const double* near, const double* far, Tile* tile) noexcept nogil:
+cdef inline bint fit(
+    const Wide* logs, const double* near, const double* far, double condition, Tile* tile
+) noexcept nogil:
     cdef Wide by_near[TILE_NODES]
     cdef Wide by_far[TILE_NODES]
     cdef double grid[GRID]
     cdef int i, j, k
     for k in range(TILE_NODES):
         by_near[k] = divide(pair(tile.log_tail_hi, tile.log_tail_lo), wide(near[k]))
-        by_far[k] = subtract(wide(0), wide_log(wide(far[k]))) if tile.open else wide(0)
+        by_far[k] = subtract(wide(0), wide_log(wide(far[k]))) if tile.open_from else wide(0)
 
     # Taking off a plane, in double-double, leaves values so small that doubles transform them well.
     cdef const Wide* centre = logs + MIDDLE * TILE_NODES + MIDDLE
@@ -166,7 +168,7 @@ cdef inline bint fit(const Wide* logs, const double* near, const double* far, Ti
             grid[k] = subtract(subtract(logs[k], by_near[i]), by_far[j]).hi
 
     transform_both_ways(TILE_TO_CHEBYSHEV, grid)
-    if not trim(grid, tile):
+    if not trim(grid, condition, tile):
         return False
     transform_both_ways(TILE_TO_POWERS, grid)
     grid[1] += near_slope
@@ -186,19 +188,23 @@ cdef inline bint fill_tile(
     cdef int near_span = number // SPANS, far_span = number % SPANS, k
     if near_span == 0 or far_span == 0:
         return False
-    tile.mirrored = far_span != OPEN_SPAN and (
+    tile.mirrored = far_span < open_span_beside(near_span) and (
         beta_quantile(span_start(near_span), span_start(far_span + 1), p, q).hi >= 0.5
     )
     if tile.mirrored:
         near_span, far_span, p, q, log_p = far_span, near_span, q, p, log_q
-    if near_span == OPEN_SPAN:
+    if near_span > LAST_NEAR_SPAN or near_span == open_span_beside(far_span):
         return False
-    tile.open = far_span == OPEN_SPAN
+    tile.open_from = span_start(far_span) if far_span == open_span_beside(near_span) else 0
     tile.log_tail_hi, tile.log_tail_lo = log_p.hi, log_p.lo
 
     cdef double near[TILE_NODES]
     cdef double far[TILE_NODES]
     cdef Wide logs[GRID]
     for k in range(TILE_NODES):
-        near[k], far[k] = node(near_span, k), node(far_span, k)
-    return sample(path, near, far, p, q, logs) and fit(logs, near, far, tile)
+        near[k] = span_start(near_span) * TILE_MANTISSAS[k]
+        far[k] = TILE_OPEN_SHAPES[k] if tile.open_from else TILE_MANTISSAS[k]
+        far[k] *= span_start(far_span)
+    # In a lower tail, the rounding of p moves y by 1 / a times as much, and so may the fit.
+    cdef double condition = max(1 / span_start(near_span + 1), 1) if p <= q else 1
+    return sample(path, near, far, p, q, logs) and fit(logs, near, far, condition, tile)
