@@ -3,6 +3,7 @@
 #include <stdint.h>
 
 #include "coefficients.h"
+#include "inline.h"
 
 #if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
 #define CONFEST_X86_64 1
@@ -58,9 +59,9 @@ typedef struct {
 
     /* Found: the shapes, and the elements that are left to the caller. */
     int keyed_by_counts;
-    double a[BLOCK_SIZE], b[BLOCK_SIZE];
+    ALIGNED double a[BLOCK_SIZE], b[BLOCK_SIZE];
     Positions not_in_table, without_row, fractional, unrouted;
-    int64_t keys[BLOCK_SIZE + BLOCK_PADDING]; /* by position: the missing entry or row */
+    ALIGNED int64_t keys[BLOCK_SIZE + BLOCK_PADDING]; /* by position: the missing entry or row */
 } Block;
 
 /* With `near` and `far` the two shapes, the quantile is exp(log_tail / near + level + P).
@@ -82,7 +83,7 @@ typedef struct {
 /* Valid shapes, and probabilities p and q = 1 - p. A declined problem's quantile is NaN. */
 typedef struct {
     int count;
-    double a[BATCH_SIZE], b[BATCH_SIZE], p[BATCH_SIZE], q[BATCH_SIZE];
+    ALIGNED double a[BATCH_SIZE], b[BATCH_SIZE], p[BATCH_SIZE], q[BATCH_SIZE];
     double quantile[BATCH_SIZE], quantile_lo[BATCH_SIZE];
 } Problems;
 

@@ -13,12 +13,15 @@ enum {
     ALL_LANES = (1 << LANES) - 1,
     CHAINS = 4, /* vectors evaluated side by side, to hide the latency of a multiply-add */
     GROUP = CHAINS * LANES,
+    DENSE_ORDER = 8, /* the last tier's order at the usual confidence levels */
     PADDED = BLOCK_SIZE + BLOCK_PADDING
 };
 
 typedef struct {
-    double reach[BLOCK_SIZE]; /* the smaller shape; 0 in the table; NaN if no route may take it */
-    Positions open;           /* the vectors that the table does not finish */
+    /* The smaller shape; 0 in the table; NaN if no route may take it. */
+    ALIGNED double reach[BLOCK_SIZE];
+    Positions dense; /* vectors that are all in the last tier, and need no sorting */
+    Positions open;  /* the other vectors that the table does not finish */
     Positions tiers[CENTRAL_TIERS], rest;
 } Sorted;
 
@@ -163,12 +166,17 @@ static void look_up(Block *block, Sorted *sorted, double *out) {
     sorted->open.count = (int)(open - sorted->open.positions);
 }
 
-static void skip_table(Sorted *sorted, int count, const double *out) {
-    sorted->open.count = count / LANES;
-    for (int k = 0; k < count / LANES; k++) {
-        sorted->open.positions[k] = (uint16_t)(k * LANES);
-        prefetch_next_block(out + k * LANES);
+static void skip_table(const Routes *routes, Sorted *sorted, int count, const double *out) {
+    const int serves = routes->tier_order[CENTRAL_TIERS - 1] == DENSE_ORDER;
+    const Vector least = broadcast(serves ? routes->tier_from[CENTRAL_TIERS - 1] : INFINITY);
+    uint16_t *dense = sorted->dense.positions, *open = sorted->open.positions;
+    for (int k = 0; k < count; k += LANES) {
+        int is_dense = at_most(least, load(sorted->reach + k)) == ALL_LANES;
+        *dense = *open = (uint16_t)k, dense += is_dense, open += !is_dense;
+        prefetch_next_block(out + k);
     }
+    sorted->dense.count = (int)(dense - sorted->dense.positions);
+    sorted->open.count = (int)(open - sorted->open.positions);
 }
 
 INLINE void sort_by_series(const Routes *routes, const int has_fractions, Block *block,
@@ -182,15 +190,15 @@ INLINE void sort_by_series(const Routes *routes, const int has_fractions, Block 
         const size_t at = sorted->open.positions[k];
         const uint64_t start = at * IN_EACH_QUARTER;
         Vector reach = load(sorted->reach + at);
-        int outside_table = ALL_LANES ^ at_most(reach, broadcast(0)), taken = 0;
+        size_t outside_table = ALL_LANES ^ (unsigned)at_most(reach, broadcast(0)), taken = 0;
         UNROLL for (int t = CENTRAL_TIERS - 1; t >= 0; t--) {
-            int reached = at_most(tier_from[t], reach);
+            size_t reached = (unsigned)at_most(tier_from[t], reach);
             tiers[t] = append_lanes(tiers[t], reached ^ taken, start);
             taken = reached;
         }
         if (has_fractions) {
             Vector fraction = unless_both_whole(load(block->a + at), load(block->b + at));
-            int found = less(broadcast(0), and_bits(fraction, reach)) & ~taken;
+            size_t found = (unsigned)less(broadcast(0), and_bits(fraction, reach)) & ~taken;
             fractional = append_lanes(fractional, found, start);
             taken |= found;
         }
@@ -212,9 +220,12 @@ typedef struct {
     Vector a[CHAINS], total[CHAINS], w[CHAINS], e[CHAINS], h[CHAINS];
 } CentralVariables;
 
-INLINE void find_central_variables(const Block *block, const uint16_t *at, CentralVariables *v) {
-    for (int c = 0; c < CHAINS; c++, at += LANES) {
-        Vector a = gather(block->a, at), b = gather(block->b, at);
+/* A dense list has a position for each vector, and any other has one for each lane. */
+INLINE void find_central_variables(const Block *block, const int dense, const uint16_t *at,
+                                   CentralVariables *v) {
+    for (int c = 0; c < CHAINS; c++, at += dense ? 1 : LANES) {
+        Vector a = dense ? load(block->a + *at) : gather(block->a, at);
+        Vector b = dense ? load(block->b + *at) : gather(block->b, at);
         Vector total = add(a, b), product = multiply(a, b);
         Vector inverse = divide(broadcast(1), square_root(multiply(product, total)));
         Vector w = multiply(product, inverse);
@@ -224,16 +235,17 @@ INLINE void find_central_variables(const Block *block, const uint16_t *at, Centr
     }
 }
 
-INLINE void central_series(const Routes *routes, const int order, const Block *block,
-                           const Positions *list, double *out) {
+INLINE void central_series(const Routes *routes, const int order, const int dense,
+                           const Block *block, const Positions *list, double *out) {
+    const int group = dense ? CHAINS : GROUP;
     /* The next group's divisions run while this group's polynomial does. */
     CentralVariables variables[2];
-    find_central_variables(block, list->positions, &variables[0]);
-    for (int k = 0, turn = 0; k < list->count; k += GROUP, turn ^= 1) {
+    find_central_variables(block, dense, list->positions, &variables[0]);
+    for (int k = 0, turn = 0; k < list->count; k += group, turn ^= 1) {
         const uint16_t *at = list->positions + k;
         const CentralVariables *v = &variables[turn];
-        if (k + GROUP < list->count)
-            find_central_variables(block, at + GROUP, &variables[turn ^ 1]);
+        if (k + group < list->count)
+            find_central_variables(block, dense, at + group, &variables[turn ^ 1]);
         Vector u[CHAINS], in_e[CHAINS];
         for (int c = 0; c < CHAINS; c++) u[c] = broadcast(0);
         UNROLL for (int j = order / 2; j >= 0; j--) {
@@ -247,7 +259,8 @@ INLINE void central_series(const Routes *routes, const int order, const Block *b
         }
         for (int c = 0; c < CHAINS; c++) {
             Vector top = multiply_add(v->w[c], add(u[c], broadcast(routes->z)), v->a[c]);
-            scatter(out, at + c * LANES, divide(top, v->total[c]));
+            if (dense) store(out + at[c], divide(top, v->total[c]));
+            else scatter(out, at + c * LANES, divide(top, v->total[c]));
         }
     }
 }
@@ -258,20 +271,20 @@ static void central_tier(const Routes *routes, int tier, const Block *block, Pos
     if (!list->count) return;
     pad(list);
     switch (routes->tier_order[tier]) {
-    case 8: central_series(routes, 8, block, list, out); break;
-    case 10: central_series(routes, 10, block, list, out); break;
-    case 12: central_series(routes, 12, block, list, out); break;
-    case 14: central_series(routes, 14, block, list, out); break;
-    case 16: central_series(routes, 16, block, list, out); break;
-    case 18: central_series(routes, 18, block, list, out); break;
-    case 20: central_series(routes, 20, block, list, out); break;
-    default: central_series(routes, routes->tier_order[tier], block, list, out);
+    case 8: central_series(routes, 8, 0, block, list, out); break;
+    case 10: central_series(routes, 10, 0, block, list, out); break;
+    case 12: central_series(routes, 12, 0, block, list, out); break;
+    case 14: central_series(routes, 14, 0, block, list, out); break;
+    case 16: central_series(routes, 16, 0, block, list, out); break;
+    case 18: central_series(routes, 18, 0, block, list, out); break;
+    case 20: central_series(routes, 20, 0, block, list, out); break;
+    default: central_series(routes, routes->tier_order[tier], 0, block, list, out);
     }
 }
 
 typedef struct {
     /* n is NaN where the series does not apply, and the side is negative for few successes. */
-    double n[PADDED], v[PADDED], side[PADDED];
+    ALIGNED double n[PADDED], v[PADDED], side[PADDED];
     int64_t rows[PADDED];
 } EdgeVariables;
 
@@ -338,8 +351,13 @@ static void evaluate_block(const Routes *routes, Block *block, double *out) {
     else
         found = input == INTEGER_COUNTS ? classify(block, INTEGER_COUNTS, 0, &sorted)
                                         : classify(block, REAL_COUNTS, 0, &sorted);
+    sorted.dense.count = 0;
     if (found.uses_table) look_up(block, &sorted, out);
-    else skip_table(&sorted, block->count, out);
+    else skip_table(routes, &sorted, block->count, out);
+    if (sorted.dense.count) {
+        pad(&sorted.dense);
+        central_series(routes, DENSE_ORDER, 1, block, &sorted.dense, out);
+    }
     if (found.has_fractions) sort_by_series(routes, 1, block, &sorted);
     else sort_by_series(routes, 0, block, &sorted);
     for (int tier = 0; tier < CENTRAL_TIERS; tier++)

@@ -32,7 +32,7 @@ INLINE void put(Wides *to, int k, Wide value) { to->hi[k] = value.hi, to->lo[k] 
 typedef struct {
     int count;
     int source[BATCH_SIZE];
-    double a[BATCH_SIZE], b[BATCH_SIZE], p[BATCH_SIZE], odds[BATCH_SIZE], remainder[BATCH_SIZE];
+    ALIGNED double a[BATCH_SIZE], b[BATCH_SIZE], p[BATCH_SIZE], odds[BATCH_SIZE], remainder[BATCH_SIZE];
     Wides x_scale, y_scale, constant; /* R / A, R / B and K */
     /* Found afresh in each round. */
     Wides x, y, fraction, log_x, log_y, log_rest;

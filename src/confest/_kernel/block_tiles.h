@@ -52,7 +52,7 @@ static void evaluate_tile(const Tile *tile, Bucket *bucket, int count) {
     const double *far = tile->mirrored ? bucket->a : bucket->b;
     const Wide log_tail = pair(tile->log_tail_hi, tile->log_tail_lo);
     const double level = tile->level, open_from = tile->open_from;
-    double s[BUCKET_SIZE], t[BUCKET_SIZE], values[BUCKET_SIZE];
+    ALIGNED double s[BUCKET_SIZE], t[BUCKET_SIZE], values[BUCKET_SIZE];
     for (int k = 0; k < padded; k += LANES) {
         store(s + k, octave_variable(load(near + k)));
         Vector shape = load(far + k);

@@ -21,7 +21,7 @@ INLINE double unit_quantile(Wide exponent, double b) {
 static void evaluate_units(const double *logs, Bucket *bucket, int count) {
     const int padded = padded_count(bucket, count);
     const Wide log_p = pair(logs[0], logs[1]), log_q = pair(logs[2], logs[3]);
-    double values[BUCKET_SIZE], lows[BUCKET_SIZE];
+    ALIGNED double values[BUCKET_SIZE], lows[BUCKET_SIZE];
     for (int k = 0; k < padded; k++) {
         double b = bucket->b[k];
         Wide log_tail = pair(b == 1 ? log_p.hi : log_q.hi, b == 1 ? log_p.lo : log_q.lo);

@@ -1,6 +1,9 @@
 /* Hints that the hot loops need from the compiler. */
 #pragma once
 
+/* A vector that straddles two cache lines costs two accesses. */
+#define ALIGNED _Alignas(64)
+
 #if defined(_MSC_VER) && !defined(__clang__)
 #pragma fp_contract(off) /* fusing would break double-double arithmetic */
 #define INLINE static __forceinline
