@@ -38,6 +38,7 @@ nav:
       - input-files.md
   - Reference:
       - api.md
+      - compiled-code.md
       - limits.md
       - formats.md
       - migrating.md
