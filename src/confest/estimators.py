@@ -9,7 +9,7 @@ rules of `confest.lower_bound`. An ``alpha`` of 0.1 or less is warned of once, w
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol, overload, runtime_checkable
+from typing import Any, ClassVar, Literal, Protocol, overload, runtime_checkable
 
 import numpy as np
 
@@ -146,8 +146,10 @@ class UpperBound(_CredibleBound):
 class _Formula(_BuiltIn):
     """An estimator written for plain arrays, which gets the input rules of the bounds here."""
 
+    _IN_PIECES: ClassVar[bool] = True
+
     def _score(self, n: Any, x: Any, invalid: Invalid) -> Any:
-        return apply(self._evaluate, n, x, invalid=invalid)
+        return apply(self._evaluate, n, x, invalid=invalid, in_pieces=self._IN_PIECES)
 
     @abstractmethod
     def _evaluate(self, n: Floats, x: Floats) -> Floats:
@@ -261,6 +263,8 @@ class ClopperPearson(_ClassicalBound):
     array([0.   , 0.631])
     """
 
+    _IN_PIECES: ClassVar[bool] = False  # the kernel shares only long arrays among threads
+
     def _evaluate(self, n: Floats, x: Floats) -> Floats:
         # A shape of 0 is a point mass at the edge; 1 stands in for it until it is overwritten.
         if self.side == "lower":
@@ -298,9 +302,13 @@ class Wilson(_ClassicalBound):
             # The bounds are the roots of (n + z²)p² - (2x + z²)p + x²/n. The smaller one comes
             # from their product, which avoids the cancellation in the textbook formula.
             larger = x + z * z / 2 + abs(z) * np.sqrt(rate * (n - x) + z * z / 4)
-            bound = np.minimum(larger / (n + z * z), 1) if z > 0 else rate * (x / larger)
-        bound = np.where(x == n, 1.0, bound) if z > 0 else np.where(x == 0, 0.0, bound)
-        return np.where(n == 0, float(self.side == "upper"), bound)
+            bound: Floats = larger / (n + z * z) if z > 0 else rate * (x / larger)
+        if z > 0:
+            bound[(bound > 1) | (x == n)] = 1
+        elif z == 0:
+            bound[x == 0] = 0
+        bound[n == 0] = self.side == "upper"
+        return bound
 
 
 @dataclass(frozen=True)
@@ -323,9 +331,14 @@ class Wald(_ClassicalBound):
     """
 
     def _evaluate(self, n: Floats, x: Floats) -> Floats:
+        z = self._standard_errors()
         with np.errstate(invalid="ignore"):
             rate = x / n
-            error = np.sqrt(rate * ((n - x) / n)) / np.sqrt(n)
+            bound: Floats = n - x  # built in place, first as the standard error
+            bound *= rate
+            np.sqrt(bound, out=bound)
+            bound /= n
             # At alpha = 1 an error of 0 would be multiplied by infinity.
-            margin = np.where(error == 0, 0.0, self._standard_errors() * error)
-        return np.clip(rate + margin, 0, 1)
+            np.multiply(bound, z, out=bound, where=math.isfinite(z) or bound != 0)
+        bound += rate
+        return bound.clip(0.0, 1.0, out=bound)

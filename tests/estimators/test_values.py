@@ -120,3 +120,15 @@ def test_min_support_given_as_a_share_is_warned_of():
     assert [warning.filename for warning in caught] == [__file__]
     np.testing.assert_array_equal(estimator(4, [0, 1]), [np.nan, 0.25])
     assert confest.MLE(1 / 49 * 49)(4, 1) == 0.25
+
+
+@pytest.mark.parametrize("estimator", [confest.Wilson(), confest.Wald(), confest.MLE()], ids=repr)
+def test_a_long_table_is_scored_as_its_rows_are(estimator):
+    rng = np.random.default_rng(0)
+    n = np.asfortranarray(rng.integers(0, 50, (70, 1000)))
+    x = rng.binomial(n, 0.3).astype(np.float32)
+    x[20, 3], x[60, 5] = np.nan, 99
+    by_row = [estimator(*row, invalid="nan") for row in zip(n, x, strict=True)]
+    np.testing.assert_array_equal(estimator(n, x, invalid="nan"), by_row)
+    with pytest.raises(ValueError, match=r"position \(60, 5\)"):
+        estimator(n, x)

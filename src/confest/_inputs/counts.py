@@ -1,6 +1,6 @@
-"""What a count and a pair of counts may be, and the errors that say so."""
+"""What a count, a pair of counts and its row's prior may be, and the errors that say so."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,11 +17,16 @@ class InvalidCountsError(ValueError):
     position: tuple[int, ...]  # for callers that know its label
 
 
-def is_invalid(n: NDArray[Any], x: NDArray[Any]) -> NDArray[np.bool_]:
-    """Which pairs are impossible. A pair with a missing count is missing, not invalid."""
+def is_invalid(n: NDArray[Any], x: NDArray[Any], *prior: NDArray[Any]) -> NDArray[np.bool_]:
+    """Which rows are impossible. One with a missing count or shape is missing, not invalid."""
     # A Python integer would be cast to the array's type, in which it may not fit.
     found: NDArray[np.bool_] = (x > n) | (x < 0) | (n > np.int64(MOST_TRIALS))
-    return found & (n == n) & (x == x) if found.any() else found
+    for shape in prior:
+        found = found | (shape <= 0) | np.isinf(shape)
+    if found.any():
+        for values in n, x, *prior:
+            found = found & (values == values)
+    return found
 
 
 def first_non_count(values: Floats) -> int | None:
@@ -35,29 +40,45 @@ def first_non_count(values: Floats) -> int | None:
 
 
 def check_counts(
-    n: NDArray[Any], x: NDArray[Any], where: Any = True, way_out: str = ASK_FOR_NAN
+    n: NDArray[Any],
+    x: NDArray[Any],
+    where: Any = True,
+    way_out: str = ASK_FOR_NAN,
+    prior: Sequence[NDArray[Any]] = (),
 ) -> None:
-    """Raise an error that names the first invalid pair, if there is one."""
+    """Raise an error that names the first invalid row, if there is one."""
     start = 0
-    for trials, successes, selected in _chunks(n, x, where):
-        found = is_invalid(trials, successes)
+    for selected, *columns in in_chunks(where, n, x, *prior):
+        found = is_invalid(*columns)
         if found.any() and (found := found & selected).any():
             at = int(found.argmax())
-            shape = np.broadcast(n, x, where).shape
+            shape = np.broadcast(n, x, where, *prior).shape
             position = tuple(map(int, np.unravel_index(start + at, shape)))
-            swapped = not any((is_invalid(b, a) & w).any() for a, b, w in _chunks(n, x, where))
-            error = InvalidCountsError(
-                _describe(trials[at], successes[at], position, swapped, way_out)
-            )
+            trials, successes, *shapes = (column[at] for column in columns)
+            if is_invalid(trials, successes):
+                swaps = (is_invalid(b, a) & w for a, b, w in in_chunks(n, x, where))
+                swapped = not any(swap.any() for swap in swaps)
+                message = _describe(trials, successes, position, swapped, way_out)
+            else:
+                message = (
+                    f"invalid prior{_place(position)}: a = {shapes[0]}, b = {shapes[1]}; "
+                    f"both shapes must be finite and above 0. Correct the prior, or {way_out}."
+                )
+            error = InvalidCountsError(message)
             error.position = position
             raise error
         start += len(found)
 
 
-def _chunks(*arrays: Any) -> Iterator[Any]:
+def in_chunks(*arrays: Any, size: int = _CHUNK) -> Iterator[Any]:
+    """Broadcast arrays, a flat piece of each at a time, in C order."""
     return np.nditer(
-        arrays, flags=["external_loop", "buffered", "zerosize_ok"], order="C", buffersize=_CHUNK
+        arrays, flags=["external_loop", "buffered", "zerosize_ok"], order="C", buffersize=size
     )
+
+
+def _place(position: tuple[int, ...]) -> str:
+    return f" at position {position[0] if len(position) == 1 else position}" if position else ""
 
 
 def _describe(n: Any, x: Any, position: tuple[int, ...], swapped: bool, way_out: str) -> str:
@@ -72,5 +93,4 @@ def _describe(n: Any, x: Any, position: tuple[int, ...], swapped: bool, way_out:
     remedy = f"Correct the counts, or {way_out}."
     if swapped:
         remedy = f"Are the arguments swapped? Trials come first, then successes: (n, x). {remedy}"
-    place = f" at position {position[0] if len(position) == 1 else position}" if position else ""
-    return f"invalid counts{place}: n = {n}, x = {x}; {cause}. {remedy}"
+    return f"invalid counts{_place(position)}: n = {n}, x = {x}; {cause}. {remedy}"
