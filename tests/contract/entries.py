@@ -1,11 +1,14 @@
 """Every public way in for counts, levels and priors. A new one is one more line here."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 import confest
 from confest import BetaPrior, MaximumLikelihoodSet, plot, pmf
+from confest._inputs.elementwise import apply_with_prior
 from tests.contract.columns import as_table, in_memory
 
 ESTIMATORS = [
@@ -36,6 +39,10 @@ def ranked(table):
     return in_memory(confest.rank(table, "n", "x")["score"])
 
 
+def posterior_mean(n, x, a, b):
+    return (x + a) / (n + a + b)
+
+
 def flat(result):
     return np.ravel(list(result.values()) if isinstance(result, dict) else result)
 
@@ -46,6 +53,14 @@ ELEMENTWISE = {
     "upper_bound": confest.upper_bound,
     "interval": lambda n, x, **options: confest.interval(n, x, prior=(2, 3), **options)[1],
     **{repr(estimator): estimator for estimator in ESTIMATORS},
+}
+# Called as (n, x, prior=(a, b), invalid=...), where each row may have its own shapes.
+ROW_PRIORS = {
+    "lower_bound": confest.lower_bound,
+    "upper_bound": confest.upper_bound,
+    "interval": lambda n, x, **options: confest.interval(n, x, **options)[1],
+    "apply_with_prior": partial(apply_with_prior, posterior_mean),
+    "apply_with_prior in pieces": partial(apply_with_prior, posterior_mean, in_pieces=True),
 }
 # Called as (n, x), for numbers that describe all the pairs but the missing ones.
 SUMMARIES = {

@@ -46,6 +46,13 @@ def results(
     assert_type(interval(10, 3), tuple[np.float64, np.float64])
     assert_type(interval(array, array, out=(out, out)), tuple[Floats, Floats])
     assert_type(interval(column, column), tuple[pl.Series, pl.Series])
+    assert_type(lower_bound(10, 3, prior=(out, 2)), Floats)
+    assert_type(lower_bound(10, 3, prior=([1, 2], [3, 4])), Floats)
+    assert_type(lower_bound(10, 3, prior=(series, 2)), Any)
+    assert_type(upper_bound(array, array, 0.9, prior=(1, column)), Any)
+    assert_type(lower_bound(series, series, prior=(series, series)), "pd.Series[float]")
+    assert_type(interval(10, 3, prior=(array, array)), tuple[Floats, Floats])
+    assert_type(interval(10, 3, prior=(lazy, lazy)), tuple[Any, Any])
     lower_bound(anything, anything)
 
     estimator: confest.Estimator = confest.Wilson()

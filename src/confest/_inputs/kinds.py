@@ -51,6 +51,7 @@ class Column(Protocol):
 
 Scalar: TypeAlias = float | Decimal | Fraction | np.integer[Any] | np.floating[Any] | np.bool_
 Container: TypeAlias = XarrayOrDask | _PolarsColumn | Column
+ContainerPrior: TypeAlias = tuple[Container, Any] | tuple[Any, Container]
 # What can hold only one distribution. An array's type does not tell a row from a table.
 OneRow: TypeAlias = Mapping[Any, Any] | Sequence[Scalar]
 FloatSeries: TypeAlias = "pd.Series[float]"

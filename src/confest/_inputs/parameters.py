@@ -83,10 +83,16 @@ def _require_fraction(alpha: float) -> None:
         )
 
 
-def check_alphas(alphas: NDArray[Any]) -> None:
-    """An array of confidence levels, of which some may be missing."""
-    for extreme in np.fmin, np.fmax:
-        _require_fraction(float(extreme.reduce(alphas, axis=None, dtype=np.float64, initial=0.5)))
+def check_alphas(alphas: NDArray[Any]) -> bool:
+    """Check an array of confidence levels, and say whether those that are not missing differ."""
+    least, most = (
+        float(extreme.reduce(alphas, axis=None, dtype=np.float64, initial=np.nan))
+        for extreme in (np.fmin, np.fmax)
+    )
+    if not math.isnan(least):
+        _require_fraction(least)
+        _require_fraction(most)
+    return least < most
 
 
 def checked_prior(prior: Any) -> tuple[float, float]:
