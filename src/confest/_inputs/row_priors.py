@@ -36,7 +36,8 @@ def two_parts(prior: Any) -> tuple[Any, Any]:
 
     With two rows, such pairs would unpack without complaint, and the wrong way round.
     """
-    if not isinstance(prior, tuple) and len(shape := getattr(prior, "shape", ())) > 1:
+    shape: Any = getattr(prior, "shape", ())
+    if len(shape) > 1:
         stacked = isinstance(prior, np.ndarray) and shape[0] == 2 and shape[-1] != 2
         if not stacked:
             raise ValueError(f"prior is a table of shape {shape}; {_REMEDY_FOR_TABLE}")
