@@ -1,3 +1,4 @@
+# cython: boundscheck=False
 """An outside extension, which knows confest only through its installed `cython_api.pxd`."""
 
 from confest cimport cython_api as api
