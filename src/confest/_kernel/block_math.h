@@ -26,11 +26,14 @@ INLINE Exponential exponential(Wide t) {
     return result;
 }
 
-/* Within 0.7 ulp. */
-INLINE double value_of(Exponential e) {
+/* The high part is within 0.7 ulp. */
+INLINE Wide wide_value_of(Exponential e) {
     Wide sum = normalised(1, e.rest.hi);
-    return (sum.hi + (sum.lo + e.rest.lo)) * e.raised_power * 0x1p-100;
+    sum = normalised(sum.hi, sum.lo + e.rest.lo);
+    return pair(sum.hi * e.raised_power * 0x1p-100, sum.lo * e.raised_power * 0x1p-100);
 }
+
+INLINE double value_of(Exponential e) { return wide_value_of(e).hi; }
 
 /* 1 - exp t, for -700 < t <= 0, within 0.9 ulp. */
 INLINE double complement_of(Exponential e) {
@@ -44,6 +47,12 @@ INLINE Wide quotient(Wide top, double bottom) {
     double inverse = 1 / bottom, hi = top.hi * inverse;
     Wide back = exact_product(hi, bottom);
     return pair(hi, ((top.hi - back.hi) - back.lo + top.lo) * inverse);
+}
+
+/* A probability beside its complement. Only the smaller of the two doubles is exact. */
+INLINE Wide exact_tail(double tail, double other) {
+    Wide rest = normalised(1, -other);
+    return pair(tail <= other ? tail : rest.hi, tail <= other ? 0 : rest.lo);
 }
 
 /* Within 2e-7, for |t| < 700. */

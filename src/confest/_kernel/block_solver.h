@@ -10,6 +10,7 @@
 #pragma once
 #include "block.h"
 #include "block_math.h"
+#include "block_small.h"
 #include "steps.h"
 
 /* From here on the central series is cheaper. */
@@ -17,6 +18,7 @@
 /* These keep the logarithms exact, and K and x far from underflow. */
 #define BATCH_LARGE_BITS 40
 #define BATCH_LEAST_SHAPE 0.1
+#define BATCH_LEAST_FAR_SHAPE 1e-9
 #define BATCH_LEAST_TAIL 1e-20
 
 enum { MOST_ROUNDS = 6, MOST_TERMS = 160, FRACTION_LANES = 16 };
@@ -48,9 +50,10 @@ static void admit(Problems *problems, Batch *s) {
         double smaller = smaller_of(shapes[0], shapes[1]), larger = larger_of(shapes[0], shapes[1]);
         s->source[open] = k;
         s->a[open] = shapes[p > q], s->b[open] = shapes[p <= q], s->p[open] = smaller_of(p, q);
-        problems->quantile[k] = NAN;
         int is_exactly_half = (p == q) & (smaller == larger);
-        open += (smaller > BATCH_LEAST_SHAPE) & (smaller < BATCH_SMALL_BELOW) & !is_exactly_half &
+        int is_unsolved = problems->quantile[k] != problems->quantile[k];
+        open += (s->a[open] > BATCH_LEAST_SHAPE) & (s->b[open] > BATCH_LEAST_FAR_SHAPE) &
+                (smaller < BATCH_SMALL_BELOW) & is_unsolved & !is_exactly_half &
                 (larger < (double)(INT64_C(1) << BATCH_LARGE_BITS)) & (s->p[open] > BATCH_LEAST_TAIL);
     }
     s->count = open;
@@ -203,6 +206,7 @@ static void take_steps(Batch *s, Problems *problems) {
 
 static void solve_batch(Problems *problems) {
     Batch batch;
+    solve_small(problems);
     admit(problems, &batch);
     find_constants(&batch);
     guess_odds(&batch);

@@ -38,9 +38,7 @@ static void solve_units(Problems *s) {
     const int count = s->count;
     for (int k = 0; k < count; k++) {
         double tail = s->b[k] == 1 ? s->p[k] : s->q[k], other = s->b[k] == 1 ? s->q[k] : s->p[k];
-        /* Only the smaller of the two is exact. */
-        Wide rest = normalised(1, -other);
-        Wide log_tail = precise_log(pair(tail <= other ? tail : rest.hi, tail <= other ? 0 : rest.lo));
+        Wide log_tail = precise_log(exact_tail(tail, other));
         values[k] = log_tail.hi, lows[k] = log_tail.lo;
     }
     for (int k = 0; k < count; k++) {

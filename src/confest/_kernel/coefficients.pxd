@@ -4,8 +4,6 @@ cdef extern from "coefficients.h" nogil:
     enum:
         LOG_STEPS
         STIRLING_SERIES_TERMS
-        LOG_GAMMA_TERMS
-        LOG_GAMMA_WIDE_TERMS
         CENTRAL_MAX_ORDER
         CENTRAL_Z_OFFSET
         EDGE_ORDERS
@@ -14,8 +12,6 @@ cdef extern from "coefficients.h" nogil:
         TILE_NODES
     const double LOG_TABLE[]
     const double STIRLING_SERIES[]
-    const double LOG_GAMMA_FIT[]
-    const double LOG_GAMMA_LOWS[]
     const double CENTRAL_REACH[]
     const double CENTRAL_SERIES[]
     const double EDGE_SERIES[]

@@ -3,10 +3,6 @@
 from confest._kernel.coefficients cimport (
     HALF_LOG_2PI_HI,
     HALF_LOG_2PI_LO,
-    LOG_GAMMA_FIT,
-    LOG_GAMMA_LOWS,
-    LOG_GAMMA_TERMS,
-    LOG_GAMMA_WIDE_TERMS,
     STIRLING_SERIES,
     STIRLING_SERIES_TERMS,
 )
@@ -17,14 +13,13 @@ from confest._kernel.doubledouble cimport (
     exact_sum,
     multiply,
     pair,
-    polynomial,
     scale,
     subtract,
     wide,
     wide_log,
     wide_log1p,
 )
-from confest._kernel.steps cimport fitted_remainder
+from confest._kernel.steps cimport fitted_remainder, log_gamma_above_one
 
 
 cdef enum:
@@ -65,16 +60,6 @@ cdef inline double remainder_drop(double z, double step) noexcept nogil:
         quotient = u * u * quotient + v_power * (u + v)
         v_power *= v * v
     return total * step * u * v
-
-
-cdef inline Wide log_gamma_above_one(double c) noexcept nogil:
-    """log Gamma(1 + c) for c in [0, 1], with the last steps of Horner's rule in double-double."""
-    cdef Wide offset = exact_sum(c, -0.5)
-    cdef int first = LOG_GAMMA_TERMS - LOG_GAMMA_WIDE_TERMS, k
-    cdef Wide value = wide(polynomial(LOG_GAMMA_FIT, first, offset.hi))
-    for k in range(LOG_GAMMA_WIDE_TERMS):
-        value = add(multiply(value, offset), pair(LOG_GAMMA_FIT[first + k], LOG_GAMMA_LOWS[k]))
-    return scale(value, c)
 
 
 cdef inline Wide log_scaled_beta(double small, double other) noexcept nogil:

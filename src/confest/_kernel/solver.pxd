@@ -25,6 +25,7 @@ from confest._kernel.log_beta cimport log_beta, log_scaled_beta
 from confest._kernel.normal cimport deviate
 from confest._kernel.steps cimport (
     LAST_STEP,
+    POWER_LAW_LIMIT,
     REFINABLE_STEP,
     change_in_x,
     corrected_power_law,
@@ -38,14 +39,12 @@ from confest._kernel.steps cimport (
 cdef enum:
     DEAREST_ORDER = 18  # past this, the central series costs more than solving
     STARTING_ORDER = 6
-    LOGIT_RANGE = 200  # the two limits below leave every other root inside this bracket
+    LOGIT_RANGE = 200  # the gamma and power-law limits leave every other root inside this bracket
     MOST_STEPS = 200  # never reached: each step halves the bracket or the step before last
 
 cdef extern from * nogil:
     # Beside a shape this large, the other follows a gamma distribution to every digit.
     const double GAMMA_LIMIT "0x1p200"
-    # Where (a + b + 1) x is below this, I_x is x^a / (a B) to every digit.
-    const double POWER_LAW_LIMIT "0x1p-60"
 
 
 cdef inline Point from_x(Wide x) noexcept nogil:

@@ -9,6 +9,8 @@
 #define LAST_STEP 1.5e-3
 /* Below this many, the series of `refined_step` improves on Newton's step. */
 #define REFINABLE_STEP 0.7
+/* Where (a + b + 1) x is below this, I_x is x^a / (a B) to every digit. */
+#define POWER_LAW_LIMIT 0x1p-60
 /* A term that is this small a part of its sum ends it. */
 #define NEGLIGIBLE 0x1p-56
 
@@ -21,6 +23,15 @@ INLINE double rough_deviate(double log_tail) {
 /* log Gamma(z) - (z - 1/2) log z + z - log(2 pi) / 2, given 1 / z <= 1. */
 INLINE double fitted_remainder(double inverse) {
     return inverse * polynomial(STIRLING_FIT, STIRLING_TERMS, inverse - 0.5);
+}
+
+/* log Gamma(1 + c) for c in [0, 1], with the last steps of Horner's rule in double-double. */
+INLINE Wide log_gamma_above_one(double c) {
+    enum { FIRST = LOG_GAMMA_TERMS - LOG_GAMMA_WIDE_TERMS };
+    Wide offset = exact_sum(c, -0.5), value = wide(polynomial(LOG_GAMMA_FIT, FIRST, offset.hi));
+    UNROLL for (int k = 0; k < LOG_GAMMA_WIDE_TERMS; k++)
+        value = wide_add(wide_multiply(value, offset), pair(LOG_GAMMA_FIT[FIRST + k], LOG_GAMMA_LOWS[k]));
+    return wide_scale(value, c);
 }
 
 /* Whether the root is near power_x, that of the power law x^a / (a B) = p, and a guess if so. */
