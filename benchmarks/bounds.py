@@ -1,4 +1,4 @@
-"""The bounds beside SciPy, in one run: python -m benchmarks.bounds (about two minutes)."""
+"""The bounds beside SciPy, in one run: python -m benchmarks.bounds (about three minutes)."""
 
 import os
 import subprocess
@@ -10,14 +10,14 @@ from itertools import count
 
 import numpy as np
 from scipy import sparse
-from scipy.special import betaincinv
+from scipy.special import betaincinv, ndtri
 
 import confest
 from benchmarks.harness import best_seconds, data_file, peak_megabytes, print_table
-from benchmarks.workloads import WORKLOADS, Counts, workload
+from benchmarks.workloads import WORKLOADS, Counts, row_priors, weighted, workload
 
 PRIOR = (0.17, 1.06)
-PEER_SAMPLE = 200_000  # SciPy's time for a pair does not depend on the length of the array
+PEER_SAMPLE = 50_000  # SciPy's time for a pair does not depend on the length of the array
 unused_alphas = (0.99 + k * 1e-9 for k in count(1))
 
 
@@ -30,14 +30,25 @@ def each(job: Callable[[], object], size: int, repeats: int) -> float:
     return best_seconds(job, repeats) / size * 1e9
 
 
-def ours(n: Counts, x: Counts, alpha: object = 0.99, prior: tuple[float, float] = (1, 1)) -> float:
-    return each(lambda: confest.lower_bound(n, x, alpha, prior=prior), len(n), 15)
+def ours(n: Counts, x: Counts, alpha: object = 0.99, prior: tuple = (1, 1)) -> float:
+    repeats = 25 if np.isscalar(alpha) else 5
+    return each(lambda: confest.lower_bound(n, x, alpha, prior=prior), len(n), repeats)
 
 
-def scipy(n: Counts, x: Counts, alpha: object = 0.99, prior: tuple[float, float] = (1, 1)) -> float:
-    n, x = n[:PEER_SAMPLE], x[:PEER_SAMPLE]
-    a, b, p = x + float(prior[0]), n - x + float(prior[1]), np.resize(1 - np.array(alpha), len(n))
-    return each(lambda: betaincinv(a, b, p), len(n), 2)
+def first_call(n: Counts, x: Counts, prior: tuple = (1, 1)) -> float:
+    return each(lambda: confest.lower_bound(n, x, next(unused_alphas), prior=prior), len(n), 5)
+
+
+def scipy(n: Counts, x: Counts, alpha: object = 0.99, prior: tuple = (1, 1)) -> float:
+    shapes = np.broadcast_arrays(x + 0.0 + prior[0], n - x + 0.0 + prior[1], 1 - np.array(alpha))
+    a, b, p = (values[:PEER_SAMPLE].copy() for values in shapes)
+    return each(lambda: betaincinv(a, b, p), len(a), 3)
+
+
+def wilson(n: Counts, x: Counts) -> object:
+    """The approximation that people use for speed, as they write it."""
+    z = ndtri(0.99)
+    return (x + z * z / 2 - z * np.sqrt(x * (n - x) / n + z * z / 4)) / (n + z * z)
 
 
 def unique_then_scipy(n: Counts, x: Counts) -> object:
@@ -54,10 +65,11 @@ def in_new_process(code: str, **environment: str) -> float:
 
 def compare(name: str) -> dict[str, str]:
     n, x = workload(name)
-    rng = np.random.default_rng(1)
-    weights, alphas = rng.uniform(0.5, 1.5, len(n)), rng.uniform(0.9, 0.999, len(n))
+    alphas = np.random.default_rng(1).uniform(0.9, 0.999, len(n))
+    priors, fractions = row_priors(name), weighted(name)
     peer, warm, ratio = scipy(n, x), ours(n, x), each(lambda: x / n, len(n), 15)
-    cold = each(lambda: confest.lower_bound(n, x, next(unused_alphas)), len(n), 3)
+    row_peer, row_warm = scipy(n, x, 0.99, priors), ours(n, x, 0.99, priors)
+    weighted_peer, weighted_warm = scipy(*fractions), ours(*fractions)
     baseline = in_new_process(
         f"print(ours(*workload({name!r})))", CONFEST_SIMD="baseline", CONFEST_NUM_THREADS="1"
     )
@@ -74,14 +86,22 @@ def compare(name: str) -> dict[str, str]:
         "SciPy, ns a pair": f"{peer:.0f}",
         "confest, ns a pair": f"{warm:.1f}",
         "`x / n`, ns a pair": f"{ratio:.1f}",
-        "**Faster than SciPy**": f"**{peer / warm:.0f}x**",
+        "**One prior, whole counts**": f"**{peer / warm:.0f}x**",
+        "... first call at a new alpha": times(peer / first_call(n, x)),
         "... at alpha 0.95": faster(n, x, 0.95),
         "... at alpha 0.999": faster(n, x, 0.999),
         f"... with prior {PRIOR}": faster(n, x, 0.99, PRIOR),
-        "... first call at a new alpha": f"{peer / cold:.0f}x",
-        "... on the baseline path": f"{peer / baseline:.0f}x",
-        "... with fractional counts": faster(n * weights, x * weights),
-        "... with an alpha for each pair": faster(n, x, alphas),
+        "... on the baseline path": times(peer / baseline),
+        "**A prior for each row**": f"**{times(row_peer / row_warm)}**",
+        "... ns a pair": f"{row_warm:.1f}",
+        "... first call": times(row_peer / first_call(n, x, priors)),
+        "**Weighted counts**": f"**{times(weighted_peer / weighted_warm)}**",
+        "... ns a weighted pair": f"{weighted_warm:.1f}",
+        "... first weighted call": times(weighted_peer / first_call(*fractions)),
+        "An alpha for each pair": faster(n, x, alphas),
+        "Faster than Wilson's formula in NumPy": times(
+            each(lambda: wilson(n, x), len(n), 9) / warm
+        ),
         "Faster than `np.unique`, then SciPy": (
             f"{each(lambda: unique_then_scipy(n, x), len(n), 1) / warm:.0f}x"
         ),
@@ -107,11 +127,26 @@ def scaling() -> Iterator[list[str]]:
         ]
 
 
+def small_calls() -> Iterator[list[str]]:
+    """What filling a plan costs, where there are few pairs to pay for it."""
+    for size in 10, 10_000:
+        n, x = workload("mid", size)
+        cases = {
+            "Whole counts": (n, x, (1, 1)),
+            "A prior for each row": (n, x, row_priors("mid", size)),
+            "Weighted counts": (*weighted("mid", size), (1, 1)),
+        }
+        for name, (n, x, prior) in cases.items():
+            costs = first_call(n, x, prior), ours(n, x, 0.99, prior), scipy(n, x, 0.99, prior)
+            yield [name, f"{size:,}", *(f"{cost * size / 1000:,.0f}" for cost in costs)]
+
+
 def extra_megabytes() -> float:
-    """Peak memory beyond inputs and output, for a hundred million pairs. Linux only."""
-    n, x = (np.tile(counts, 10**4) for counts in workload("mid", 10**4))
+    """Peak memory beyond inputs and output, for 1e8 pairs with a prior each. Linux only."""
+    columns = *workload("mid", 10**4), *row_priors("mid", 10**4)
+    n, x, a, b = (np.tile(column, 10**4) for column in columns)
     before = peak_megabytes()
-    out = confest.lower_bound(n, x)
+    out = confest.lower_bound(n, x, prior=(a, b))
     return peak_megabytes() - before - out.nbytes / 1e6
 
 
@@ -131,7 +166,7 @@ def real_counts() -> Iterator[tuple[str, Counts, Counts]]:
 def on_real_counts(name: str, n: Counts, x: Counts) -> list[str]:
     a, b = x + 1.0, n - x + 1.0
     peer, warm = each(lambda: betaincinv(a, b, 0.01), len(n), 1), ours(n, x)
-    cold = each(lambda: confest.lower_bound(n, x, next(unused_alphas)), len(n), 3)
+    cold = first_call(n, x)
     shortcut = each(lambda: unique_then_scipy(n, x), len(n), 2)
     ratios = peer / warm, peer / cold, shortcut / warm
     return [name, f"{len(n):,}", f"{warm:.1f}", *(f"{ratio:.0f}x" for ratio in ratios)]
@@ -146,6 +181,7 @@ def main() -> None:
     results = [compare(name) for name in WORKLOADS]
     print_table(["", *WORKLOADS], ([row, *(r[row] for r in results)] for row in results[0]))
     print_table(["Pairs", "ns a pair", "Faster than SciPy", "Slower than `x / n`"], scaling())
+    print_table(["Microseconds", "Pairs", "First call", "Later calls", "SciPy"], small_calls())
     print_table(
         ["Counts", "Pairs", "ns a pair", "Faster than SciPy", "First call", "Than `np.unique`"],
         (on_real_counts(*counts) for counts in real_counts()),

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 import confest
-from benchmarks.workloads import WORKLOADS, workload
+from benchmarks.workloads import WORKLOADS, row_priors, weighted, workload
 from confest import ufuncs
 
 
@@ -16,6 +16,7 @@ class Workloads:
     def setup(self, name):
         confest.set_num_threads(1)
         self.n, self.x = workload(name)
+        self.priors, self.weighted = row_priors(name), weighted(name)
         self.unused_alphas = (0.99 + step * 1e-9 for step in itertools.count(1))
         confest.lower_bound(self.n, self.x)
 
@@ -24,6 +25,12 @@ class Workloads:
 
     def time_with_prior(self, name):
         confest.lower_bound(self.n, self.x, prior=(0.5, 20))
+
+    def time_with_row_priors(self, name):
+        confest.lower_bound(self.n, self.x, prior=self.priors)
+
+    def time_weighted(self, name):
+        confest.lower_bound(*self.weighted)
 
     def time_cold_call(self, name):
         """A new alpha has no table yet."""

@@ -254,7 +254,7 @@ cdef int run_here(
     bint shapes,
     bint upper_tail,
 ) noexcept nogil:
-    """Contiguous arrays in the calling thread, by the ufuncs' routes. Returns 1 if any is invalid."""
+    """Contiguous arrays, in the calling thread. Returns 1 if any element is invalid."""
     cdef Job job
     if count <= 0:
         return 0

@@ -26,6 +26,9 @@ enum {
     TILE_TERMS = (TILE_DEGREE + 1) * (TILE_DEGREE + 2) / 2
 };
 
+/* The batched code's logarithm needs a normal number, and its products must not underflow. */
+#define LEAST_BATCHED_TAIL 1e-290
+
 /* Each tier of the central series takes the lowest even order that serves this smaller shape. */
 static const double TIER_SHAPES[CENTRAL_TIERS] = {64, 256, 2048};
 

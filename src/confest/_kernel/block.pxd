@@ -16,6 +16,7 @@ cdef extern from "block.h" nogil:
         BUCKET_SIZE
         TILE_TERMS
 
+    const double LEAST_BATCHED_TAIL
     const double TIER_SHAPES[]
 
     ctypedef enum InputKind:

@@ -122,7 +122,7 @@ INLINE Findings classify(Block *block, const InputKind input, const int by_count
             if (!by_counts) barred = or_bits(barred, unless_at_most(tiny, minimum(prior_a, prior_b)));
             a = add(successes, prior_a), b = add(failures, prior_b);
         }
-        barred = or_bits(barred, unless_at_most(add(a, b), broadcast(TWO_TO_52 + 1)));
+        barred = or_bits(barred, unless_at_most(add(a, b), broadcast(TWO_TO_52)));
         Vector unlisted = barred;
         if (!by_counts) {
             Vector fraction = unless_both_whole(a, b);

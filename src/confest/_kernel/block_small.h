@@ -11,10 +11,9 @@
 #include "block_math.h"
 #include "steps.h"
 
-/* These keep every ratio of the shapes, and the tail, a normal number. */
+/* These keep every ratio of the shapes a normal number. */
 #define SMALL_LEAST 1e-150
 #define SMALL_MOST_OTHER 1e100
-#define SMALL_LEAST_TAIL 1e-290
 /* Beyond these the series is slow, or cancels. */
 #define SMALL_MOST_DISTANCE 0.75
 #define SMALL_MOST_PRODUCT 1.55
@@ -163,7 +162,7 @@ static void solve_small(Problems *problems) {
         problems->quantile[k] = NAN;
         if (smaller_of(a, b) >= 1) continue;
         if (smaller_of(a, b) < SMALL_LEAST || larger_of(a, b) > SMALL_MOST_OTHER) continue;
-        if (smaller_of(p, q) < SMALL_LEAST_TAIL || (p == q && a == b)) continue;
+        if (smaller_of(p, q) < LEAST_BATCHED_TAIL || (p == q && a == b)) continue;
         /* If both shapes are small, about b / (a + b) of the probability is in the lower half. */
         int mirrored = b < 1 && (a >= 1 || p * a > q * b);
         double tail = mirrored ? q : p, other = mirrored ? p : q;

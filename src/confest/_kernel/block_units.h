@@ -1,6 +1,7 @@
 /* The closed forms for a shape of 1; compiled once for each instruction set.
  *
- * The quantile is p^(1/a) where b = 1, and 1 - q^(1/b) where a = 1. */
+ * The quantile is p^(1/a) where b = 1, and 1 - q^(1/b) where a = 1. Both p and q must be at least
+ * LEAST_BATCHED_TAIL. */
 #pragma once
 #include "block_math.h"
 #include "block_tiles.h"
@@ -32,7 +33,7 @@ static void evaluate_units(const double *logs, Bucket *bucket, int count) {
     for (int k = 0; k < count; k++) *bucket->destinations[k] = values[k];
 }
 
-/* With a probability for each element. Both tails must be at least UNIT_LEAST_TAIL. */
+/* With a probability for each element. */
 static void solve_units(Problems *s) {
     double *values = s->quantile, *lows = s->quantile_lo;
     const int count = s->count;

@@ -4,7 +4,7 @@ from libc.stdint cimport uint8_t, uint16_t, uint64_t
 from libc.stdlib cimport malloc
 from libc.string cimport memset
 
-from confest._kernel.block cimport BUCKET_SIZE, Block, Bucket, Tile
+from confest._kernel.block cimport BUCKET_SIZE, LEAST_BATCHED_TAIL, Block, Bucket, Tile
 from confest._kernel.doubledouble cimport from_bits, to_bits
 from confest._kernel.plan cimport Plan, serving_tile
 from confest._kernel.queue cimport Queue, enqueue
@@ -57,10 +57,12 @@ cdef inline void empty(Buckets* waiting, int number, Plan* plan, Queue* queue) n
     cdef Bucket* bucket = &waiting.buckets[number]
     cdef int count = waiting.counts[number], k
     waiting.counts[number] = 0
-    if number == UNITS:
+    if number == UNITS and min(plan.p, plan.q) >= LEAST_BATCHED_TAIL:
         queue.path.evaluate_units(<const double*>plan.logs, bucket, count)
         return
-    cdef const Tile* tile = serving_tile(plan, waiting.directory.tiles[number])
+    cdef const Tile* tile = NULL
+    if number != UNITS:
+        tile = serving_tile(plan, waiting.directory.tiles[number])
     if tile:
         queue.path.evaluate_tile(tile, bucket, count)
         return

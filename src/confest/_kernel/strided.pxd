@@ -7,6 +7,7 @@ from libc.stdlib cimport free
 from confest._kernel.block cimport (
     BLOCK_SIZE,
     INTEGER_COUNTS,
+    LEAST_BATCHED_TAIL,
     REAL_COUNTS,
     SHAPES,
     WIDEST_VECTOR,
@@ -29,10 +30,6 @@ from confest._kernel.job cimport (
 )
 from confest._kernel.plan cimport ensure_row, remember
 from confest._kernel.queue cimport Queue, enqueue, flush, open_queue
-
-
-cdef extern from * nogil:
-    const double UNIT_LEAST_TAIL "1e-290"  # the closed forms' logarithm needs normal numbers
 
 
 cdef struct Outcome:
@@ -229,7 +226,7 @@ cdef inline Outcome run_unplanned(const Job* job, Py_ssize_t start, Py_ssize_t s
         elif min(e.p, e.q) == 0:
             to[0] = e.p
         else:
-            is_unit = ((e.a == 1) | (e.b == 1)) & (min(e.p, e.q) >= UNIT_LEAST_TAIL)
+            is_unit = ((e.a == 1) | (e.b == 1)) & (min(e.p, e.q) >= LEAST_BATCHED_TAIL)
             enqueue(&queues[is_unit], e.a, e.b, e.p, e.q, to)
     flush(&queues[0])
     flush(&queues[1])
