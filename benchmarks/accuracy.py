@@ -34,6 +34,25 @@ def shapes(rng: np.random.Generator, p: float) -> Errors:
     return own, peer
 
 
+def small_shapes(rng: np.random.Generator, draws: int, alpha: float | np.ndarray) -> list[Errors]:
+    """Lower and upper bounds by turns, from calls on whole arrays."""
+    shapes = 2 ** rng.uniform(-4, [[7], [20]], (2, draws))
+    a, b = rng.permuted(shapes, axis=0)
+    own = confest.ufuncs.betaincinv(a, b, alpha), confest.ufuncs.betainccinv(a, b, alpha)
+    peer = special.betaincinv(a, b, alpha), special.betainccinv(a, b, alpha)
+    errors = []
+    for k, level in enumerate(np.broadcast_to(alpha, draws)):
+        exact, condition = oracle.quantile(a[k], b[k], level, upper_tail=k % 2 == 1)
+        ours, theirs = (oracle.ulps(found[k % 2][k], exact) for found in (own, peer))
+        errors.append((ours / max(1, float(condition)), theirs / max(1, float(condition))))
+    return errors
+
+
+def summary(name: str, errors: list[Errors]) -> list[str]:
+    figures = np.quantile(np.array(errors, dtype=float), [0.5, 0.99, 1], axis=0, method="higher").T
+    return [name, *(" / ".join(f"{value:.2g}" for value in library) for library in figures)]
+
+
 def rows(draws: int) -> Iterator[list[str]]:
     rng = np.random.default_rng(0)
     cases: dict[str, Callable[[], Errors]] = {
@@ -46,9 +65,15 @@ def rows(draws: int) -> Iterator[list[str]]:
         "The same, p 1e-200 to 1e-15": lambda: shapes(rng, 10 ** -rng.uniform(15, 200)),
     }
     for name, draw in cases.items():
-        errors = np.array([draw() for _ in range(draws)], dtype=float)
-        figures = np.quantile(errors, [0.5, 0.99, 1], axis=0, method="higher").T
-        yield [name, *(" / ".join(f"{value:.2g}" for value in library) for library in figures)]
+        yield summary(name, [draw() for _ in range(draws)])
+    alphas: dict[str, float | np.ndarray] = {
+        "A shape of 1/16 to 128 (tiles), alpha 0.99": 0.99,
+        "The same, alpha 0.5": 0.5,
+        "The same, alpha 1 - 1e-6": 1 - 1e-6,
+        "The same, an alpha for each element": 1 - 10 ** -rng.uniform(np.log10(2), 6, draws),
+    }
+    for name, alpha in alphas.items():
+        yield summary(name, small_shapes(rng, draws, alpha))
 
 
 if __name__ == "__main__":

@@ -32,7 +32,16 @@ def constant(name: str, file: str) -> list[float]:
     text = (ROOT / "src/confest/_kernel" / file).read_text(encoding="utf-8")
     found = re.search(rf"\b{name}(?:\[\w*\])?(?: = | )[({{\[]?([-+.,\de\s]+)", text)
     assert found, name
-    return [float(number) for number in found[1].replace(",", " ").split()]
+    return [float(number) for number in re.findall(r"-?\d[-+.\de]*", found[1])]
+
+
+def tile_edges() -> list[float]:
+    """The shapes at which one tile ends and the next begins."""
+    least, last_near, gap = (
+        int(constant(name, "tiles.pxd")[0])
+        for name in ("LEAST_OCTAVE", "LAST_NEAR_SPAN", "OPEN_GAP")
+    )
+    return [2.0**octave for octave in range(least, last_near + gap)]
 
 
 def around(limit: float) -> list[int]:

@@ -5,6 +5,8 @@ python -m tools.references [--check]
 Writing takes minutes, so --check compares every input but recomputes only some of the values.
 """
 
+import itertools
+import math
 import random
 import sys
 from collections.abc import Callable, Iterator
@@ -13,10 +15,12 @@ from functools import partial
 import mpmath as mp
 
 from tools import oracle
+from tools.boundaries import tile_edges
 from tools.generated import ROOT, write_or_check
 
 FOLDER = "tests/bounds/reference"
 COMMON_ALPHAS = [0.5, 0.8, 0.9, 0.95, 0.975, 0.99, 0.99, 0.99, 0.999, 1 - 1e-6, 1 - 1e-12]
+TILE_ALPHAS = [0.5, 0.8, 0.99, 0.999, 1 - 1e-6]
 CHECK_ONE_ROW_IN = 25
 Inputs = tuple[float, float, float]
 
@@ -51,13 +55,27 @@ def shapes() -> Iterator[Inputs]:
         yield a, b, [rng.random(), near, 1 - log_uniform(rng, -15, 0), far][row % 4]
 
 
+def tile_corners() -> Iterator[Inputs]:
+    """Two opposite sides of each corner, and of each open tile's far end."""
+    rng = random.Random(3)
+    for a, b in itertools.product([*tile_edges(), 2.0**40], repeat=2):
+        if min(a, b) <= 256:  # beyond, the central series serves both sides
+            alpha, lean = one_of(rng, TILE_ALPHAS), one_of(rng, [-1, 1])
+            for side in -math.inf, math.inf:
+                yield math.nextafter(a, side), math.nextafter(b, lean * side), alpha
+
+
 def bounds(n: float, x: float, alpha: float) -> str:
     return ",".join(mp.nstr(bound, 20) for bound in oracle.bounds(n, x, alpha))
 
 
-def quantile(a: float, b: float, p: float) -> str:
-    exact, condition = oracle.quantile(a, b, p)
+def quantile(a: float, b: float, p: float, upper_tail: bool = False) -> str:
+    exact, condition = oracle.quantile(a, b, p, upper_tail=upper_tail)
     return f"{mp.nstr(exact, 20)},{mp.nstr(condition, 3)}"
+
+
+def both_quantiles(a: float, b: float, alpha: float) -> str:
+    return f"{quantile(a, b, alpha, upper_tail=True)},{quantile(a, b, alpha)}"
 
 
 def table(
@@ -73,8 +91,13 @@ def table(
 
 
 if __name__ == "__main__":
-    tables = {
+    tables: dict[str, tuple[str, Callable[[], Iterator[Inputs]], Callable[..., str]]] = {
         f"{FOLDER}/counts.csv": ("n,x,alpha,lower,upper", counts, bounds),
         f"{FOLDER}/shapes.csv": ("a,b,p,quantile,condition", shapes, quantile),
+        f"{FOLDER}/tiles.csv": (
+            "a,b,alpha,lower,lower_condition,upper,upper_condition",
+            tile_corners,
+            both_quantiles,
+        ),
     }
     write_or_check(__doc__, {name: partial(table, name, *parts) for name, parts in tables.items()})

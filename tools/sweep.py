@@ -16,8 +16,9 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 import confest
-from confest import ufuncs
+from confest import _core, ufuncs
 from confest.pmf import MLS
+from tools.boundaries import tile_edges
 
 Array = NDArray[Any]
 
@@ -25,8 +26,8 @@ MOST_TRIALS = 2**53
 SECONDS_FOR_A_CALL = 120
 # Around the widths of a vector, a batch, a block and a chunk, and long enough to start threads.
 SIZES = [1, 2, 3, 5, 127, 129, 511, 512, 513, 2000, 8191, 8193, 40_000]
-POWERS = [-1074, -1022, -200, -60, -53, -1, 0, 1, 4, 6, 7, 8, 11, 31, 32, 40, 52, 53, 63, 200, 1023]
-LANDMARKS = np.array([0, 0.1, 1e-20, 1e100, np.inf, np.nan, *np.ldexp(1.0, POWERS)])
+POWERS = [-1074, -1022, -200, -60, -53, -40, 31, 32, 40, 52, 53, 63, 200, 1023]
+LANDMARKS = np.array([0, 0.1, 1e-20, 1e100, np.inf, np.nan, *tile_edges(), *np.ldexp(1.0, POWERS)])
 
 
 def mixture(rng: Generator, *choices: Array) -> Array:
@@ -49,6 +50,7 @@ def doubles(rng: Generator, size: int) -> Array:
         10 ** rng.uniform(-20, 20, size),
         10 ** rng.uniform(-2, 4, size),
         np.floor(2 ** rng.uniform(-1, 12, size)),
+        np.ones(size),  # as a shape, or as a prior beside a count of 0, it has a closed form
     )
 
 
@@ -61,6 +63,7 @@ def integers(rng: Generator, size: int) -> Array:
         np.abs(bits >> rng.integers(10, 64, size)),
         (1 << rng.integers(64, size=size)) + rng.integers(-2, 3, size),
         rng.integers(300, size=size),
+        rng.integers(2, size=size),
     )
 
 
@@ -74,6 +77,16 @@ def probabilities(rng: Generator, size: int) -> Array:
         0.5 + rng.choice([-1, 1], size) * 2 ** rng.uniform(-56, -1, size),
         rng.choice([0.01, 0.5, 0.95, 0.99], size),
     )
+
+
+def levels(rng: Generator, size: int) -> Array:
+    """One level, one level with gaps, or a level for each element."""
+    kind = rng.random()
+    if kind < 0.25:
+        return probabilities(rng, size)
+    # Most arbitrary levels are so extreme that no tile serves them.
+    level = probabilities(rng, 1) if rng.random() < 0.6 else rng.choice([0.5, 0.99, 1 - 1e-6], 1)
+    return mixture(rng, level.repeat(size), np.full(size, np.nan)) if kind < 0.45 else level
 
 
 def counts(rng: Generator, size: int) -> tuple[Array, Array]:
@@ -100,6 +113,10 @@ def laid_out(rng: Generator, values: Array) -> Array:
     return view
 
 
+def are_shapes(a: Array, b: Array) -> Array:
+    return (a > 0) & (a < np.inf) & (b > 0) & (b < np.inf)
+
+
 def are_counts(n: Array, x: Array) -> Array:
     # Before converting, which would round 2**53 + 1 into range.
     in_range = (n <= np.int64(MOST_TRIALS)) & (x <= np.int64(MOST_TRIALS))
@@ -108,13 +125,14 @@ def are_counts(n: Array, x: Array) -> Array:
 
 def check_quantiles(rng: Generator, tally: Counter[str]) -> None:
     size = rng.choice(SIZES)
-    level = probabilities(rng, size if rng.random() < 0.3 else 1)
+    level = levels(rng, size)
     options: dict[str, Any] = {}
-    kind = rng.integers(3)
+    priors: list[Array] = []
+    kind = rng.integers(4)
     if kind == 0:
         function: Any = [ufuncs.betaincinv, ufuncs.betainccinv][rng.integers(2)]
         first, second = doubles(rng, size), doubles(rng, size)
-        valid = (first > 0) & (first < np.inf) & (second > 0) & (second < np.inf)
+        valid = are_shapes(first, second)
     else:
         first, second = counts(rng, size)
         valid = are_counts(first, second)
@@ -123,15 +141,23 @@ def check_quantiles(rng: Generator, tally: Counter[str]) -> None:
         function = [confest.lower_bound, confest.upper_bound, confest.interval][rng.integers(3)]
         level = np.where((level >= 0) & (level <= 1), level, np.nan)
         options = {"prior": prior(rng), "invalid": "nan"}
+    if kind == 3:
+        function = [_core.lower_bound_with_prior, _core.upper_bound_with_prior][rng.integers(2)]
+        priors = [doubles(rng, size if rng.random() < 0.8 else 1) for _ in "ab"]
+        valid &= are_shapes(*priors)
     valid &= (level >= 0) & (level <= 1)
 
     confest.set_num_threads(rng.integers(1, 4))
-    found = function(*(laid_out(rng, values) for values in (first, second, level)), **options)
+    columns = [laid_out(rng, values) for values in (first, second, level, *priors)]
+    if kind != 2 and rng.random() < 0.3:  # write over an input
+        fitting = [k for k, one in enumerate(columns) if one.dtype == float and len(one) == size]
+        options["out"] = columns[rng.choice(fitting)] if fitting else None
+    found = function(*columns, **options)
     for result in np.atleast_2d(found):
         sound = np.where(valid, (result >= 0) & (result <= 1), np.isnan(result))
         if not sound.all():
             at = sound.argmin()
-            inputs = first[at].item(), second[at].item(), level[at % len(level)].item()
+            inputs = tuple(one[at % len(one)].item() for one in (first, second, level, *priors))
             print(f"{function.__name__}{inputs} with {options} gave {result[at]}", flush=True)
             tally["unsound"] += int((~sound).sum())
     tally["quantiles"] += size

@@ -28,6 +28,16 @@ jobs:
           python-version: "3.11"
       - run: ${{ matrix.command }}
 
+  avx512:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: sudo apt-get update && sudo apt-get install --yes libsimde-dev
+      - run: sh scripts/emulate-avx512
+
   oldest:
     runs-on: ubuntu-24.04
     steps:

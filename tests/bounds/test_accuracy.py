@@ -1,6 +1,4 @@
-import csv
 from collections import defaultdict
-from pathlib import Path
 
 import mpmath as mp
 import numpy as np
@@ -9,18 +7,10 @@ import pytest
 import confest
 from confest import _core, ufuncs
 from tests.bounds.draws import mixed_counts, ulps
+from tests.bounds.references import column, reference, shape_limit
 from tools import oracle
 
 pytestmark = pytest.mark.filterwarnings("ignore:alpha is")
-
-
-def reference(name):
-    with (Path(__file__).parent / "reference" / name).open(encoding="utf-8") as file:
-        return list(csv.DictReader(file))
-
-
-def column(rows, name, kind=float):
-    return np.array([kind(row[name]) for row in rows])
 
 
 def worst(found, rows, name):
@@ -28,10 +18,6 @@ def worst(found, rows, name):
 
 
 COUNT_LIMIT = 4
-
-
-def shape_limit(condition):
-    return 8 * max(1, float(condition))
 
 
 def by_the_solvers(bound, n, x, alpha, prior=(1, 1)):

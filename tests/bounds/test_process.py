@@ -1,48 +1,15 @@
 """What needs a process of its own: settings read at import, fork, signals and memory."""
 
 import os
-import subprocess
 import sys
 import sysconfig
-from pathlib import Path
 
 import pytest
 
 import confest
+from tests.bounds.processes import printed
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork, signals or rusage")
-
-
-def python(*arguments, **environment):
-    inherited = {k: v for k, v in os.environ.items() if not k.endswith("_NUM_THREADS")}
-    return subprocess.run(
-        [sys.executable, *arguments],
-        env=inherited | environment,
-        capture_output=True,
-        text=True,
-        timeout=900,
-        check=False,
-    )
-
-
-def printed(code, **environment):
-    done = python("-c", f"import confest, numpy as np\n{code}", **environment)
-    assert done.returncode == 0, done.stderr
-    return done.stdout.strip()
-
-
-def test_the_kernel_tests_pass_on_the_baseline_path():
-    assert "SIMD path: baseline" in printed("confest.show_config()", CONFEST_SIMD="baseline")
-    files = [
-        str(Path(__file__).with_name(f"test_{name}.py"))
-        for name in ("accuracy", "inputs", "reproducible")
-    ]
-    done = python("-m", "pytest", "-q", "-p", "no:cacheprovider", *files, CONFEST_SIMD="baseline")
-    assert done.returncode == 0, done.stdout
-
-
-def test_an_unknown_simd_path_is_refused():
-    assert "CONFEST_SIMD is 'sse9'" in python("-c", "import confest", CONFEST_SIMD="sse9").stderr
 
 
 def test_thread_settings_in_order(monkeypatch):
@@ -97,23 +64,62 @@ os._exit(0)
 
 
 @posix_only
-@pytest.mark.parametrize("dtype", ["float64", "float32"])  # one long loop, or many short ones
+@pytest.mark.parametrize(
+    ("dtype", "out_dtype", "size"),
+    [
+        ("float64", "float64", 12 * 10**6),  # one long loop
+        ("float64", "float64", 8 * 10**6),  # one that might be a buffer
+        ("float32", "float64", 12 * 10**6),  # many short ones
+        ("float64", "float32", 12 * 10**6),  # whose results NumPy copies from a buffer
+    ],
+)
 @pytest.mark.parametrize("threads", ["1", "3"])
-def test_ctrl_c_stops_a_call_part_way(dtype, threads):
+def test_ctrl_c_leaves_each_entry_right_untouched_or_nan(dtype, out_dtype, size, threads):
     code = f"""
 import os, signal, threading, time
-out = np.zeros(10**8)
+# Rows differ, so a stale value is a wrong one. So small a shape takes the solver, which is slow.
+n = 9.5 + np.arange({size} // 10**4, dtype="{dtype}")[:, None]
+out = np.zeros((len(n), 10**4), "{out_dtype}")
+def bound(n, **options):
+    return confest.upper_bound(n, 0, prior=(0.03, 2), **options)
+expected = bound(n).astype(out.dtype)
+n = n.repeat(out.shape[1], axis=1)
 def interrupt():
-    while not out[0]:
+    while not out[0, 0]:
         time.sleep(0.001)
     os.kill(os.getpid(), signal.SIGINT)
 threading.Thread(target=interrupt).start()
 try:
-    confest.lower_bound(np.broadcast_to(np.{dtype}(9.5), out.shape), 2.5, out=out)
+    bound(n, out=out)
 except KeyboardInterrupt:
-    print(out[-1], confest.lower_bound(0, 0, 0.75))
+    right = out == expected
+    print((right | (out == 0) | np.isnan(out)).all(), right[0, 0], right[-1, -1])
+    print(confest.lower_bound(0, 0, 0.75))
 """
-    assert printed(code, CONFEST_NUM_THREADS=threads) == "0.0 0.25"
+    assert printed(code, CONFEST_NUM_THREADS=threads).split() == ["True", "True", "False", "0.25"]
+
+
+@posix_only
+def test_a_signal_handler_that_calls_numpy_hides_no_invalid_entry():
+    code = """
+import signal
+n, x = np.full(6 * 10**6, 9, np.float32), np.full(6 * 10**6, 2.5, np.float32)
+x[5] = 10
+handled = []
+signal.signal(signal.SIGALRM, lambda *_: handled.append(np.add(np.ones(3), 1)))
+signal.setitimer(signal.ITIMER_REAL, 0.001, 0.001)
+for bound in confest.lower_bound, confest.ufuncs.lower_bound:
+    try:
+        with np.errstate(invalid="raise"):
+            bound(n, x, 0.99)
+    except ValueError:
+        print("ValueError")
+    except FloatingPointError:
+        print("FloatingPointError")
+signal.setitimer(signal.ITIMER_REAL, 0)
+print(bool(handled))
+"""
+    assert printed(code).split() == ["ValueError", "FloatingPointError", "True"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

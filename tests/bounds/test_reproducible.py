@@ -1,4 +1,4 @@
-"""With one alpha and prior, an element's bits depend on that element alone."""
+"""With one alpha, an element's bits depend on its own counts and prior alone."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import confest
-from confest import lower_bound, ufuncs
-from tests.bounds.draws import mixed_counts
+from confest import _core, lower_bound, ufuncs
+from tests.bounds.draws import fractional_shapes, mixed_counts, row_priors
 
 
 @pytest.fixture(params=["whole", "fractional"])
@@ -102,3 +102,83 @@ def test_an_invalid_entry_in_any_thread_is_reported():
         x[position] = 9
         with pytest.raises(ValueError, match=f"position {position}:"):
             lower_bound(5, x)
+
+
+WITH_PRIOR = [
+    (_core.lower_bound_with_prior, ufuncs.betainccinv),
+    (_core.upper_bound_with_prior, ufuncs.betaincinv),
+]
+
+
+@pytest.mark.parametrize(("bound", "quantile"), WITH_PRIOR)
+@pytest.mark.parametrize("alpha", [0.5, 0.99, 1 - 1e-6])
+def test_a_prior_may_come_as_numbers_or_arrays_or_within_shapes(counts, bound, quantile, alpha):
+    n, x = counts
+    a, b = row_priors(len(n))
+    expected = quantile(x + a, n - x + b, alpha)
+    assert_array_equal(bound(n, x, alpha, a, b), expected)
+    assert_array_equal(bound(n[::-1], x[::-1], alpha, a[::-1], b[::-1]), expected[::-1])
+    for length in 1, 3, 7, 9, 33, 513:
+        part = slice(length, 2 * length)
+        assert_array_equal(bound(n[part], x[part], alpha, a[part], b[part]), expected[part])
+    for prior in zip(a[:12], b[:12], strict=True):
+        shapes = x + prior[0], n - x + prior[1]
+        for _ in "cold", "warm":
+            assert_array_equal(bound(n, x, alpha, *prior), quantile(*shapes, alpha))
+
+
+@pytest.mark.parametrize("prior", [1.0, 0.1, 1e-20])
+@pytest.mark.parametrize("offset", [-2, -1, 0, 1, 2])
+def test_integers_and_floats_agree_where_the_series_end(prior, offset):
+    n, x = np.full(64, 2**52 + offset), 7 ** (np.arange(64) % 18) + np.arange(64)
+    found = _core.lower_bound_with_prior(n, x, 0.99, prior, prior)
+    assert_array_equal(found, _core.lower_bound_with_prior(1.0 * n, 1.0 * x, 0.99, prior, prior))
+
+
+def test_tiles_do_not_depend_on_who_fills_them():
+    a, b = fractional_shapes(150_000)
+    expected = ufuncs.betaincinv(a, b, 0.97)
+    for threads in 1, 7:
+        for other in np.linspace(0.6, 0.7, 40):  # pushes the plan out of the cache
+            lower_bound(1, 1, other)
+        confest.set_num_threads(threads)
+        with ThreadPoolExecutor(3) as pool:
+            found = list(pool.map(lambda _: ufuncs.betaincinv(a, b, 0.97), range(3)))
+        assert_array_equal(found, [expected] * 3)
+
+
+@pytest.mark.parametrize("shift", [-1, 0, 1])
+@pytest.mark.parametrize("which", range(5))
+def test_out_may_overlap_a_level_or_a_prior(which, shift):
+    confest.set_num_threads(4)
+    n, x = mixed_counts(20_001)
+    inputs = [0.5 * n, 0.5 * x, np.where(n % 7, 0.99, np.nan), *row_priors(len(n))]
+    expected = _core.lower_bound_with_prior(*inputs)
+    memory = np.pad(inputs[which], 1)
+    inputs[which] = memory[1:-1]
+    found = _core.lower_bound_with_prior(*inputs, out=memory[1 + shift :][: len(n)])
+    assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize("dtype", ["int16", "int64", "float32"])
+@pytest.mark.parametrize(
+    ("bound", "last"), [(lower_bound, np.nan), (ufuncs.lower_bound, np.nan), (lower_bound, 0.5)]
+)
+def test_equal_inputs_tie_though_the_last_alpha_differs(bound, last, dtype):
+    n, x = (np.tile(counts, 2).astype(dtype) for counts in mixed_counts(8192, most=3e4))
+    first, second = bound(n, x, np.r_[np.full(len(n) - 1, 0.99), last]).reshape(2, -1)
+    assert_array_equal(first[:-1], second[:-1])
+    assert np.isnan(second[-1]) == np.isnan(last)
+
+
+def test_gaps_in_the_level_leave_the_other_bits_alone(counts):
+    n, x = counts
+    gaps = np.arange(len(n)) % 5 == 0
+    found = ufuncs.lower_bound(n, x, np.where(gaps, np.nan, 0.99))
+    assert_array_equal(found, np.where(gaps, np.nan, lower_bound(n, x)))
+
+
+def test_a_negative_zero_is_zero():
+    n = np.array([0.0, 3, 2.5, 1000])
+    assert_array_equal(lower_bound(n, -0.0), lower_bound(n, 0))
+    assert lower_bound(-0.0, 0) == lower_bound(0, 0)
