@@ -147,7 +147,7 @@ def test_shapes_that_break_other_libraries(a, b, p, expected):
 
 
 def test_a_symmetric_median_is_exact():
-    shapes = np.concatenate([np.arange(1, 3000.0), 10 ** np.linspace(-8, 30, 200)])
+    shapes = np.r_[1:3000, 10 ** np.linspace(-8, 30, 200), 2 ** np.linspace(-5, 8, 10_000)]
     assert (ufuncs.betaincinv(shapes, shapes, 0.5) == 0.5).all()
 
 

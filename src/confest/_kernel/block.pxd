@@ -3,6 +3,7 @@ from libc.stdint cimport int64_t, uint16_t
 
 cdef extern from "block.h" nogil:
     enum:
+        CACHE_LINE
         BLOCK_SIZE
         WIDEST_VECTOR
         TABLE_SIDE

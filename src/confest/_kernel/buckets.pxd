@@ -65,6 +65,9 @@ cdef inline void empty(Buckets* waiting, int number, Plan* plan, Queue* queue) n
         tile = serving_tile(plan, waiting.directory.tiles[number])
     if tile:
         queue.path.evaluate_tile(tile, bucket, count)
+        for k in range(count if plan.p == plan.q else 0):
+            if bucket.a[k] == bucket.b[k]:  # a symmetric median is exact
+                bucket.destinations[k][0] = 0.5
         return
     for k in range(count):
         enqueue(queue, bucket.a[k], bucket.b[k], plan.p, plan.q, bucket.destinations[k])

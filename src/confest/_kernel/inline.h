@@ -2,7 +2,8 @@
 #pragma once
 
 /* A vector that straddles two cache lines costs two accesses. */
-#define ALIGNED _Alignas(64)
+#define CACHE_LINE 64
+#define ALIGNED _Alignas(CACHE_LINE)
 
 #if defined(_MSC_VER) && !defined(__clang__)
 #pragma fp_contract(off) /* fusing would break double-double arithmetic */

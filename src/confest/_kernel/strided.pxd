@@ -2,10 +2,11 @@
 
 from libc.math cimport NAN, isnan
 from libc.stdint cimport int32_t, uint16_t
-from libc.stdlib cimport free
+from libc.stdlib cimport free, malloc
 
 from confest._kernel.block cimport (
     BLOCK_SIZE,
+    CACHE_LINE,
     INTEGER_COUNTS,
     LEAST_BATCHED_TAIL,
     REAL_COUNTS,
@@ -193,8 +194,9 @@ cdef inline void run_block(Range* run, Py_ssize_t start, int count) noexcept nog
     )
 
 
-cdef inline Outcome run_planned(const Job* job, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
-    cdef Range run
+cdef inline Outcome run_planned(
+    Range* run, const Job* job, Py_ssize_t start, Py_ssize_t stop
+) noexcept nogil:
     cdef int k
     run.job, run.invalid, run.waiting = job, False, NULL
     open_queue(&run.queue, job.cache.path, for_units=False)
@@ -203,7 +205,7 @@ cdef inline Outcome run_planned(const Job* job, Py_ssize_t start, Py_ssize_t sto
     for k in range(WIDEST_VECTOR):
         run.prior_a[k], run.prior_b[k] = real_at(&job.prior_a, start), real_at(&job.prior_b, start)
     while start < stop:
-        run_block(&run, start, <int>min(stop - start, <Py_ssize_t>BLOCK_SIZE))
+        run_block(run, start, <int>min(stop - start, <Py_ssize_t>BLOCK_SIZE))
         start += BLOCK_SIZE
     empty_all(run.waiting, job.plan, &run.queue)
     flush(&run.queue)
@@ -234,4 +236,11 @@ cdef inline Outcome run_unplanned(const Job* job, Py_ssize_t start, Py_ssize_t s
 
 
 cdef inline Outcome run_range(const Job* job, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
-    return run_planned(job, start, stop) if job.plan else run_unplanned(job, start, stop)
+    # On the heap, because a thread under musl has only 128 KiB of stack.
+    cdef void* memory = malloc(sizeof(Range) + CACHE_LINE) if job.plan else NULL
+    if not memory:
+        return run_unplanned(job, start, stop)
+    cdef Range* aligned = <Range*>(<char*>memory + CACHE_LINE - <size_t>memory % CACHE_LINE)
+    cdef Outcome outcome = run_planned(aligned, job, start, stop)
+    free(memory)
+    return outcome
