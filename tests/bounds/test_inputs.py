@@ -147,7 +147,7 @@ def test_show_config_names_the_path_and_threads(capsys):
     confest.show_config()
     printed = capsys.readouterr().out
     assert "threads: 3" in printed
-    assert "SIMD path: avx2" in printed or "SIMD path: baseline" in printed
+    assert f"SIMD path: {confest._core.SIMD_PATH}" in printed
 
 
 def test_a_prior_in_the_place_of_alpha_is_refused():
