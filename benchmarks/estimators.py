@@ -55,13 +55,14 @@ def fit_rows(rows: int) -> Iterator[list[str]]:
 
 
 def classical_rows(rows: int) -> Iterator[list[str]]:
-    """Both sides, since statsmodels always computes both."""
+    """One side and both, since statsmodels always computes both."""
     n, x = click_counts(rows)
 
     def row(kind: type, method: str) -> list[str]:
         ours = best_seconds(lambda: [kind(side=side)(n, x) for side in ("lower", "upper")], 3)
-        theirs = best_seconds(lambda: proportion_confint(x, n, 0.02, method), 2)
-        return [kind.__name__, *timings(ours, theirs)]
+        theirs = best_seconds(lambda: proportion_confint(x, n, 0.02, method), 3)
+        one_side = best_seconds(lambda: kind()(n, x), 3)
+        return [kind.__name__, *timings(ours, theirs), f"{theirs / one_side:.1f}"]
 
     yield row(confest.ClopperPearson, "beta")
     yield row(confest.Wilson, "wilson")
@@ -102,7 +103,13 @@ def main() -> None:
         fit_rows(rows),
     )
     print_table(
-        [f"Both bounds of {rows:,} rows", "confest, s", "statsmodels, s", "Times faster"],
+        [
+            f"Both bounds of {rows:,} rows",
+            "confest, s",
+            "statsmodels, s",
+            "Times faster",
+            "For one bound",
+        ],
         classical_rows(rows),
     )
     print_table(
