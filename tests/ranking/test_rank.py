@@ -137,9 +137,9 @@ def test_bad_arguments(table, settings, cause):
 
 
 def test_errors_suggest_no_option_that_rank_lacks():
-    with pytest.raises(ValueError, match="or leave such rows out") as caught:
+    with pytest.raises(ValueError, match="or leave such rows out with invalid='skip'") as caught:
         rank(pd.DataFrame({"n": [3], "x": [-1]}), "n", "x")
-    assert "invalid=" not in str(caught.value)
+    assert "nan" not in str(caught.value)
 
 
 def test_a_score_column_clashes(table):

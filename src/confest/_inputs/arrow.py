@@ -143,3 +143,12 @@ def groupable(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if is_text(column.type) and _size(column) > _MOST_BYTES_JOINED:
         return encoded_text(column)[0]
     return column
+
+
+def codes(column: pa.ChunkedArray) -> NDArray[np.int64]:
+    """A number for each distinct value, from 0, and -1 for null."""
+    column = groupable(column)
+    if not pa.types.is_dictionary(column.type):
+        column = column.dictionary_encode()
+    indices = [chunk.indices.cast(pa.int64()) for chunk in column.chunks]
+    return np.asarray(pa.chunked_array(indices, pa.int64()).fill_null(-1))

@@ -10,17 +10,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from confest._inputs.columns import column_values
+from confest._inputs.elementwise import usable_counts
 from confest._inputs.labels import as_python, clean, numbering
 from confest._inputs.numbers import Floats, as_numbers
-from confest._inputs.pairing import paired_counts
 from confest._inputs.tables import Table
 
 
-def read_counts(table: Table, trials: str, successes: str) -> tuple[Floats, Floats]:
+def read_counts(
+    table: Table, trials: str, successes: str, way_out: str = "leave such rows out"
+) -> tuple[Floats, Floats]:
     """Two columns as checked counts, NaN in both where either is missing."""
     n, x = column_numbers(table.get_column(trials)), column_numbers(table.get_column(successes))
     try:
-        return paired_counts(n, x)
+        return usable_counts(n, x, strict=True, way_out=way_out)
     except (TypeError, ValueError) as error:
         error.args = (f"with trials={trials!r} and successes={successes!r}: {error}",)
         raise

@@ -12,6 +12,7 @@ from confest._support.spelling import did_you_mean, listed
 
 Table: TypeAlias = nw.DataFrame[Any]
 SCORE = "score"  # the column that a ranking adds
+DETAILS = ("estimate", "lower", "upper", "prior_a", "prior_b")  # and those that it may add
 _UNGROUPABLE = ("dictionary<", "string_view", "binary_view")
 
 
@@ -27,6 +28,19 @@ def maybe_table(data: Any) -> Table | nw.LazyFrame[Any] | None:
     # Narwhals is handing Dask over to a plug-in, so it gets to see only the partitions.
     table = None if is_collection(data) else nw.from_native(data, pass_through=True)
     return table if isinstance(table, nw.DataFrame | nw.LazyFrame) else None
+
+
+def streamed_table(data: Any) -> Table | None:
+    """All that Arrow's stream interface gives, as an Arrow table. None if it gives no table."""
+    if not hasattr(type(data), "__arrow_c_stream__"):
+        return None
+    import pyarrow as pa
+
+    try:
+        reader = pa.RecordBatchReader.from_stream(data)
+    except pa.ArrowInvalid:  # a single column has the interface too
+        return None
+    return as_table(reader.read_all())
 
 
 def like(given: object, native: Any) -> Any:
@@ -114,6 +128,11 @@ def check_column(
             f"{fault if argument else f'there is no column {name!r}'}"
             f"{did_you_mean(name, columns)}; the columns are {listed(columns)}{hint}"
         )
+
+
+def select(table: Table, names: Sequence[str]) -> Table:
+    """By position, since a numbered pandas column would be taken for one anyway."""
+    return table[:, [table.columns.index(name) for name in names]]
 
 
 def with_arrays(table: Table, arrays: dict[str, NDArray[Any]]) -> Table:

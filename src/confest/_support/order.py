@@ -13,6 +13,23 @@ def best_first(scores: NDArray[np.float64], top: int | None = None) -> NDArray[n
     return contenders[_stable_argsort(keys[contenders])[:top]]
 
 
+def best_first_within(
+    scores: NDArray[np.float64], categories: NDArray[np.int64], top: int | None = None
+) -> NDArray[np.intp]:
+    """As `best_first` inside each category, and the categories by their rising numbers."""
+    order = best_first(scores)
+    keys = categories[order]
+    bits = keys.size.bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits > 63:
+        keys = np.unique(keys, return_inverse=True)[1]
+    by_category = _stable_argsort(keys << bits)  # clear of the bits that positions take
+    order, keys = order[by_category], keys[by_category]
+    if top is None or top >= order.size:
+        return order
+    # A row is kept unless the one `top` places before it is of its category too.
+    return order[np.append(np.ones(top, bool), keys[top:] != keys[: keys.size - top])]
+
+
 def ascending_keys(scores: NDArray[np.float64]) -> NDArray[np.int64]:
     """Integers that rise as the scores fall."""
     largest = np.iinfo(np.int64).max

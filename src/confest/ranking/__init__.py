@@ -1,20 +1,22 @@
 """Rank the rows of a table, or groups of them, by an estimate of their rate."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
-import narwhals.stable.v2 as nw
 import numpy as np
 
 from confest._inputs.numbers import Floats, as_numbers
-from confest._inputs.options import checked_top
 from confest._inputs.pairing import paired
-from confest._inputs.scoring import check_estimator
-from confest._inputs.tables import as_table, is_dask_table, like, maybe_table
+from confest._ranking.job import Job, Options
+from confest._ranking.tables import rank_table
 from confest._support.order import best_first
-from confest.estimators import Estimator, LowerBound
-from confest.ranking._job import Job
-from confest.ranking._partitioned import rank_partitions
+from confest.estimators import Estimator
+from confest.ranking._counts import counts_in
+from confest.ranking._priors import prior_source
+from confest.ranking._scores import Rates
+
+if TYPE_CHECKING:
+    from confest.priors import PriorModel
 
 __all__ = ["rank", "recall_by_rank"]
 
@@ -23,40 +25,70 @@ _Frame = TypeVar("_Frame")
 
 def rank(
     frame: _Frame,
-    trials: str,
-    successes: str,
+    trials: str | None = None,
+    successes: str | None = None,
     by: str | Sequence[str] | None = None,
-    estimator: Estimator = LowerBound(),  # noqa: B008 (it is immutable)
+    estimator: Estimator | None = None,
     top: int | None = None,
+    *,
+    failures: str | None = None,
+    prior: "tuple[float | str, float | str] | Literal['fit'] | PriorModel | None" = None,
+    within: str | Sequence[str] | None = None,
+    ascending: bool = False,
+    details: bool = False,
+    invalid: Literal["raise", "skip"] = "raise",
 ) -> _Frame:
     """Sort a table of counts by an estimate of each row's rate, best first.
 
     Parameters
     ----------
     frame : table
-        A pandas or Polars DataFrame or an Arrow table; or a Polars LazyFrame or a Dask DataFrame,
-        which stay lazy. It is not changed.
+        A pandas or Polars DataFrame or an Arrow table; a Polars LazyFrame or a Dask DataFrame,
+        which stay lazy; or anything with Arrow's stream interface, such as a DuckDB relation.
+        It is not changed.
     trials, successes : str
-        The columns that hold the counts.
+        The columns that hold the counts. With neither ``trials`` nor ``failures``, the table is an
+        event log: each row is one trial, ``successes`` is 0/1 or boolean, and ``by`` counts each
+        group's rows in a new column ``trials``.
     by : str or sequence of str, optional
-        Sum the counts for each value of these columns first, and drop the other columns. A row
-        with either count missing adds to neither sum. Missing keys form a group of their own.
-    estimator : Estimator
-        What to rank by. It is called with two float64 arrays, NaN where a count is missing.
+        Sum the counts for each value of these columns first. The columns that ``within`` or
+        ``prior`` names are keys too, and the others are dropped. A row with either count missing
+        adds to neither sum. Missing keys form a group of their own.
+    estimator : Estimator, optional
+        What to rank by: `LowerBound`, or `UpperBound` if ``ascending``, unless one is given. It is
+        called with two float64 arrays, NaN where a count is missing.
     top : int, optional
-        Keep only this many rows.
+        Keep only this many rows, or this many of each category.
+    failures : str, optional
+        In place of ``trials``, as with down votes.
+    prior : pair of float or str, "fit" or PriorModel, optional
+        Replaces the prior of a `LowerBound`, `UpperBound` or `PosteriorMean`. A pair gives each
+        shape as a number or a column's name. "fit" is `BetaPrior.fit` on the rows that are ranked
+        (the sums, with ``by``), or ``PriorModel()`` where that has no answer. A `PriorModel` is
+        fitted to those rows, in place, unless it is fitted already.
+    within : str or sequence of str, optional
+        Rank inside each value of these columns. The categories come in the order in which they
+        first appear.
+    ascending : bool
+        Low is good, as with defects: the lowest score comes first.
+    details : bool
+        Add the posterior's mean as ``estimate``, its one-sided bounds as ``lower`` and ``upper``,
+        and the prior as ``prior_a`` and ``prior_b``. The level is the estimator's, or 0.99.
+    invalid : {"raise", "skip"}
+        "skip" leaves out rows with impossible counts, and warns how many.
 
     Returns
     -------
     table
-        Of the same kind as ``frame``, with a ``score`` column added. Ties keep the order in which
-        they first appear, and missing scores come last.
+        Of the same kind as ``frame``, or an Arrow table for a stream, with a ``score`` column
+        added. Ties keep the order in which they first appear, and missing scores come last.
 
     Raises
     ------
     ValueError
-        If a column is missing, is given twice or clashes with ``score``, or a row's counts are
-        invalid. A lazy table reports invalid counts when it is computed.
+        If a column is missing, is given twice or clashes with one that is added, a row's counts
+        are invalid, or the estimator takes no prior and one is given. A lazy table reports invalid
+        counts when it is computed.
 
     Examples
     --------
@@ -66,23 +98,19 @@ def rank(
       ad  views  clicks   score
     0  b    100      90  0.8105
     1  a      1       1  0.1000
+    >>> log = pd.DataFrame({"line": list("aabbb"), "faulty": [True, False, False, False, False]})
+    >>> confest.rank(log, successes="faulty", by="line", ascending=True).round(4)
+      line  trials  faulty   score
+    0    b       3       0  0.6838
+    1    a       2       1  0.9411
     """
-    check_estimator(estimator)
-    job = Job(trials, successes, _keys(by), estimator, checked_top(top))
-    if is_dask_table(frame):
-        return cast(_Frame, rank_partitions(frame, job))
-    table = maybe_table(frame)
-    if isinstance(table, nw.DataFrame):
-        job.check_columns(table.columns)
-        return cast(_Frame, like(frame, job.run(table).to_native()))
-    if isinstance(table, nw.LazyFrame) and table.implementation.is_polars():
-        job.check_columns(table.collect_schema().names())
-        query = _rank_polars_query(table.to_native(), job)
-        return cast(_Frame, like(frame, query))
-    raise TypeError(
-        f"rank takes a pandas, Polars, Arrow or Dask table, not a {type(frame).__name__}; "
-        "convert it first, or score arrays with confest.lower_bound(n, x)"
+    options = Options.checked(
+        by=by, top=top, within=within, ascending=ascending, details=details, invalid=invalid
     )
+    counts = counts_in(trials, successes, failures)
+    rates = Rates.checked(estimator, prior, options.ascending)
+    source = prior_source(rates.own_prior if prior is None else prior)
+    return cast(_Frame, rank_table(frame, Job(counts, source, rates, options)))
 
 
 def recall_by_rank(scores: Any, relevant: Any) -> Floats:
@@ -130,25 +158,3 @@ def _candidates(scores: Any, relevant: Any) -> tuple[Floats, Floats]:
             "give one of each for every candidate"
         )
     return np.asarray(scores, np.float64), np.asarray(relevant, np.float64)
-
-
-def _keys(by: str | Sequence[str] | None) -> tuple[str, ...]:
-    if by is None:
-        return ()
-    return tuple(by) if isinstance(by, Sequence) and not isinstance(by, str) else (by,)
-
-
-def _rank_polars_query(query: Any, job: Job) -> Any:
-    def run(frame: Any) -> Any:
-        return job.run(as_table(frame)).to_native()
-
-    if job.by:
-        query = query.select(*job.by, job.trials, job.successes)
-    # A later filter or slice must not move ahead of the ranking.
-    return query.map_batches(
-        run,
-        schema=run(query.clear().collect()).schema,
-        predicate_pushdown=False,
-        projection_pushdown=False,
-        slice_pushdown=False,
-    )

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from confest._inputs.tables import SCORE
-from confest._support.order import ascending_keys, best_first
-from confest.ranking._job import POSITION
+from confest._ranking.keys import CATEGORY, POSITION
+from confest._support.order import ascending_keys, best_first, best_first_within
 
 _DESTINATION = "__confest_destination"
 _INDEX_LEVEL = "__confest_index_{}"
@@ -19,17 +19,18 @@ _INDEX_LEVEL = "__confest_index_{}"
 _SAMPLES_PER_PARTITION = 128
 
 
-def sort_partitions(ranked: Any) -> Any:
-    """Order all rows by score and position, given partitions that are each in that order."""
+def sort_partitions(ranked: Any, ascending: bool) -> Any:
+    """Order all rows by any category, score and position, given partitions in that order."""
     count = ranked.npartitions
     if count == 1:
         return ranked
     samples = mapped(ranked, _sample).repartition(npartitions=1)
-    dividers = mapped(samples, _dividers, count)
+    dividers = mapped(samples, _dividers, count, ascending)
     addressed = ranked.map_partitions(
         _address,
         dividers,
-        meta=_address(ranked._meta, dividers._meta),
+        ascending,
+        meta=_address(ranked._meta, dividers._meta, ascending),
         align_dataframes=False,
         clear_divisions=True,
     )
@@ -37,7 +38,7 @@ def sort_partitions(ranked: Any) -> Any:
     moved = addressed.set_index(
         _DESTINATION, divisions=list(range(count + 1)), shuffle_method=shuffle_method(addressed)
     )
-    return mapped(moved, _unpack, list(ranked._meta.index.names))
+    return mapped(moved, _unpack, list(ranked._meta.index.names), ascending)
 
 
 def shuffle_method(frame: Any) -> str | None:
@@ -56,40 +57,52 @@ def mapped(frame: Any, step: Any, *arguments: object) -> Any:
     return frame.map_partitions(step, *arguments, meta=meta, clear_divisions=True)
 
 
-def in_order(partition: Any) -> Any:
+def _in_order(partition: Any, ascending: bool) -> Any:
     as_read = np.argsort(partition[POSITION].to_numpy())
-    return partition.take(as_read[best_first(partition[SCORE].to_numpy()[as_read])])
+    merits = _merits(partition, ascending)[as_read]
+    if CATEGORY not in partition.columns:
+        return partition.take(as_read[best_first(merits)])
+    categories = partition[CATEGORY].to_numpy()[as_read]
+    return partition.take(as_read[best_first_within(merits, categories)])
+
+
+def _merits(rows: Any, ascending: bool) -> NDArray[np.float64]:
+    scores: NDArray[np.float64] = rows[SCORE].to_numpy()
+    return -scores if ascending else scores
 
 
 def _sample(partition: Any, partition_info: dict[str, int] | None = None) -> Any:
     size = min(len(partition), _SAMPLES_PER_PARTITION)
     rng = np.random.default_rng(partition_info["number"] if partition_info else 0)
-    sample = partition[[SCORE, POSITION]].iloc[rng.choice(len(partition), size, replace=False)]
+    columns = [name for name in (CATEGORY, SCORE, POSITION) if name in partition.columns]
+    sample = partition[columns].iloc[rng.choice(len(partition), size, replace=False)]
     return sample.reset_index(drop=True).assign(rows=len(partition) / max(size, 1))
 
 
-def _dividers(samples: Any, count: int) -> Any:
+def _dividers(samples: Any, count: int, ascending: bool) -> Any:
     """The first row of each sorted partition after the first."""
     if samples.empty:
         return samples
-    samples = in_order(samples)
+    samples = _in_order(samples, ascending)
     rows_so_far = samples["rows"].to_numpy().cumsum()
     return samples.iloc[rows_so_far.searchsorted(rows_so_far[-1] * np.arange(1, count) / count)]
 
 
-def _address(partition: Any, dividers: Any) -> Any:
-    starts = np.searchsorted(_sort_keys(partition), _sort_keys(dividers))
+def _address(partition: Any, dividers: Any, ascending: bool) -> Any:
+    starts = np.searchsorted(_sort_keys(partition, ascending), _sort_keys(dividers, ascending))
     sizes = np.diff(starts, prepend=0, append=len(partition))
     levels = [_INDEX_LEVEL.format(level) for level in range(partition.index.nlevels)]
     packed = partition.rename_axis(index=levels).reset_index()
     return packed.assign(**{_DESTINATION: np.repeat(np.arange(sizes.size), sizes)})
 
 
-def _unpack(partition: Any, index_names: list[Any]) -> Any:
+def _unpack(partition: Any, index_names: list[Any], ascending: bool) -> Any:
     levels = [_INDEX_LEVEL.format(level) for level in range(len(index_names))]
-    return in_order(partition).set_index(levels).rename_axis(index=index_names)
+    return _in_order(partition, ascending).set_index(levels).rename_axis(index=index_names)
 
 
-def _sort_keys(rows: Any) -> NDArray[Any]:
+def _sort_keys(rows: Any, ascending: bool) -> NDArray[Any]:
     """Records that compare as the rows rank."""
-    return np.rec.fromarrays([ascending_keys(rows[SCORE].to_numpy()), rows[POSITION].to_numpy()])
+    category = [rows[CATEGORY].to_numpy()] if CATEGORY in rows.columns else []
+    keys = ascending_keys(_merits(rows, ascending))
+    return np.rec.fromarrays([*category, keys, rows[POSITION].to_numpy()])

@@ -1,0 +1,87 @@
+"""What a ranking must be told about a kind of count: how to read it, and how to score it.
+
+Both parts travel to the workers of a cluster, so they must pickle.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from confest._inputs.numbers import Floats
+from confest._inputs.tables import Table
+
+# Arrays that add up over a group's rows. A row with a missing count is NaN in all of them.
+# The first is held to the limit of 2**53, so no count may exceed it.
+Terms: TypeAlias = tuple[Floats, ...]
+# A prior's parameters, each one number for all rows or an array with one for each.
+Shapes: TypeAlias = tuple[float | Floats, ...]
+
+# What an error about an impossible row suggests.
+WAY_OUT = "leave such rows out with invalid='skip'"
+
+
+class Total(NamedTuple):
+    """A column of the result that shows the sums of one term."""
+
+    name: str
+    term: int
+    whole: bool
+
+
+class Counts(Protocol):
+    """How a table holds its counts."""
+
+    @property
+    def columns(self) -> Sequence[tuple[str, str]]:
+        """The columns that are read, each as (the argument that named it, its name)."""
+
+    @property
+    def new_columns(self) -> Sequence[str]:
+        """The totals that are named after no column of the input."""
+
+    def impossible(self, table: Table) -> NDArray[np.bool_]:
+        """The rows that `read` would refuse."""
+
+    def read(self, table: Table) -> Terms:
+        """Each row's terms, or an error that names the first impossible row."""
+
+    def totals(self, table: Table) -> Sequence[Total]:
+        """How sums are shown. It may look at the columns' types, but not at their values."""
+
+    def settled(self, sums: Terms) -> Terms:
+        """Sums made valid again, where rounding each on its own has left them at odds."""
+
+
+class Prior(Protocol):
+    """Where the prior of each ranked row comes from."""
+
+    @property
+    def columns(self) -> Sequence[str]:
+        """The columns that are read. Sums keep them as keys."""
+
+    @property
+    def needs_all_rows(self) -> bool:
+        """Whether `shapes` must see the ranked rows together, as a fit does."""
+
+    def shapes(self, rows: Table, terms: Terms) -> Shapes:
+        """The prior of these rows, of which there may be none."""
+
+
+class Scoring(Protocol):
+    """What counts and their prior are worth."""
+
+    @property
+    def detail_names(self) -> Sequence[str]:
+        """The columns that `details` gives."""
+
+    def scores(self, terms: Terms, shapes: Shapes) -> Floats:
+        """A score for each row, or NaN."""
+
+    def details(self, terms: Terms, shapes: Shapes) -> Sequence[Floats]:
+        """More about the rows that are kept."""
+
+
+def shapes_at(shapes: Shapes, rows: NDArray[np.intp] | slice) -> Shapes:
+    return tuple(shape[rows] if isinstance(shape, np.ndarray) else shape for shape in shapes)
