@@ -21,18 +21,18 @@ _FOR_NO_ROWS = (1.0, 1.0)
 def prior_source(prior: Any) -> Prior:
     if isinstance(prior, str) and prior == "fit":
         return _Fitted()
-    if isinstance(prior, priors.PriorModel):
+    if isinstance(prior, tuple | list | np.ndarray) and np.iterable(prior):
+        parts = list(prior)
+        if len(parts) == 2 and not any(map(np.ndim, parts)):
+            a, b = checked_prior([1 if isinstance(part, str) else part for part in parts])
+            pairs = zip(parts, (a, b), strict=True)
+            return _Given(tuple(part if isinstance(part, str) else shape for part, shape in pairs))
+    elif isinstance(prior, priors.PriorModel):
         # Settled now, since a lazy table may be ranked again once the model is fitted.
         return _Modelled(prior, fit=not prior.is_fitted)
-    parts = list(prior) if isinstance(prior, tuple | list | np.ndarray) else []
-    if len(parts) != 2 or any(np.ndim(part) for part in parts):
-        raise ValueError(
-            f"prior is {prior!r:.60}; give two numbers (a, b), the names of two columns, "
-            "'fit', or a PriorModel()"
-        )
-    numbers = checked_prior([1 if isinstance(part, str) else part for part in parts])
-    return _Given(
-        tuple(p if isinstance(p, str) else n for p, n in zip(parts, numbers, strict=True))
+    raise ValueError(
+        f"prior is {prior!r:.60}; give two numbers (a, b), the names of two columns, "
+        "'fit', or a PriorModel()"
     )
 
 
