@@ -30,6 +30,7 @@ __all__ = [
     "LowerBound",
     "MaximumLikelihoodSet",
     "PosteriorMean",
+    "PriorModel",
     "UpperBound",
     "Wald",
     "Wilson",
@@ -44,7 +45,12 @@ __all__ = [
 ]
 
 # These load on first use, so that a program that only wants a bound starts quickly.
-_MODULE_OF = {"BetaPrior": "priors", "MaximumLikelihoodSet": "pmf", "rank": "ranking"}
+_MODULE_OF = {
+    "BetaPrior": "priors",
+    "MaximumLikelihoodSet": "pmf",
+    "PriorModel": "priors",
+    "rank": "ranking",
+}
 _SUBMODULES = ["ngram", "plot", "pmf", "priors", "ranking", "rules", "trees"]
 
 if TYPE_CHECKING:
@@ -56,7 +62,7 @@ if TYPE_CHECKING:
     from confest import rules as rules
     from confest import trees as trees
     from confest.pmf import MaximumLikelihoodSet
-    from confest.priors import BetaPrior
+    from confest.priors import BetaPrior, PriorModel
     from confest.ranking import rank
 else:
 

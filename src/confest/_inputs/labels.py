@@ -63,6 +63,11 @@ def numbering() -> defaultdict[Any, int]:
     return defaultdict(count().__next__)
 
 
+def lists_to_tuples(value: Any) -> Any:
+    """Labels as they were before JSON made lists of their tuples."""
+    return tuple(map(lists_to_tuples, value)) if isinstance(value, list) else value
+
+
 def as_python(values: Any) -> Any:
     """A column's values as a list, not in its library's wrappers. Anything else is passed on."""
     for method in ("to_pylist", "to_list", "tolist"):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._inputs.labels import NO_ITEM, Codes, Counts
+from confest._inputs.labels import NO_ITEM, Codes, Counts, lists_to_tuples
 from confest.rules._columns import NAMES, Columns
 
 # Loose enough for a file that has been through a spreadsheet, which rounds.
@@ -26,11 +26,7 @@ def to_json(value: Hashable) -> str:
 
 
 def from_json(text: str) -> Any:
-    return _lists_to_tuples(json.loads(text))
-
-
-def _lists_to_tuples(value: Any) -> Any:
-    return tuple(map(_lists_to_tuples, value)) if isinstance(value, list) else value
+    return lists_to_tuples(json.loads(text))
 
 
 def check_names(found: Sequence[str]) -> None:

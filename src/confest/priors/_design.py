@@ -1,0 +1,132 @@
+"""A table's group and covariate columns, as the codes and numbers that the prior model reads."""
+
+import math
+from collections.abc import Hashable, Sequence
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from numbers import Real
+from typing import Any, NamedTuple, TypeAlias
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from confest._inputs.labels import clean, numbering
+from confest._inputs.numbers import Floats, as_doubles
+from confest._inputs.series import column_numbers, encode_column
+from confest._inputs.tables import Table, as_table, check_column, is_dask_table, maybe_table
+
+Group: TypeAlias = str | tuple[str, ...]
+Indices: TypeAlias = NDArray[np.intp]
+
+# In standard deviations. Further out, a covariate's square could overflow.
+_FARTHEST = 1e6
+
+
+class Grouping(NamedTuple):
+    """Each row's group, and each group's key."""
+
+    codes: Indices
+    keys: list[Hashable]
+
+
+def parts_of(group: Group) -> tuple[str, ...]:
+    return group if isinstance(group, tuple) else (group,)
+
+
+def gathered(frame: Any, roles: Sequence[tuple[str, str]]) -> Table:
+    """The columns named by (argument, name) pairs, as an eager table."""
+    table = maybe_table(frame)
+    if table is None and not is_dask_table(frame):
+        raise TypeError(f"expected a pandas, Polars, Arrow or Dask table, not {type(frame)}")
+    present = list(frame.columns) if table is None else table.collect_schema().names()
+    for argument, name in roles:
+        check_column(present, name, argument)
+    names = list(dict.fromkeys(name for _, name in roles)) or present[:1]  # for the length
+    if table is None:
+        return as_table(frame[names].compute())
+    return table.select(names).collect() if isinstance(table, nw.LazyFrame) else table
+
+
+def read_group(table: Table, group: Group) -> Grouping:
+    """Number the groups of a column, or of several together. Missing is a label like any other."""
+    first, *others = (_read_labels(table, name) for name in parts_of(group))
+    if not others:
+        return first
+    codes = first.codes
+    for other in others:
+        pairs = codes * len(other.keys) + other.codes
+        _, rows, codes = np.unique(pairs, return_index=True, return_inverse=True)
+    parts = [[part.keys[at] for at in part.codes[rows].tolist()] for part in (first, *others)]
+    return Grouping(codes, list(zip(*parts, strict=True)))
+
+
+def _read_labels(table: Table, name: str) -> Grouping:
+    advice = f"give column {name!r} one label a row, or leave it out of groups="
+    codes, labels = encode_column(table.get_column(name).to_native(), advice)
+    numbers = numbering()
+    merged = np.fromiter((numbers[_key(label)] for label in labels), np.intp, len(labels))
+    return Grouping(merged[codes], list(numbers))
+
+
+def _key(label: Any) -> Hashable:
+    """What a clean label is matched by: the same in every library, and made of what JSON holds."""
+    if label is None or isinstance(label, str | int):
+        key: Hashable = label
+        return key
+    if isinstance(label, tuple):
+        return ("tuple", *map(_key, label))
+    if isinstance(label, frozenset):
+        return ("set", *sorted((_key(clean(member)) for member in label), key=repr))
+    if isinstance(label, datetime):
+        return ("datetime", (label.astimezone(UTC) if label.tzinfo else label).isoformat())
+    if isinstance(label, np.datetime64):
+        return ("datetime", str(label))
+    if isinstance(label, timedelta):
+        ticks = timedelta(label.days, label.seconds, label.microseconds) // timedelta.resolution
+        return f"{ticks * 1000 + getattr(label, 'nanoseconds', 0)} ns"  # as `as_python` spells it
+    if isinstance(label, Real | Decimal):
+        if math.isinf(label):
+            return ("number", str(float(label)))
+        if isinstance(label, Decimal) and Decimal(str(float(label))) != label:
+            return ("number", f"{label:f}".rstrip("0"))
+        return float(label)
+    if type(label).__repr__ is object.__repr__:  # an address, which means nothing tomorrow
+        key = label
+        return key
+    return (type(label).__name__, repr(label))
+
+
+def read_covariate(table: Table, name: str) -> Floats:
+    """A covariate's values, with NaN for missing ones."""
+    try:
+        values = as_doubles(column_numbers(table.get_column(name)))
+    except TypeError as error:
+        raise TypeError(f"{error}, or name it in groups= and not in covariates=") from None
+    infinite = np.isinf(values)
+    if infinite.any():
+        raise ValueError(
+            f"the covariate {name!r} is {values[infinite][0]} at position {infinite.argmax()}; "
+            "make such values finite or missing"
+        )
+    return values
+
+
+def centre_and_scale(values: Floats) -> tuple[float, float]:
+    """The mean and standard deviation of the known values. A constant has a scale of 0."""
+    known = values[~np.isnan(values)]
+    if not known.size:
+        return 0.0, 0.0
+    size = float(np.abs(known).max())
+    known = known / (size or 1)  # so that squares neither overflow nor vanish
+    varies = np.ptp(known) > 4 * np.finfo(float).eps
+    return float(known.mean()) * size, float(known.std()) * size if varies else 0.0
+
+
+def standardised(values: Floats, centre: float, scale: float) -> Floats:
+    """Standard scores, with 0 for a missing value and for all of a constant covariate."""
+    if not scale:
+        return np.zeros(len(values))
+    with np.errstate(over="ignore"):
+        scores = np.clip(values / scale - centre / scale, -_FARTHEST, _FARTHEST)
+    return np.where(np.isnan(scores), 0.0, scores)

@@ -1,0 +1,113 @@
+"""The stored form of a fitted prior model, which docs/formats.md describes."""
+
+import hashlib
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from confest._inputs.labels import lists_to_tuples
+from confest._inputs.numbers import Floats
+from confest._support.files import draft_of
+from confest.priors._design import Group
+from confest.priors._fitted import Fitted, Scaling
+from confest.priors._mixed import Estimates
+from confest.priors._nesting import Level
+
+_FORMAT = "confest-prior-model"
+_VERSION = 1
+_LONGEST_HEADER = 1024
+
+
+def write(
+    path: str | os.PathLike[str], groups: Sequence[Group], covariates: Sequence[str], fitted: Fitted
+) -> None:
+    estimates = fitted.estimates
+    model = {
+        "library": fitted.library,
+        "covariates": covariates,
+        "centres": fitted.scaling.centres,
+        "scales": fitted.scaling.scales,
+        "coefficients": estimates.coefficients,
+        "covariance": estimates.covariance,
+        "spreads": estimates.spreads,
+        "chains": estimates.chains,
+        "chain_covariances": estimates.chain_covariances,
+        "groups": [
+            {"name": group, "keys": keys, **level._asdict()}
+            for group, keys, level in zip(groups, fitted.keys, estimates.levels, strict=True)
+        ],
+    }
+
+    def plain(value: object) -> Any:
+        if isinstance(value, np.ndarray):
+            return value.tolist()
+        raise TypeError(
+            f"a label of {type(value)}, in the group columns {list(groups)}, has no text that "
+            "would name it in another process; convert that column to text, and fit again"
+        )
+
+    body = json.dumps(model, default=plain, allow_nan=False, separators=(",", ":")).encode()
+    header = {"format": _FORMAT, "version": _VERSION, "sha256": hashlib.sha256(body).hexdigest()}
+    with draft_of(path) as file:
+        file.writelines([json.dumps(header).encode(), b"\n", body, b"\n"])
+
+
+def read(path: str | os.PathLike[str]) -> tuple[list[Group], list[str], Fitted]:
+    name = os.fspath(path)
+    with Path(name).open("rb") as file:
+        first = file.readline(_LONGEST_HEADER)
+        if _FORMAT.encode() not in first:
+            raise ValueError(f"{name} is not a prior model; give a file that PriorModel.save wrote")
+        body = file.read().strip()
+    try:
+        header = json.loads(first)
+        if header["version"] <= _VERSION:
+            if header["sha256"] != hashlib.sha256(body).hexdigest():
+                raise ValueError("its checksum does not match")
+            return _restored(json.loads(body))
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
+        raise ValueError(
+            f"{name} is damaged ({error}); restore it from a copy, or fit the model again"
+        ) from None
+    raise ValueError(
+        f"{name} has format {header['version']}, and this release reads up to {_VERSION}; "
+        "upgrade confest"
+    )
+
+
+def _restored(model: Any) -> tuple[list[Group], list[str], Fitted]:
+    groups, covariates, chains = model["groups"], list(model["covariates"]), model["chains"]
+    width = len(covariates) + 1
+    if sorted(column for chain in chains for column in chain) != list(range(len(groups))):
+        raise ValueError("its chains do not match its groups")
+    keys = [list(lists_to_tuples(group["keys"])) for group in groups]
+    levels = [
+        Level(
+            _numbers(group["effects"], size),
+            _numbers(group["variances"], size),
+            _numbers(group["absorbed"], width, size),
+        )
+        for group, size in zip(groups, (len(set(each)) for each in keys), strict=True)
+    ]
+    estimates = Estimates(
+        _numbers(model["coefficients"], width),
+        _numbers(model["covariance"], width, width),
+        chains,
+        [_numbers(model["chain_covariances"][at], width, width) for at in range(len(chains))],
+        levels,
+        _numbers(model["spreads"], len(groups) + 1),
+    )
+    scaling = Scaling(_numbers(model["centres"], width - 1), _numbers(model["scales"], width - 1))
+    names = [lists_to_tuples(group["name"]) for group in groups]
+    return names, covariates, Fitted(estimates, keys, scaling, model["library"])
+
+
+def _numbers(stored: Any, *shape: int) -> Floats:
+    values = np.array(stored, np.float64)
+    if values.shape != shape or not np.isfinite(values).all():
+        raise ValueError(f"an array should hold {shape} finite numbers")
+    return values

@@ -1,0 +1,71 @@
+"""A fitted prior model: what it keeps, and the priors that it gives to other rows."""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from confest._inputs.labels import NO_ITEM, positions
+from confest._inputs.numbers import Floats
+from confest.priors._design import Grouping, standardised
+from confest.priors._mixed import Estimates
+from confest.priors._nesting import combination, quadratic
+from confest.priors._rows import shapes
+
+
+class Scaling(NamedTuple):
+    centres: Floats
+    scales: Floats
+
+    def regressors(self, covariates: Sequence[Floats], rows: int) -> Floats:
+        """A row of ones for the intercept, and then each covariate's standard scores."""
+        return np.array([np.ones(rows), *map(standardised, covariates, self.centres, self.scales)])
+
+
+class Fitted(NamedTuple):
+    estimates: Estimates
+    keys: list[list[Hashable]]  # of each group column's groups
+    scaling: Scaling
+    library: str  # of the table that was fitted
+
+    def priors(
+        self, groupings: Sequence[Grouping], covariates: Sequence[Floats], rows: int
+    ) -> tuple[Floats, Floats]:
+        estimates = self.estimates
+        regressors = self.scaling.regressors(covariates, rows)
+        log_odds = combination(estimates.coefficients, regressors)
+        fixed = quadratic(estimates.covariance, regressors)
+        doubt = fixed.copy()
+        for chain, covariance in zip(estimates.chains, estimates.chain_covariances, strict=True):
+            variances, absorbed = np.zeros(rows), np.zeros_like(regressors)
+            for column in chain:  # the finest group that is known has the last word
+                level, (codes, keys) = estimates.levels[column], groupings[column]
+                found = positions(keys, self.keys[column])[codes]
+                known = found != NO_ITEM
+                log_odds += np.where(known, level.effects[found], 0)
+                doubt += np.where(known, 0, estimates.spreads[column])
+                np.copyto(variances, level.variances[found], where=known)
+                np.copyto(absorbed, level.absorbed[:, found], where=known)
+            doubt += np.maximum(variances + quadratic(covariance, regressors - absorbed) - fixed, 0)
+        return self.shapes(log_odds, doubt, covariates)
+
+    def shapes(
+        self, log_odds: Floats, doubt: Floats, covariates: Sequence[Floats]
+    ) -> tuple[Floats, Floats]:
+        """Add the rows' own spread, and all that a missing covariate could have explained."""
+        variance = doubt + self.estimates.spreads[-1]
+        for values, coefficient in zip(covariates, self.estimates.coefficients[1:], strict=True):
+            variance[np.isnan(values)] += coefficient**2
+        return shapes(log_odds, variance)
+
+    def coefficients(self) -> tuple[Floats, Floats]:
+        """The intercept and coefficients in the covariates' own units, and standard errors."""
+        estimates, (centres, scales) = self.estimates, self.scaling
+        covariance = estimates.covariance + sum(
+            each - estimates.covariance for each in estimates.chain_covariances
+        )
+        scales = np.where(scales > 0, scales, np.inf)
+        at_zero, units = np.append(1, -centres / scales), np.append(1, scales)
+        values = np.append(at_zero @ estimates.coefficients, estimates.coefficients[1:])
+        variances = np.append(at_zero @ covariance @ at_zero, np.diag(covariance)[1:])
+        return values / units, np.where(np.isinf(units), np.nan, np.sqrt(variances) / units)

@@ -1,0 +1,228 @@
+"""Fitting the beta-binomial mixed model, by penalised quasi-likelihood.
+
+A sweep weighs the rows, solves each chain of nested columns in turn with the others held still,
+and takes a scoring step for every spread. "Spread" here is a variance on the logit scale.
+"""
+
+import math
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from confest._inputs.numbers import Floats
+from confest.priors import _rows
+from confest.priors._design import Grouping
+from confest.priors._fixed_point import fixed_point
+from confest.priors._nesting import (
+    Chain,
+    Level,
+    Solution,
+    chains_of,
+    combination,
+    path_sums,
+    quadratic,
+    solve,
+    summed,
+)
+
+_PIECE = 1 << 13  # rows whose temporaries stay in cache
+# A normal prior on each standardised coefficient keeps collinear and separating covariates finite.
+_COEFFICIENT_PRECISION = 1 / 5**2
+_ROUNDING = 1e-13  # of the information, which must stay positive when groups explain nearly all
+_FIRST_SPREAD = 0.2
+_LOG_GROUP_SPREADS = math.log(1e-8), math.log(1e2)
+_LOG_ROW_SPREADS = math.log(1e-8), math.log(1e4)
+_LONGEST_STEP = 1.5
+_SETTLED = 1e-2
+
+
+class Estimates(NamedTuple):
+    """All that a fit knows. Coefficients are for standardised covariates, the intercept first."""
+
+    coefficients: Floats
+    covariance: Floats  # of the coefficients, if the effects were known
+    chains: list[list[int]]
+    chain_covariances: list[Floats]  # the same, if the other chains' effects were known
+    levels: list[Level]  # one for each group column
+    spreads: Floats  # of each group column, and last of the rows
+
+
+def fit(
+    n: Floats,
+    x: Floats,
+    regressors: Floats,
+    groupings: Sequence[Grouping],
+    report: Callable[[float], object],
+) -> tuple[Estimates, Floats, Floats]:
+    """The estimates, and each row's log-odds and their variance without its own counts."""
+    sweeps = _Sweeps(n, x, regressors, groupings)
+    if not fixed_point(sweeps.advance, sweeps.start, sweeps.importance, report) < _SETTLED:
+        warnings.warn(
+            "the prior model's fit did not settle, so its priors are rough; "
+            "try fewer group columns or covariates",
+            RuntimeWarning,
+            stacklevel=3,
+        )
+    return sweeps.estimates, sweeps.log_odds, sweeps.doubt
+
+
+class _Sweeps:
+    """The map whose fixed point is the fit: of coefficients, log spreads and effects."""
+
+    estimates: Estimates
+
+    def __init__(
+        self, n: Floats, x: Floats, regressors: Floats, groupings: Sequence[Grouping]
+    ) -> None:
+        self._n, self._x, self._regressors = n, x, regressors
+        self._chains = chains_of(groupings)
+        sizes = [len(grouping.keys) for grouping in groupings]
+        self._ends = np.cumsum([len(regressors), len(sizes) + 1, *sizes])
+        self._scores, self._weights, self.log_odds, self.doubt = (np.empty(len(n)) for _ in "1234")
+        self.importance = np.concatenate(
+            [np.ones(self._ends[1]), *(np.full(size, size**-0.5) for size in sizes)]
+        )
+        self.start = np.zeros(self._ends[-1])
+        self.start[0] = math.log(x.sum()) - math.log((n - x).sum())
+        self.start[self._ends[0] : self._ends[1]] = math.log(_FIRST_SPREAD)
+
+    def advance(self, state: Floats) -> Floats:
+        state = state.copy()
+        coefficients, log_spreads, *effects = np.split(state, self._ends[:-1])
+        information = self._weigh(coefficients, effects, math.exp(log_spreads[-1]))
+        covariance = np.asarray(np.linalg.inv(information), np.float64)
+        if not self._chains:
+            step = _limited(covariance @ self._gradient(coefficients))
+            coefficients += step
+            self._move(combination(step, self._regressors))
+        solutions = [
+            self._solve(chain, information, coefficients, log_spreads, effects)
+            for chain in self._chains
+        ]
+        slope, curvature = self._leave_out(covariance, solutions, math.exp(log_spreads[-1]))
+        levels = {
+            column: level
+            for chain, solution in zip(self._chains, solutions, strict=True)
+            for column, level in zip(chain.columns, solution.levels, strict=True)
+        }
+        self.estimates = Estimates(
+            coefficients.copy(),
+            covariance,
+            [chain.columns for chain in self._chains],
+            [solution.covariance for solution in solutions],
+            [levels[at]._replace(effects=effect.copy()) for at, effect in enumerate(effects)],
+            np.exp(log_spreads),
+        )
+        log_spreads[-1] = _stepped(log_spreads[-1], slope, curvature, _LOG_ROW_SPREADS)
+        return state
+
+    def _pieces(self) -> Iterator[slice]:
+        return (slice(start, start + _PIECE) for start in range(0, len(self._n), _PIECE))
+
+    def _weigh(self, coefficients: Floats, effects: list[Floats], spread: float) -> Floats:
+        """Set each row's log-odds, score and weight, and give the coefficients' information."""
+        paths = [path_sums(chain, effects) for chain in self._chains]
+        information = np.diag(np.full(len(coefficients), _COEFFICIENT_PRECISION))
+        for rows in self._pieces():
+            regressors = self._regressors[:, rows]
+            log_odds = combination(coefficients, regressors)
+            for chain, path in zip(self._chains, paths, strict=True):
+                log_odds += path.take(chain.codes[rows])
+            scores, weights = _rows.score_and_weight(self._n[rows], self._x[rows], log_odds, spread)
+            self.log_odds[rows], self._scores[rows], self._weights[rows] = log_odds, scores, weights
+            information += np.einsum("ir,jr->ij", regressors * weights, regressors)
+        return information + _ROUNDING * np.diag(np.diag(information))
+
+    def _gradient(self, coefficients: Floats) -> Floats:
+        pull = _COEFFICIENT_PRECISION * (coefficients - self.start[: len(coefficients)])
+        gradient: Floats = np.einsum("ir,r->i", self._regressors, self._scores) - pull
+        return gradient
+
+    def _move(self, change: Floats, rows: slice = slice(None)) -> None:
+        self.log_odds[rows] += change
+        self._scores[rows] -= self._weights[rows] * change
+
+    def _solve(
+        self,
+        chain: Chain,
+        information: Floats,
+        coefficients: Floats,
+        log_spreads: Floats,
+        effects: list[Floats],
+    ) -> Solution:
+        """Update the coefficients, and one chain's spreads and effects, in place."""
+        before = path_sums(chain, effects)
+        sums = np.empty((len(coefficients) + 1, len(before)))
+        sums[0] = summed(chain.codes, self._weights, len(before))
+        for at in range(1, len(coefficients)):
+            sums[at] = summed(chain.codes, self._weights * self._regressors[at], len(before))
+        sums[-1] = summed(chain.codes, self._scores, len(before)) + sums[0] * before
+        gradient = self._gradient(coefficients) + np.einsum("ig,g->i", sums[:-1], before)
+
+        solution = solve(chain, np.exp(log_spreads[chain.columns]), sums, information, gradient)
+        # One at a time: columns that explain the same thing would overshoot together.
+        for depth, column in reversed(list(enumerate(chain.columns))):
+            freedom = solution.freedom[depth]
+            squares = np.square(solution.levels[depth].effects).sum()
+            slope = squares / math.exp(log_spreads[column]) - freedom.sum()
+            curvature = np.square(freedom).sum()
+            log_spreads[column] = _stepped(
+                log_spreads[column], slope, curvature, _LOG_GROUP_SPREADS
+            )
+            solution = solve(chain, np.exp(log_spreads[chain.columns]), sums, information, gradient)
+
+        step = _limited(solution.step)
+        coefficients += step
+        for column, level in zip(chain.columns, solution.levels, strict=True):
+            effects[column] += _limited(level.effects - effects[column])
+        change = path_sums(chain, effects) - before
+        for rows in self._pieces():
+            fixed = combination(step, self._regressors[:, rows])
+            self._move(fixed + change.take(chain.codes[rows]), rows)
+        return solution
+
+    def _leave_out(
+        self, covariance: Floats, solutions: list[Solution], spread: float
+    ) -> tuple[float, float]:
+        """Take each row's counts out of its log-odds, and judge the rows' spread by the rest."""
+        slope = curvature = 0.0
+        for rows in self._pieces():
+            regressors, weights = self._regressors[:, rows], self._weights[rows]
+            fixed = _without_row(quadratic(covariance, regressors), weights)
+            doubt = fixed.copy()
+            for chain, solution in zip(self._chains, solutions, strict=True):
+                codes, finest = chain.codes[rows], solution.levels[-1]
+                left = regressors - finest.absorbed.take(codes, axis=1)
+                variance = finest.variances.take(codes) + quadratic(solution.covariance, left)
+                doubt += np.maximum(_without_row(variance, weights) - fixed, 0)
+            self.doubt[rows] = doubt
+            self.log_odds[rows] -= self._scores[rows] * doubt
+            found = _rows.spread_slope(
+                self._n[rows], self._x[rows], self.log_odds[rows], doubt, spread
+            )
+            slope, curvature = slope + found[0], curvature + found[1]
+        return slope, curvature
+
+
+def _without_row(variance: Floats, weights: Floats) -> Floats:
+    return variance / np.maximum(1 - weights * variance, _ROUNDING)
+
+
+def _limited(step: Floats) -> Floats:
+    """Scoring overshoots by far where a rate is many times its estimate."""
+    return np.clip(step, -_LONGEST_STEP, _LONGEST_STEP)
+
+
+def _stepped(
+    log_spread: float, slope: float, curvature: float, limits: tuple[float, float]
+) -> float:
+    """A scoring step, given twice the likelihood's slope and curvature.
+
+    The penalty log(s / (1 + s²)) on the standard deviation s keeps it from 0 where the data shows
+    no spread, and makes it 1 where the data can show nothing.
+    """
+    slope -= math.tanh(log_spread / 2)
+    step = _LONGEST_STEP * math.tanh(slope / (curvature + 1) / _LONGEST_STEP)
+    return min(max(log_spread + step, limits[0]), limits[1])

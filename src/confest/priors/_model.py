@@ -1,0 +1,272 @@
+"""A prior for each row, from its groups and covariates."""
+
+import os
+from collections.abc import Iterable
+from typing import Any, Self
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from confest._inputs.numbers import Floats, as_doubles
+from confest._inputs.options import Progress, checked_progress
+from confest._inputs.pairing import paired_counts
+from confest._inputs.series import column_numbers, read_counts
+from confest._inputs.tables import Table
+from confest.priors import _file, _mixed
+from confest.priors._design import (
+    Group,
+    Grouping,
+    centre_and_scale,
+    gathered,
+    parts_of,
+    read_covariate,
+    read_group,
+)
+from confest.priors._fitted import Fitted, Scaling
+
+_PROGRESS_STEPS = 100
+_MOST_COVARIATES = 100
+
+
+class PriorModel:
+    """A beta prior for each row, learnt from the rows that share its groups and covariates.
+
+    This is a beta-binomial mixed model. The log-odds of a row's prior mean are an intercept, plus
+    a coefficient times each covariate, plus an effect for each of its groups.
+
+    Parameters
+    ----------
+    groups : list of str or tuple of str
+        Columns of labels, nested or crossed. A tuple of names is one column of their
+        combinations, for labels that are reused inside each parent. Rows with a missing label
+        form a group of their own.
+    covariates : list of str
+        Columns of numbers. A missing value counts as the column's mean, and widens the prior.
+
+    Examples
+    --------
+    >>> import confest, pandas as pd
+    >>> ads = pd.DataFrame({
+    ...     "campaign": ["shoes", "shoes", "shoes", "hats", "hats", "hats"],
+    ...     "views": [900, 700, 10, 800, 600, 10],
+    ...     "clicks": [92, 66, 1, 15, 14, 1],
+    ... })
+    >>> model = confest.PriorModel(groups=["campaign"]).fit(ads, "views", "clicks")
+    >>> a, b = model.fitted_priors
+    >>> print((a / (a + b))[[2, 5]].round(2))
+    [0.1  0.02]
+    """
+
+    def __init__(self, groups: Iterable[Group] = (), covariates: Iterable[str] = ()) -> None:
+        self._groups: tuple[Group, ...] = _checked_terms("groups", groups)
+        self._covariates: tuple[str, ...] = _checked_terms("covariates", covariates)
+        if len(self._covariates) > _MOST_COVARIATES:
+            raise ValueError(
+                f"there are {len(self._covariates)} covariates, and the limit is "
+                f"{_MOST_COVARIATES}; give categories as groups=, not as a column each"
+            )
+        self._fitted: Fitted | None = None
+        self._fitted_priors: tuple[Floats, Floats] | None = None
+
+    def __repr__(self) -> str:
+        return f"PriorModel(groups={list(self.groups)}, covariates={list(self.covariates)})"
+
+    @property
+    def groups(self) -> tuple[Group, ...]:
+        """The group columns, as given."""
+        return self._groups
+
+    @property
+    def covariates(self) -> tuple[str, ...]:
+        """The covariate columns, as given."""
+        return self._covariates
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The name of every column that the model reads, apart from the counts."""
+        return tuple(dict.fromkeys(name for _, name in self._roles()))
+
+    @property
+    def is_fitted(self) -> bool:
+        """Whether the model has been fitted or loaded."""
+        return self._fitted is not None
+
+    @property
+    def fitted_priors(self) -> tuple[Floats, Floats]:
+        """The arrays (a, b) for the fitted rows, in order, each without that row's own counts."""
+        self._require_fit()
+        if self._fitted_priors is None:
+            raise ValueError(
+                "a loaded model does not keep the rows that it was fitted to; call priors(frame)"
+            )
+        return self._fitted_priors
+
+    def fit(
+        self,
+        frame: Any,
+        trials: str | None = None,
+        successes: str | None = None,
+        *,
+        failures: str | None = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Fit the model in place, and return it. If this fails, the model stays as it was.
+
+        Parameters
+        ----------
+        frame : table
+            pandas, Polars or Arrow. Of a Dask or lazy table, the columns needed are gathered.
+        trials, successes : str
+            Columns of counts. Rows with a missing count or no trials say nothing, but get a
+            prior. With neither `trials` nor `failures`, each row is one trial.
+        failures : str, optional
+            In place of `trials`.
+        progress : callable, optional
+            Called as ``progress(done, total)`` after each pass over the rows, and last with
+            ``done == total``. An exception that it raises stops the fit.
+
+        Raises
+        ------
+        ValueError
+            If a count is invalid, a covariate is infinite, or there is no success or no failure.
+        """
+        report = checked_progress(progress)
+        if successes is None:
+            raise TypeError("successes= is missing; name the column that counts them")
+        if trials is not None and failures is not None:
+            raise TypeError("trials= and failures= are both given; give one of them")
+        counts = {"trials": trials, "failures": failures, "successes": successes}
+        roles = [(role, name) for role, name in counts.items() if name is not None]
+        if successes in self.columns:
+            raise ValueError(
+                f"column {successes!r} holds the successes, which must stay out of a row's own "
+                "prior; leave it out of groups= and covariates="
+            )
+        table = gathered(frame, roles + self._roles())
+        n, x = _usable_counts(table, trials, successes, failures)
+        done = 0
+
+        def advanced(share: float) -> None:
+            nonlocal done
+            done = min(max(done, int(share * _PROGRESS_STEPS)), _PROGRESS_STEPS - 1)
+            report(done, _PROGRESS_STEPS)
+
+        advanced(0)
+        groupings, covariates = self._terms(table)
+        moments = [centre_and_scale(values[n > 0]) for values in covariates]
+        scaling = Scaling(*np.reshape(moments, (-1, 2)).T)
+        regressors = scaling.regressors(covariates, len(n))
+        with np.errstate(under="ignore"):
+            estimates, log_odds, doubt = _mixed.fit(n, x, regressors, groupings, advanced)
+        keys = [grouping.keys for grouping in groupings]
+        fitted = Fitted(estimates, keys, scaling, table.implementation.value)
+        priors = fitted.shapes(log_odds, doubt, covariates)
+        report(_PROGRESS_STEPS, _PROGRESS_STEPS)
+        self._fitted, self._fitted_priors = fitted, priors
+        return self
+
+    def priors(self, frame: Any) -> tuple[Floats, Floats]:
+        """The arrays (a, b) for rows whose counts were not fitted.
+
+        A group that the fit never saw has no effect, and its column's spread widens the prior.
+        For the fitted rows use `fitted_priors`, or their counts would count twice.
+        """
+        fitted = self._require_fit()
+        table = gathered(frame, self._roles())
+        return fitted.priors(*self._terms(table), len(table))
+
+    def summary(self, library: str | None = None) -> Any:
+        """A table of the coefficients, and of the spread of each group column and of the rows.
+
+        Parameters
+        ----------
+        library : {"pandas", "polars", "pyarrow"}, optional
+            The kind of table. By default, the kind that was fitted.
+
+        Returns
+        -------
+        table
+            `term`; `kind`, "coefficient" or "spread"; `estimate`, in log-odds, where a spread is
+            a standard deviation; and `standard_error`, which is NaN for a spread.
+        """
+        fitted = self._require_fit()
+        if library not in (None, "pandas", "polars", "pyarrow"):
+            raise ValueError(f"library is {library!r}; give 'pandas', 'polars' or 'pyarrow'")
+        values, errors = fitted.coefficients()
+        spreads = np.sqrt(fitted.estimates.spreads)
+        groups = [":".join(map(str, parts_of(group))) for group in self.groups]
+        columns = {
+            "term": ["intercept", *map(str, self.covariates), *groups, "rows"],
+            "kind": ["coefficient"] * len(values) + ["spread"] * len(spreads),
+            "estimate": np.append(values, spreads),
+            "standard_error": np.append(errors, np.full(len(spreads), np.nan)),
+        }
+        backend: Any = library or fitted.library
+        return nw.from_dict(columns, backend=backend).to_native()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fit, without its rows, in a versioned format that holds no code."""
+        _file.write(path, self.groups, self.covariates, self._require_fit())
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read what `save` wrote. A damaged, foreign or later file raises ValueError."""
+        groups, covariates, fitted = _file.read(path)
+        model = cls(groups, covariates)
+        model._fitted = fitted
+        return model
+
+    def _roles(self) -> list[tuple[str, str]]:
+        groups = [("groups", name) for group in self.groups for name in parts_of(group)]
+        return groups + [("covariates", name) for name in self.covariates]
+
+    def _terms(self, table: Table) -> tuple[list[Grouping], list[Floats]]:
+        groupings = [read_group(table, group) for group in self.groups]
+        return groupings, [read_covariate(table, name) for name in self.covariates]
+
+    def _require_fit(self) -> Fitted:
+        if self._fitted is None:
+            raise ValueError("the model is not fitted; call fit(frame, trials, successes) first")
+        return self._fitted
+
+
+def _checked_terms(argument: str, given: Any) -> tuple[Any, ...]:
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    terms = tuple(given) if several else () if given is None else (given,)
+    for at, term in enumerate(terms):
+        parts = parts_of(term) if argument == "groups" else (term,)
+        if not parts or not all(isinstance(part, str | int) for part in parts):
+            tuples = ", or tuples of them" if argument == "groups" else ""
+            raise TypeError(f"{argument}= holds {term!r:.60}; give the names of columns{tuples}")
+        if term in terms[:at]:
+            raise ValueError(f"column {term!r} is given twice in {argument}=; give it once")
+    return terms
+
+
+def _usable_counts(
+    table: Table, trials: str | None, successes: str, failures: str | None
+) -> tuple[Floats, Floats]:
+    """Checked counts that hold both outcomes, with 0 of 0 for a missing pair."""
+    if successes in (trials, failures):
+        raise ValueError(f"column {successes!r} is given twice; choose different columns")
+    if trials is not None:
+        n, x = read_counts(table, trials, successes)
+    else:
+        x = as_doubles(column_numbers(table.get_column(successes)))
+        if failures is None:
+            n, given = np.ones(len(x)), "one trial a row"
+        else:
+            n, given = x + column_numbers(table.get_column(failures)), f"failures={failures!r}"
+        try:
+            n, x = paired_counts(n, x)
+        except ValueError as error:
+            error.args = (f"with {given} and successes={successes!r}: {error}",)
+            raise
+    n, x = np.nan_to_num(n), np.nan_to_num(x)
+    for outcome, seen in ("successes", x.any()), ("failures", (x < n).any()):
+        if not seen:
+            raise ValueError(
+                f"no prior model fits: with successes={successes!r} there are no {outcome}; "
+                "choose a prior yourself, such as the uniform (1, 1)"
+            )
+    return n, x

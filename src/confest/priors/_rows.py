@@ -1,0 +1,59 @@
+"""One row of the prior model: its beta distribution, and what its counts say about it."""
+
+import numpy as np
+
+from confest._inputs.numbers import Floats
+
+_MOST_LOG_ODDS = 50.0
+
+
+def _rates(log_odds: Floats) -> tuple[Floats, Floats]:
+    """The rates of success and of failure, each to full precision."""
+    odds = np.exp(np.clip(log_odds, -_MOST_LOG_ODDS, _MOST_LOG_ODDS))
+    failure = 1 / (1 + odds)
+    return odds * failure, failure
+
+
+def shapes(log_odds: Floats, variance: Floats) -> tuple[Floats, Floats]:
+    """The beta distribution with this mean, and about this variance, on the logit scale."""
+    success, failure = _rates(log_odds)
+    return 1 / (variance * failure), 1 / (variance * success)
+
+
+def score_and_weight(
+    n: Floats, x: Floats, log_odds: Floats, spread: float
+) -> tuple[Floats, Floats]:
+    """The slope and curvature of the quasi-likelihood, where rows vary by `spread`."""
+    success, failure = _rates(log_odds)
+    variance = success * failure
+    excess = spread * variance
+    discount = (1 + excess) / (1 + n * excess)
+    return (x * failure - (n - x) * success) * discount, n * variance * discount
+
+
+def spread_slope(
+    n: Floats, x: Floats, log_odds: Floats, doubt: Floats, spread: float
+) -> tuple[float, float]:
+    """Twice the beta-binomial likelihood's slope in log `spread`, and about twice its curvature.
+
+    `doubt` is the variance of `log_odds`, which adds to the spread.
+    """
+    variance = spread + doubt
+    a, b = shapes(log_odds, variance)
+    strength = a + b
+    share = np.where(n == 1, 0, spread / variance)  # one trial shows no spread
+    slope = share * (_rise(strength, n) - _rise(a, x) - _rise(b, n - x))
+    seen = share**2 * n * np.abs(n - 1) / (n + strength + 1) ** 2
+    return 2 * float(slope.sum()), float(seen.sum())
+
+
+def _rise(start: Floats, step: Floats) -> Floats:
+    """start * (ψ(start + step) - ψ(start)), within 1e-4, and with no cancellation.
+
+    Three steps of ψ's recurrence lead to ψ(z + 1/2) ≈ log(z + 1 / (24 z)).
+    """
+    end = start + step
+    low, high = start + 2.5, end + 2.5
+    near = 1 / (start * end) + 1 / ((start + 1) * (end + 1)) + 1 / ((start + 2) * (end + 2))
+    far = np.log1p(step * (24 * low - 1 / high) / (24 * low * low + 1))
+    return start * (step * near + far)
