@@ -11,7 +11,7 @@ import pytest
 from distributed import Event, Queue
 from pandas.testing import assert_frame_equal
 
-from confest import MLE, LowerBound, rank
+from confest import MLE, LowerBound, PriorModel, rank
 from tests.cluster import PATIENCE, cluster_client
 
 
@@ -136,6 +136,46 @@ def test_on_a_cluster(client, frame, by, top):
         ranked = rank(dd.from_pandas(frame, npartitions=6), "n", "x", by, on_workers_only, top)
         result = client.compute(ranked).result(PATIENCE)
     assert_same(result, rank(frame, "n", "x", by, top=top), by)
+
+
+@pytest.mark.parametrize("by", [None, "item"])
+@pytest.mark.parametrize("prior", [lambda: (2, 3), lambda: PriorModel(groups=["shop"])])
+def test_every_argument_on_a_cluster(client, frame, by, prior):
+    frame = frame.assign(n=frame.n.mask((frame.index % 100 == 1) & frame.x.notna(), -1))
+    settings = {"top": 4, "within": "shop", "ascending": True, "details": True, "invalid": "skip"}
+    skipped = f"skipped {(frame.n < 0).sum()} rows"
+    with pytest.warns(UserWarning, match=skipped):
+        expected = rank(frame, "n", "x", by, prior=prior(), **settings)
+    parts = dd.from_pandas(frame, npartitions=4)
+    with client.as_current(), dask.config.set(scheduler=client):  # noqa: SIM117
+        with pytest.warns(UserWarning, match=skipped):
+            result = rank(parts, "n", "x", by, prior=prior(), **settings).compute()
+    assert_same(result, expected, by)
+
+
+@pytest.mark.parametrize("by", [None, "item"])
+def test_a_fit_gathers_only_counts_and_keys(frame, by, monkeypatch):
+    gathered, compute = [], dd.DataFrame.compute
+    parts = dd.from_pandas(frame.assign(note="long text"), npartitions=3)
+    monkeypatch.setattr(
+        dd.DataFrame, "compute", lambda self: gathered.append(compute(self)) or gathered[-1]
+    )
+    with dask.config.set(scheduler="sync"):
+        rank(parts, "n", "x", by, prior=PriorModel(groups=["shop"]))
+    (rows,) = gathered
+    assert len(rows) == len(frame.drop_duplicates(["item", "shop"]) if by else frame)
+    assert "note" not in rows.columns
+
+
+def test_rows_that_change_after_the_fit_are_refused(frame):
+    seeds = iter(range(99))
+    parts = dd.from_pandas(frame, npartitions=2).map_partitions(
+        lambda part: part.sample(frac=1, random_state=next(seeds)), meta=frame[:0]
+    )
+    with dask.config.set(scheduler="sync"):
+        ranked = rank(parts, "n", "x", prior=PriorModel(groups=["shop"]))
+        with pytest.raises(ValueError, match=r"call persist\(\)"):
+            ranked.compute()
 
 
 def test_a_worker_stopped_mid_run(client, frame):

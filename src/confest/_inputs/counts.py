@@ -29,6 +29,17 @@ def is_invalid(n: NDArray[Any], x: NDArray[Any], *prior: NDArray[Any]) -> NDArra
     return found
 
 
+def are_invalid_votes(x: Floats, failed: Floats) -> NDArray[np.bool_]:
+    """As `is_invalid`, for successes and failures."""
+    fewer, more = np.minimum(x, failed), np.maximum(x, failed)
+    return (fewer < 0) | (fewer > MOST_TRIALS - more)  # a sum could round back down to the limit
+
+
+def are_invalid_events(x: Floats) -> NDArray[np.bool_]:
+    """As `is_invalid`, for the outcomes of single trials."""
+    return np.asarray((x != 0) & (x != 1) & ~np.isnan(x))
+
+
 def first_non_count(values: Floats) -> int | None:
     """Where the first of some contiguous doubles is missing, negative or too large, if one is."""
     # Read as integers, all of those have larger bits than the limit, so one scan clears the rest.

@@ -10,14 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from confest._inputs.columns import column_values
+from confest._inputs.counts import InvalidCountsError, are_invalid_events, are_invalid_votes
 from confest._inputs.elementwise import usable_counts
 from confest._inputs.labels import as_python, clean, numbering
-from confest._inputs.numbers import Floats, as_numbers
+from confest._inputs.numbers import Floats, as_doubles, as_numbers
 from confest._inputs.tables import Table
+
+_LEAVE_OUT = "leave such rows out"
 
 
 def read_counts(
-    table: Table, trials: str, successes: str, way_out: str = "leave such rows out"
+    table: Table, trials: str, successes: str, way_out: str = _LEAVE_OUT
 ) -> tuple[Floats, Floats]:
     """Two columns as checked counts, NaN in both where either is missing."""
     n, x = column_numbers(table.get_column(trials)), column_numbers(table.get_column(successes))
@@ -26,6 +29,48 @@ def read_counts(
     except (TypeError, ValueError) as error:
         error.args = (f"with trials={trials!r} and successes={successes!r}: {error}",)
         raise
+
+
+def read_votes(
+    table: Table, successes: str, failures: str, way_out: str = _LEAVE_OUT
+) -> tuple[Floats, Floats, Floats]:
+    """Checked trials, successes and failures, NaN in all where either column is missing."""
+    x, failed = column_doubles(table, successes), column_doubles(table, failures)
+    if (found := are_invalid_votes(x, failed)).any():
+        at = int(found.argmax())
+        negative = min(x[at], failed[at]) < 0
+        cause = "counts cannot be negative" if negative else "their sum is above the limit of 2**53"
+        columns = f"successes={successes!r} and failures={failures!r}"
+        raise _invalid(columns, at, f"{x[at]:.16g} and {failed[at]:.16g}; {cause}", way_out)
+    n = x + failed
+    missing = np.isnan(n)
+    return n, np.where(missing, np.nan, x), np.where(missing, np.nan, failed)
+
+
+def read_events(table: Table, successes: str, way_out: str = _LEAVE_OUT) -> tuple[Floats, Floats]:
+    """As `read_counts`, where each row is one trial."""
+    x = column_doubles(table, successes)
+    if (found := are_invalid_events(x)).any():
+        at = int(found.argmax())
+        cause = (
+            f"x = {x[at]:.16g}; without a column of trials or failures, each row is one trial, "
+            "so its successes must be 0 or 1"
+        )
+        raise _invalid(f"successes={successes!r}", at, cause, way_out)
+    return np.where(np.isnan(x), np.nan, 1.0), x
+
+
+def _invalid(columns: str, at: int, cause: str, way_out: str) -> InvalidCountsError:
+    error = InvalidCountsError(
+        f"with {columns}: invalid counts at position {at}: {cause}. "
+        f"Correct the counts, or {way_out}."
+    )
+    error.position = (at,)
+    return error
+
+
+def column_doubles(table: Table, name: str) -> Floats:
+    return as_doubles(column_numbers(table.get_column(name)))
 
 
 def column_numbers(column: nw.Series[Any]) -> NDArray[Any]:

@@ -79,8 +79,12 @@ class Job:
         new = list(self.counts.new_columns) if options.by else []
         for name in self.prior.columns:
             check_column([*columns, *(n for n in new if n not in columns)], name, "prior")
-        kept = [*self.count_columns, *self.keys, *options.within] if options.by else columns
+        used = [*self.count_columns, *options.by, *options.within, *self.prior.columns]
+        kept = [name for name in columns if name in used or not options.by]
         details = self.scoring.detail_names if options.details else ()
+        read = tuple(self.prior.columns)
+        if len(read) > 1 and read == tuple(details[-len(read) :]):  # they would be written back
+            details = details[: -len(read)]
         for name in (*new, SCORE, *details):
             if name in kept:
                 raise ValueError(

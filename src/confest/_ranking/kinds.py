@@ -74,7 +74,7 @@ class Scoring(Protocol):
 
     @property
     def detail_names(self) -> Sequence[str]:
-        """The columns that `details` gives."""
+        """The columns that `details` gives, the prior's parameters last."""
 
     def scores(self, terms: Terms, shapes: Shapes) -> Floats:
         """A score for each row, or NaN."""

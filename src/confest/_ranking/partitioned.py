@@ -6,6 +6,7 @@ Every task is a pure function of its input, so the scheduler can run it again if
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,14 @@ from confest._inputs.tables import SCORE, Table, as_table, select, with_arrays
 from confest._ranking import sums
 from confest._ranking.job import Job, skipped_message
 from confest._ranking.keys import CATEGORY, POSITION
-from confest._ranking.kinds import Shapes, Total, shapes_at
+from confest._ranking.kinds import Shapes, Total
 from confest._ranking.sample_sort import mapped, shuffle_method, sort_partitions
 
 # Positions only have to be in order, so partitions get a fixed range each and are never counted.
 _POSITIONS_PER_PARTITION = 2**36
 # How many partitions' best rows one task merges.
 _FAN_IN = 8
+_MARK = "mark"
 
 _Info = dict[str, int] | None
 
@@ -41,12 +43,12 @@ def rank_partitions(frame: Any, job: Job) -> Any:
     if job.keys:
         ranked = mapped(_summed(frame, job), _rank_sums, job, _totals(frame, job))
     else:
-        ranked = mapped(frame, _rank_rows, job)
+        ranked = mapped(frame, _rank_rows, job, None)
     ranked = _merged(ranked, job)
     if not job.options.skip:
         return ranked
     warned = mapped(_skipped(frame, job).repartition(npartitions=1), _warn)
-    return _beside(ranked, warned, _after, ranked._meta)
+    return _beside(ranked, warned, _first, ranked._meta)
 
 
 def _totals(frame: Any, job: Job) -> Sequence[Total]:
@@ -86,16 +88,19 @@ def _fit_to_sums(frame: Any, job: Job) -> Any:
 def _fit_to_rows(frame: Any, job: Job) -> Any:
     """The other columns stay on the cluster, and each partition is sent its rows' priors."""
     import dask.dataframe as dd
+    import pandas as pd
 
     rows = _gathered(mapped(frame, _rows_to_fit, job), frame, job)
     table = as_table(rows.drop(columns=POSITION))
     shapes = job.prior.shapes(table, job.counts.read(table))
+    if not any(map(np.ndim, shapes)):
+        return _merged(mapped(frame, _rank_rows, job, shapes), job)
+    sent = pd.DataFrame({_MARK: _marks(table)} | {f"shape_{k}": s for k, s in enumerate(shapes)})
     starts = np.arange(frame.npartitions + 1) * _POSITIONS_PER_PARTITION
     cuts = np.searchsorted(rows[POSITION].to_numpy(), starts)
-    marks = _marks(table)
-    parts = [(marks[part], shapes_at(shapes, part)) for part in map(slice, cuts[:-1], cuts[1:])]
-    priors = dd.from_map(_as_row, parts, meta=_as_row(None).iloc[:0], enforce_metadata=False)
-    meta = _rank_rows(frame._meta, job)
+    parts = [sent.iloc[start:end] for start, end in pairwise(cuts)]
+    priors = dd.from_map(_first, parts, meta=sent.iloc[:0])  # type: ignore[no-untyped-call]
+    meta = _rank_rows(frame._meta, job, None)
     return _merged(_beside(frame, priors, _rank_with_priors, meta, job), job)
 
 
@@ -136,9 +141,12 @@ def _placed(table: Table, job: Job, first: int) -> Table:
     return with_arrays(table, dict.fromkeys(names, first + np.arange(len(table))))
 
 
-def _rank_rows(partition: Any, job: Job, partition_info: _Info = None) -> Any:
+def _rank_rows(
+    partition: Any, job: Job, shapes: Shapes | None, partition_info: _Info = None
+) -> Any:
     with _reading(partition_info) as first:
-        return job.rank_rows(_placed(job.usable(as_table(partition)), job, first)).to_native()
+        table = _placed(job.usable(as_table(partition)), job, first)
+        return job.rank_rows(table, shapes).to_native()
 
 
 def _sum_rows(partition: Any, job: Job, partition_info: _Info = None) -> Any:
@@ -175,23 +183,16 @@ def _marks(rows: Table) -> Any:
     return pd.util.hash_pandas_object(rows.to_native(), index=False).to_numpy()
 
 
-def _as_row(part: tuple[Any, Shapes] | None) -> Any:
-    import pandas as pd
-
-    return pd.Series([part], dtype=object)
-
-
 def _rank_with_priors(partition: Any, sent: Any, job: Job, partition_info: _Info = None) -> Any:
-    marks, shapes = sent.iloc[0]
+    marks, *shapes = (sent[name].to_numpy() for name in sent.columns)
     with _reading(partition_info) as first:
         table = job.usable(as_table(partition))
-        own_priors = any(isinstance(shape, np.ndarray) for shape in shapes)
-        if own_priors and not np.array_equal(marks, _marks(_fitted_columns(table, job))):
+        if not np.array_equal(marks, _marks(_fitted_columns(table, job))):
             raise ValueError(
                 "the rows are not those that the prior was fitted to: the table has changed, or "
                 "comes in another order each time that it is computed; call persist() on it first"
             )
-        return job.rank_rows(_placed(table, job, first), shapes).to_native()
+        return job.rank_rows(_placed(table, job, first), tuple(shapes)).to_native()
 
 
 def _keep_best(partition: Any, job: Job) -> Any:
@@ -222,5 +223,5 @@ def _warn(skipped: Any) -> Any:
     return skipped
 
 
-def _after(partition: Any, _: Any) -> Any:
+def _first(partition: Any, *_: Any) -> Any:
     return partition

@@ -1,7 +1,7 @@
 """Rank the rows of a table, or groups of them, by an estimate of their rate."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 
@@ -11,12 +11,10 @@ from confest._ranking.job import Job, Options
 from confest._ranking.tables import rank_table
 from confest._support.order import best_first
 from confest.estimators import Estimator
+from confest.priors import PriorModel
 from confest.ranking._counts import counts_in
 from confest.ranking._priors import prior_source
 from confest.ranking._scores import Rates
-
-if TYPE_CHECKING:
-    from confest.priors import PriorModel
 
 __all__ = ["rank", "recall_by_rank"]
 
@@ -32,7 +30,7 @@ def rank(
     top: int | None = None,
     *,
     failures: str | None = None,
-    prior: "tuple[float | str, float | str] | Literal['fit'] | PriorModel | None" = None,
+    prior: tuple[float | str, float | str] | Literal["fit"] | PriorModel | None = None,
     within: str | Sequence[str] | None = None,
     ascending: bool = False,
     details: bool = False,
@@ -65,7 +63,8 @@ def rank(
         Replaces the prior of a `LowerBound`, `UpperBound` or `PosteriorMean`. A pair gives each
         shape as a number or a column's name. "fit" is `BetaPrior.fit` on the rows that are ranked
         (the sums, with ``by``), or ``PriorModel()`` where that has no answer. A `PriorModel` is
-        fitted to those rows, in place, unless it is fitted already.
+        fitted to those rows, in place, unless it is fitted already. One that you fitted yourself
+        must not have seen these counts, or they count twice.
     within : str or sequence of str, optional
         Rank inside each value of these columns. The categories come in the order in which they
         first appear.
@@ -107,9 +106,14 @@ def rank(
     options = Options.checked(
         by=by, top=top, within=within, ascending=ascending, details=details, invalid=invalid
     )
+    if successes is None:
+        raise TypeError(
+            "rank needs successes=, a column's name; for an event log, with one trial a row, "
+            "write rank(frame, successes=..., by=...)"
+        )
     counts = counts_in(trials, successes, failures)
     rates = Rates.checked(estimator, prior, options.ascending)
-    source = prior_source(rates.own_prior if prior is None else prior)
+    source = prior_source(rates.own_prior if prior is None else prior, successes)
     return cast(_Frame, rank_table(frame, Job(counts, source, rates, options)))
 
 

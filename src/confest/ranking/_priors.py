@@ -2,34 +2,35 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from confest import priors
-from confest._inputs.numbers import Floats, as_doubles
+from confest._inputs.advice import advise
+from confest._inputs.numbers import Floats
 from confest._inputs.parameters import checked_prior
-from confest._inputs.series import column_numbers
+from confest._inputs.series import column_doubles
 from confest._inputs.tables import Table, select, with_arrays
 from confest._ranking.kinds import Prior, Shapes, Terms
+from confest.priors import BetaPrior, PriorModel
 
 _TRIALS = "__confest_trials"
-_SUCCESSES = "__confest_successes"
 _FOR_NO_ROWS = (1.0, 1.0)
 
 
-def prior_source(prior: Any) -> Prior:
+def prior_source(prior: Any, successes: str) -> Prior:
     if isinstance(prior, str) and prior == "fit":
-        return _Fitted()
+        return _Fitted(successes)
     if isinstance(prior, tuple | list | np.ndarray) and np.iterable(prior):
         parts = list(prior)
         if len(parts) == 2 and not any(map(np.ndim, parts)):
             a, b = checked_prior([1 if isinstance(part, str) else part for part in parts])
             pairs = zip(parts, (a, b), strict=True)
             return _Given(tuple(part if isinstance(part, str) else shape for part, shape in pairs))
-    elif isinstance(prior, priors.PriorModel):
+    elif isinstance(prior, PriorModel):
         # Settled now, since a lazy table may be ranked again once the model is fitted.
-        return _Modelled(prior, fit=not prior.is_fitted)
+        return _Modelled(prior, successes, fit=not prior.is_fitted)
     raise ValueError(
         f"prior is {prior!r:.60}; give two numbers (a, b), the names of two columns, "
         "'fit', or a PriorModel()"
@@ -50,7 +51,7 @@ class _Given:
 
 
 def _shapes_in(rows: Table, name: str) -> Floats:
-    shapes = as_doubles(column_numbers(rows.get_column(name)))
+    shapes = column_doubles(rows, name)
     if (strays := shapes[(shapes <= 0) | np.isinf(shapes)]).size:
         raise ValueError(
             f"column {name!r} of the prior holds {strays[0]:g}; shapes must be finite and above 0"
@@ -58,7 +59,9 @@ def _shapes_in(rows: Table, name: str) -> Floats:
     return shapes
 
 
+@dataclass(frozen=True)
 class _Fitted:
+    successes: str
     columns = ()
     needs_all_rows = True
 
@@ -66,14 +69,27 @@ class _Fitted:
         if not len(rows):
             return _FOR_NO_ROWS
         try:
-            return tuple(priors.BetaPrior.fit(*terms[:2]))
+            return tuple(BetaPrior.fit(*terms[:2]))
         except ValueError:
-            return _Modelled(priors.PriorModel(), fit=True).shapes(rows, terms)
+            return _Modelled(PriorModel(), self.successes, fit=True).shapes(rows, terms)
+
+
+class _Fit(NamedTuple):
+    """The rows that a ranking fitted a model to, and the priors that they got."""
+
+    frame: Any
+    counts: Floats
+    priors: tuple[Floats, Floats]
+
+
+# So that ranking the same rows again gives the same result, and doesn't count them twice.
+_LAST_FIT: WeakKeyDictionary[PriorModel, _Fit] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
 class _Modelled:
-    model: "priors.PriorModel"
+    model: PriorModel
+    successes: str
     fit: bool
 
     @property
@@ -82,13 +98,38 @@ class _Modelled:
 
     @property
     def needs_all_rows(self) -> bool:
-        return True
+        return self.fit or self._fitted_priors() is not None
 
     def shapes(self, rows: Table, terms: Terms) -> Shapes:
         if not len(rows):
             return _FOR_NO_ROWS
-        counted = with_arrays(rows, {_TRIALS: terms[0], _SUCCESSES: terms[1]})
-        frame = select(counted, [*self.columns, _TRIALS, _SUCCESSES]).to_native()
-        if self.fit:
-            return self.model.fit(frame, _TRIALS, _SUCCESSES).fitted_priors
-        return self.model.priors(frame)
+        counts = {_TRIALS: terms[0], self.successes: terms[1]}
+        names = list(dict.fromkeys([*self.columns, *counts]))
+        frame = select(with_arrays(rows, counts), names).to_native()
+        if not self.fit:
+            return self._from_earlier_fit(frame, np.array(terms[:2]))
+        priors = self.model.fit(frame, _TRIALS, self.successes).fitted_priors
+        _LAST_FIT[self.model] = _Fit(frame, np.array(terms[:2]), priors)
+        return priors
+
+    def _from_earlier_fit(self, frame: Any, counts: Floats) -> Shapes:
+        priors, own = self.model.priors(frame), self._fitted_priors()
+        if own is None or own[0].size != priors[0].size:
+            return priors
+        last = _LAST_FIT.get(self.model)
+        if last is None or last.priors[0] is not own[0]:
+            advise(
+                "the model was fitted to as many rows as are ranked. If they are the same rows, "
+                "each one's counts now count twice; give rank a model that is not yet fitted, or "
+                "the model's fitted_priors as two columns"
+            )
+            return priors
+        same_counts = np.array_equal(counts, last.counts, equal_nan=True)
+        same = same_counts and np.array_equal(priors, self.model.priors(last.frame))
+        return own if same else priors
+
+    def _fitted_priors(self) -> tuple[Floats, Floats] | None:
+        try:
+            return self.model.fitted_priors
+        except ValueError:  # a loaded model keeps no rows
+            return None
