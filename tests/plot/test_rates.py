@@ -10,6 +10,7 @@ import pyarrow as pa
 import pytest
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
+from scipy.stats import beta
 
 import confest
 from confest import plot
@@ -88,6 +89,34 @@ def test_ranking_keeps_the_order_of_a_ranked_table(ax):
     ranked = confest.rank(pl.DataFrame(ADS), "n", "x", estimator=confest.MLE())
     plot.ranking(ranked, "n", "x", ["ad", "n"], ax=ax)
     assert row_labels(ax) == ["a, 1  (1 of 1)", "b, 100  (90 of 100)", "c, 30  (3 of 30)"]
+
+
+@pytest.mark.parametrize("table", [pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize("ascending", [False, True])
+def test_ranking_draws_the_bounds_that_it_was_ranked_with(ax, table, ascending):
+    votes = {"id": [7, 8, 9], "up": [1, 90, None], "down": [0, 10, 4]}
+    ranked = confest.rank(
+        table(votes | {"prior_a": [2.0, 0.5, 1], "prior_b": [30, 3, 1]}),
+        successes="up",
+        failures="down",
+        estimator=confest.LowerBound(0.975),
+        prior=("prior_a", "prior_b"),
+        ascending=ascending,
+        details=True,
+    )
+    plot.ranking(ranked, successes="up", failures="down", ax=ax)
+    step = -1 if ascending else 1
+    labels = ["8  (90 of 100)", "7  (1 of 1)"][::step]
+    assert row_labels(ax) == [*labels, "9  (no counts)"]
+    bars = [bar[:, 0] for bar in ax.collections[0].get_segments()[:2]]
+    assert_allclose(bars[::step], [beta(90.5, 13).interval(0.95), beta(3, 30).interval(0.95)])
+    assert ax.collections[0].get_label() == "97.5% lower to 97.5% upper bound"
+    assert ax.get_xlabel() == "up / (up + down)"
+
+
+def test_ranking_ignores_a_stray_column_of_bounds(ax):
+    plot.ranking(pd.DataFrame(ADS | {"lower": 0.0, "upper": 1.0}), "n", "x", top=1, ax=ax)
+    assert ax.collections[0].get_segments()[0][0, 0] == confest.lower_bound(100, 90)
 
 
 def test_ranking_labels_stay_text(ax):

@@ -1,18 +1,19 @@
 """A ranking, with the uncertainty of each row."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.transforms import ScaledTranslation
+from scipy.special import betainc
 
 from confest._inputs.labels import as_python
-from confest._inputs.numbers import Floats, flat_floats
+from confest._inputs.numbers import Floats
 from confest._inputs.parameters import checked_alpha
-from confest._inputs.series import column_numbers, read_counts
-from confest._inputs.tables import SCORE, Table, as_table, check_column, maybe_table
+from confest._inputs.series import column_doubles, read_counts, read_votes
+from confest._inputs.tables import DETAILS, SCORE, Table, as_table, check_column, maybe_table
 from confest.bounds import lower_bound, upper_bound
 from confest.estimators import MLE, LowerBound
 from confest.plot._axes import axes_or_new, percent, rows_to_draw, short_label
@@ -21,10 +22,11 @@ from confest.ranking import rank
 
 def ranking(
     frame: Any,
-    trials: str,
-    successes: str,
+    trials: str | None = None,
+    successes: str | None = None,
     label: str | Sequence[str] | None = None,
     *,
+    failures: str | None = None,
     alpha: float = 0.99,
     prior: tuple[float, float] = (1, 1),
     top: int = 20,
@@ -33,7 +35,8 @@ def ranking(
     """Draw the best rows of a table, each with its score, its observed rate and its bounds.
 
     A bar runs from the lower bound to the upper bound, each one-sided at ``alpha``, so under
-    `confest.LowerBound` its left end is the score.
+    `confest.LowerBound` its left end is the score. A table from ``confest.rank(details=True)``
+    is drawn with its own bounds, whatever level and priors they came from.
 
     Parameters
     ----------
@@ -41,14 +44,17 @@ def ranking(
         A pandas, Polars or Arrow table. One with a ``score`` column, as `confest.rank` returns,
         is drawn in its own order. Any other is ranked by the lower bound first.
     trials, successes : str
-        The columns that hold the counts.
+        The columns that hold the counts. A ranked event log has them in ``"trials"``.
     label : str or sequence of str, optional
         The columns that name a row. By default, a pandas index that is more than row numbers, or
         else the first column of text, or the only other column unless it holds floats. Failing
         these, rows are numbered by rank.
+    failures : str, optional
+        In place of ``trials``.
     alpha : float
     prior : pair of float or BetaPrior
-        The level and the prior of the bars. Give the ones that the table was ranked with.
+        The level and the prior of the bars, for a table without details. Give the ones that it
+        was ranked with.
     top : int
         How many rows to draw, at most 200.
     ax : matplotlib.axes.Axes, optional
@@ -74,30 +80,43 @@ def ranking(
             f"ranking draws a pandas, Polars or Arrow table, not a {type(frame).__name__}; "
             "if it is lazy, collect or compute its top rows first"
         )
-    check_column(table.columns, trials, "trials")
+    if trials is not None and failures is not None:
+        raise ValueError("trials= and failures= are both given; give one of them")
+    other = trials if failures is None else failures
+    check_column(table.columns, other, "trials" if failures is None else "failures")
     check_column(table.columns, successes, "successes")
+    counts = cast(tuple[str, str], (other, successes))
+    detailed = {SCORE, *DETAILS} <= set(table.columns)
     if SCORE not in table.columns:
-        estimator = LowerBound(alpha, prior)
-        table = as_table(rank(table.to_native(), trials, successes, estimator=estimator, top=top))
+        native, estimator = table.to_native(), LowerBound(alpha, prior)
+        table = as_table(rank(native, trials, successes, None, estimator, top, failures=failures))
     table = table.head(top)
     scores = _scores(table)
-    n, x = read_counts(table, trials, successes)
+    n, x, *_ = read_counts(table, *counts) if failures is None else read_votes(table, *counts[::-1])
+    names = _names(table, label, (*counts, *(DETAILS if detailed else ())))
     labels = [
         f"{name}  (no counts)" if np.isnan(tried) else f"{name}  ({won:,.15g} of {tried:,.15g})"
-        for name, tried, won in zip(_names(table, label, (trials, successes)), n, x, strict=True)
+        for name, tried, won in zip(names, n, x, strict=True)
     ]
-    low, high = lower_bound(n, x, alpha, prior=prior), upper_bound(n, x, alpha, prior=prior)
+    level: float | None = alpha
+    if detailed:
+        _, low, high, a, b = (column_doubles(table, name) for name in DETAILS)
+        level = _level(a + x, b + (n - x), high)
+    else:
+        low, high = lower_bound(n, x, alpha, prior=prior), upper_bound(n, x, alpha, prior=prior)
     rows = np.arange(len(table))
 
     width = 5.2 + 0.08 * max(map(len, labels), default=0)
     ax = axes_or_new(ax, size=(width, 1.6 + 0.24 * len(table)))
-    bounds = f"{percent(alpha)} lower to {percent(alpha)} upper bound"
+    sure = "" if level is None else f"{percent(level)} "
+    bounds = f"{sure}lower to {sure}upper bound"
     ax.hlines(rows, low, high, color="C0", alpha=0.4, linewidth=4, label=bounds)
     ax.plot(scores, rows, "o", color="C0", label="score")
     ax.plot(MLE()(n, x), rows, "x", color="0.25", markersize=5, label="observed rate")
     ax.set_yticks(rows, labels, parse_math=False, usetex=False)
     ax.set_ylim(max(len(table), 1) - 0.4, -0.6)
-    quantity = f"{short_label(str(successes))} / {short_label(str(trials))}"
+    out_of, counted = (short_label(str(name)) for name in counts)
+    quantity = f"{counted} / {out_of if failures is None else f'({counted} + {out_of})'}"
     ax.set_xlabel(quantity, parse_math=False, usetex=False)
     ax.grid(axis="x", alpha=0.3)
     # A fixed distance below the axes, whatever their height, which leaves the top for a title.
@@ -113,8 +132,15 @@ def ranking(
     return ax
 
 
+def _level(a: Floats, b: Floats, upper: Floats) -> float | None:
+    """The level of these posteriors' upper bounds, if they agree on one."""
+    telling = (upper > 1e-300) & (upper < 1 - 1e-6)  # nearer the ends, rounding hides the level
+    levels = betainc(a[telling], b[telling], upper[telling])
+    return round(float(levels[0]), 7) if levels.size and np.ptp(levels) < 1e-6 else None
+
+
 def _scores(table: Table) -> Floats:
-    scores = flat_floats(column_numbers(table.get_column(SCORE)))
+    scores = column_doubles(table, SCORE)
     if (strays := scores[(scores < 0) | (scores > 1)]).size:
         raise ValueError(
             f"column {SCORE!r} holds {strays[0]:g}, which is not a rate; "
@@ -123,13 +149,15 @@ def _scores(table: Table) -> Floats:
     return scores
 
 
-def _names(table: Table, label: str | Sequence[str] | None, counts: tuple[str, str]) -> list[str]:
+def _names(table: Table, label: str | Sequence[str] | None, numbers: Sequence[str]) -> list[str]:
     if label is None:
         index = nw.maybe_get_index(table)
         if index is not None and (index.name is not None or index.dtype.kind not in "iu"):
             keys = (key if isinstance(key, tuple) else (key,) for key in index)
             return [short_label(", ".join(map(str, key))) for key in keys]
-        others = {name: kind for name, kind in table.schema.items() if name not in (*counts, SCORE)}
+        others = {
+            name: kind for name, kind in table.schema.items() if name not in (*numbers, SCORE)
+        }
         text = (nw.String, nw.Categorical, nw.Enum)
         columns = [name for name, kind in others.items() if kind in text][:1]
         if len(others) == 1:  # such as the numeric key of rank(by=...)
