@@ -1,8 +1,8 @@
-"""confest demo: a million made-up pairs ranked, and the time beside SciPy's."""
+"""confest demo: a million made-up pairs ranked and timed beside SciPy, and a fitted prior."""
 
 import time
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import click
 import numpy as np
@@ -11,10 +11,14 @@ import pyarrow as pa
 from confest._support.threads import get_num_threads
 from confest.bounds import lower_bound
 from confest.cli._writing.terminal import progress, show
+from confest.priors import PriorModel
+from confest.ranking import rank
 
 _Result = TypeVar("_Result")
 _ALPHA = 0.99
 _SHOWN = 5
+_ADS, _CAMPAIGNS, _BEST_ADS = 5000, 100, 100
+_CAMPAIGN_SPREAD, _AD_SPREAD, _PRICE_SLOPE = 0.7, 0.3, -0.5
 
 
 @click.command()
@@ -22,10 +26,8 @@ _SHOWN = 5
     "--size", type=click.IntRange(1, 10**8), default=10**6, help="How many pairs of counts."
 )
 def demo(size: int) -> None:
-    """Rank a million made-up items, timed beside SciPy."""
+    """Rank a million made-up items, timed beside SciPy, and then fit a prior."""
     from scipy.special import betaincinv
-
-    from confest.ranking import rank
 
     rng = np.random.default_rng(0)
     true_rate = rng.beta(2, 5, size)
@@ -62,6 +64,38 @@ def demo(size: int) -> None:
     click.echo(
         f"\nconfest had up to {get_num_threads()} thread(s). Its bounds and SciPy's differ by at "
         f"most {np.max(np.abs(ours / theirs - 1)):.0e}, relatively."
+    )
+    _show_fitted_model()
+
+
+def _show_fitted_model() -> None:
+    from scipy.special import expit
+
+    rng = np.random.default_rng(0)
+    campaign = rng.integers(_CAMPAIGNS, size=_ADS)
+    log_price = rng.normal(size=_ADS)
+    effects = rng.normal(0, _CAMPAIGN_SPREAD, _CAMPAIGNS)
+    true_rate = expit(rng.normal(-4 + _PRICE_SLOPE * log_price + effects[campaign], _AD_SPREAD))
+    views = (10 ** rng.uniform(0, 3, _ADS)).astype(np.int64)
+    counts = {"views": views, "clicks": rng.binomial(views, true_rate)}
+    ads = pa.table({"campaign": campaign, "log_price": log_price, **counts, "rate": true_rate})
+
+    model = PriorModel(groups=["campaign"], covariates=["log_price"])
+    priors: list[Any] = [None, "fit", model]
+    uniform, single, modelled = (
+        rank(ads, "views", "clicks", top=_BEST_ADS, prior=prior)["rate"].to_numpy().mean()
+        for prior in priors
+    )
+    click.echo(
+        f"\n{_ADS:,} made-up ads in {_CAMPAIGNS} campaigns, with rare clicks. "
+        "PriorModel finds, in log-odds:\n"
+    )
+    truth = pa.array([-4, _PRICE_SLOPE, _CAMPAIGN_SPREAD, _AD_SPREAD])
+    terms = model.summary().select(["term", "kind", "estimate"])
+    show([terms.append_column("truth", truth)], set(), None)
+    click.echo(
+        f"\nMean true rate of the top {_BEST_ADS} ads: {modelled:.1%} with the model, "
+        f"{single:.1%} with one fitted\nprior, {uniform:.1%} with the uniform prior."
     )
 
 

@@ -4,15 +4,17 @@ import math
 import os
 import re
 from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+from click.core import ParameterSource
 
 from confest._inputs.numbers import MOST_TRIALS
 from confest._support.extras import require
 from confest._support.files import is_stream
-from confest.cli._reading.counts import AMBIGUOUS
+from confest.cli._reading.numbers import AMBIGUOUS
 from confest.cli._writing.output import FILE_SUFFIXES, STREAM_FORMATS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -87,6 +89,22 @@ def _destination(*names: str, suffixes: tuple[str, ...], help: str) -> Callable[
 
     kind = click.Path(dir_okay=False, readable=False, writable=True, path_type=Path)
     return click.option(*names, type=kind, callback=check, help=f"{help} ({', '.join(suffixes)}).")
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """Several options as one decorator, listed by --help in this order."""
+    return lambda command: reduce(lambda inner, add: add(inner), reversed(decorators), command)
+
+
+def column(*names: str, help: str, multiple: bool = False) -> Callable[[Command], Command]:
+    """An option that names a column."""
+    help += " May be repeated." if multiple else ""
+    return click.option(*names, metavar="COLUMN", multiple=multiple, help=help)
+
+
+def is_given(name: str) -> bool:
+    """Whether the user typed this option, even with its default value."""
+    return click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT
 
 
 def refuse_to_overwrite(file: str, output: Path | None) -> None:

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 import pyarrow as pa
-from click.core import ParameterSource
 
 from confest._support.spelling import did_you_mean
 from confest.cli._commands import options
@@ -181,9 +180,8 @@ def _arguments_as_flags() -> Iterator[None]:
 
 def _refuse_given(names: Sequence[str], reason: str) -> None:
     """Stop at an option that would be ignored."""
-    ctx = click.get_current_context()
-    for param in ctx.command.params:
-        if param.name in names and ctx.get_parameter_source(param.name) != ParameterSource.DEFAULT:
+    for param in click.get_current_context().command.params:
+        if param.name in names and options.is_given(param.name):
             raise click.UsageError(f"{param.opts[0]} {reason}; leave it out")
 
 

@@ -1,118 +1,162 @@
-"""Turning columns of a sheet into numbers, and two of them into trials and successes."""
+"""The ways in which a file gives trials and successes, each read into valid counts."""
 
-import math
-import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from confest._inputs.columns import column_values
 from confest._inputs.counts import is_invalid
-from confest.cli._reading.sheet import Sheet
+from confest._inputs.numbers import Floats
+from confest.cli._reading.numbers import numbers, outcomes, rates
+from confest.cli._reading.sheet import Sheet, distinct_names, first_flagged
+from confest.cli._reading.totals import ends_in_totals
 from confest.cli._writing.terminal import note
 
-AMBIGUOUS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
-
-_NUMBER = r"^[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$"
-_MISSING = ["", "na", "n/a", "nan", "null", "none", "<na>"]
-_SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}'"
-_DECIMAL_REMEDY = "give --decimal . if the file writes 1,234.5, or --decimal , if it writes 1.234,5"
+_RATE_PRECISION = 2e-7  # a rate may have been stored as float32
 
 
-def with_counts(sheet: Sheet, trials: str, successes: str, decimal: str | None) -> pa.Table:
-    """The sheet's table with both columns as valid counts, and without a row of totals."""
-    n, x = _counts(sheet, trials, decimal), _counts(sheet, successes, decimal)
-    if (invalid := is_invalid(column_values(n), column_values(x))).any():
-        index = int(invalid.argmax())
+@dataclass(frozen=True)
+class Counts:
+    """A sheet whose counts are valid, and the column for each count that `confest.rank` takes."""
+
+    sheet: Sheet
+    columns: dict[str, str]
+
+
+@dataclass(frozen=True)
+class _Fault:
+    """Rows with impossible counts, and what to say of the cell in one of them."""
+
+    rows: NDArray[np.bool_]
+    column: str
+    problem: Callable[[int], str]
+
+
+def read_successes(sheet: Sheet, decimal: str | None, skip: bool) -> Counts:
+    """The sheet's first two names are trials and successes."""
+    trials, successes = sheet.names[:2]
+    n, x = numbers(sheet, trials, decimal), numbers(sheet, successes, decimal)
+
+    def excess(index: int) -> str:
         swapped = pc.all(pc.greater_equal(x, n)).as_py()
-        remedy = "are --trials and --successes swapped?" if swapped else "correct or remove the row"
-        sheet.refuse(index, successes, f"is more than the {n[index]} in {trials!r}; {remedy}")
-    table = sheet.table
-    for name, counts in ((trials, n), (successes, x)):
-        table = table.set_column(table.column_names.index(name), name, counts)
-    if sheet.row_numbers is not None and _ends_in_totals(table, (trials, successes)):
-        note(f"row {sheet.row_number(len(table) - 1)} totals the rows above it, and is left out")
-        table = table[:-1]
-    if n.null_count or x.null_count:
-        sheet.note_rows(pc.or_(n.is_null(), x.is_null()), "a count is missing")
-    return table
+        remedy = "; are --trials and --successes swapped?" if swapped else ""
+        return f"is more than the {n[index]} in {trials!r}{remedy}"
+
+    faults = [_out_of_range(trials, n), _out_of_range(successes, x)]
+    faults.append(_Fault(is_invalid(column_values(n), column_values(x)), successes, excess))
+    sheet = _valid(sheet, {trials: n, successes: x}, faults, skip)
+    if _look_like_rates(sheet.table[trials], sheet.table[successes]):
+        note(
+            f"column {successes!r} is read as counts, but holds only numbers from 0 to 1; "
+            "if they are rates, give --rate in place of --successes"
+        )
+    return Counts(sheet, {"trials": trials, "successes": successes})
 
 
-def _first(flags: pa.ChunkedArray) -> int | None:
-    return pc.index(flags, True).as_py() if pc.any(flags).as_py() else None
+def read_votes(sheet: Sheet, decimal: str | None, skip: bool) -> Counts:
+    """The sheet's first two names are failures and successes."""
+    failures, successes = sheet.names[:2]
+    columns = {name: numbers(sheet, name, decimal) for name in (failures, successes)}
+    faults = [_out_of_range(name, column) for name, column in columns.items()]
+    sheet = _valid(sheet, columns, faults, skip)
+    return Counts(sheet, {"failures": failures, "successes": successes})
 
 
-def numbers(sheet: Sheet, name: str, decimal: str | None) -> pa.ChunkedArray:
-    """A column as integers or float64, with null for what is missing."""
-    column = sheet.table[name]
-    if pa.types.is_dictionary(column.type):
-        column = column.cast(column.type.value_type)
-    kind = column.type
-    if pa.types.is_string(kind) or pa.types.is_large_string(kind):
-        column = _parse(sheet, name, column, decimal)
-    elif pa.types.is_floating(kind) or pa.types.is_decimal(kind):
-        column = pa.chunked_array([pa.array(column_values(column), from_pandas=True)])
-        column = column.cast(pa.float64())
-    elif pa.types.is_boolean(kind) or pa.types.is_null(kind):
-        column = column.cast(pa.int64())
-    elif not pa.types.is_integer(kind):
-        raise ValueError(f"column {name!r} holds {kind}, not counts; choose a column of numbers")
-    return column
+def read_events(sheet: Sheet, decimal: str | None, skip: bool) -> Counts:
+    """Each row is a trial, and the sheet's first name is its outcome."""
+    successes = sheet.names[0]
+    x = outcomes(sheet, successes, decimal)
+    values = column_values(x)
+    problem = "is not 0 or 1, and without --trials or --failures each row is one trial"
+    fault = _Fault((values != 0) & (values != 1) & ~np.isnan(values), successes, lambda _: problem)
+    summed = [successes] if fault.rows[-1:].any() else []  # a last 0 or 1 is an event
+    return Counts(_valid(sheet, {successes: x}, [fault], skip, summed), {"successes": successes})
 
 
-def _counts(sheet: Sheet, name: str, decimal: str | None) -> pa.ChunkedArray:
-    """A column as int64 if it is whole, else as float64."""
-    column = numbers(sheet, name, decimal)
+def read_rates(sheet: Sheet, decimal: str | None, skip: bool) -> Counts:
+    """The sheet's first two names are trials and a rate. A column of successes is added."""
+    trials, rate = sheet.names[:2]
+    n, share = numbers(sheet, trials, decimal), column_values(rates(sheet, rate))
+    outside = _Fault((share < 0) | (share > 1), rate, lambda _: "is not a rate from 0 to 100%")
+    with np.errstate(all="ignore"):  # from the rows that are refused next
+        x = pa.array(_successes_at(column_values(n), share), from_pandas=True)
+    successes = distinct_names([*sheet.table.column_names, "successes"])[-1]
+    columns = {trials: n, successes: pa.chunked_array([x])}
+    faults = [_out_of_range(trials, n), outside]
+    sheet = _valid(sheet, columns, faults, skip, summed=[trials])
+    return Counts(sheet, {"trials": trials, "successes": successes})
+
+
+def _successes_at(n: Floats, rate: Floats) -> Floats:
+    """Trials times rate; or the nearest whole count, if rounding its rate would give this one."""
+    slack = _RATE_PRECISION * rate
+    decimals = next((d for d in range(15) if not (abs(rate.round(d) - rate) > slack).any()), 15)
+    x = n * rate
+    whole = x.round()
+    fits = (abs(whole - x) <= n * (0.5 * 10.0**-decimals + slack)) & (n == np.floor(n))
+    return np.where(fits, whole, np.where(n == 0, 0, x))
+
+
+def _out_of_range(name: str, column: pa.ChunkedArray) -> _Fault:
     values = column_values(column)
-    if (invalid := is_invalid(values, values)).any():
-        index = int(invalid.argmax())
-        if values[index] < 0:
-            sheet.refuse(index, name, "is negative; a count is 0 or more")
-        sheet.refuse(index, name, "is above 2**53, the largest count")
-    if (
-        pa.types.is_floating(column.type)
-        and _first(pc.not_equal(pc.floor(column), column)) is not None
-    ):
+
+    def problem(index: int) -> str:
+        return "is negative" if values[index] < 0 else "is above 2**53, the largest count"
+
+    return _Fault(is_invalid(values, values), name, problem)
+
+
+def _valid(
+    sheet: Sheet,
+    counts: dict[str, pa.ChunkedArray],
+    faults: Sequence[_Fault],
+    skip: bool,
+    summed: Sequence[str] | None = None,
+) -> Sheet:
+    """The sheet with these counts, and with no row of totals and no impossible row."""
+    impossible = reduce(np.logical_or, (fault.rows for fault in faults))
+    dropped = impossible.copy()
+    sums = {name: counts[name] for name in (counts if summed is None else summed)}
+    if ends_in_totals(sheet, sums, {*counts, *(fault.column for fault in faults)}):
+        note(f"row {sheet.row_number(len(dropped) - 1)} totals the rows above it, and is left out")
+        impossible, dropped[-1] = impossible[:-1], True
+    if impossible.any() and not skip:
+        index = int(impossible.argmax())
+        fault = next(fault for fault in faults if fault.rows[index])
+        problem = fault.problem(index)
+        sheet.refuse(
+            index,
+            fault.column,
+            f"{problem}{'' if problem.endswith('?') else '.'} {impossible.sum():,} row(s) have "
+            "impossible counts; correct them, or leave them out with --invalid skip",
+        )
+    if impossible.any():
+        sheet.note_rows(pa.chunked_array([impossible]), "left out for impossible counts")
+
+    for name, column in counts.items():
+        sheet = sheet.with_column(name, column)
+    if dropped.any():
+        sheet = sheet.without_rows(dropped)
+    for name in counts:
+        sheet = sheet.with_column(name, _integers_if_whole(sheet.table[name]))
+    if any(sheet.table[name].null_count for name in counts):
+        missing = reduce(pc.or_, (sheet.table[name].is_null() for name in counts))
+        sheet.note_rows(missing, "a count is missing")
+    return sheet
+
+
+def _integers_if_whole(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    floats = pa.types.is_floating(column.type)
+    if floats and first_flagged(pc.not_equal(pc.floor(column), column)) is not None:
         return column
     return column.cast(pa.int64())
 
 
-def _parse(sheet: Sheet, name: str, cells: pa.ChunkedArray, decimal: str | None) -> pa.ChunkedArray:
-    if pc.all(pc.ascii_is_decimal(cells)).as_py() and pc.max(pc.binary_length(cells)).as_py() < 19:
-        return cells.cast(pa.int64())
-
-    cells = pc.utf8_trim_whitespace(cells)
-    cells = pc.if_else(pc.is_in(pc.utf8_lower(cells), pa.array(_MISSING)), None, cells)
-    if not decimal and (index := _first(pc.match_substring_regex(cells, AMBIGUOUS))) is not None:
-        sheet.refuse(index, name, f"could be thousands or a fraction; {_DECIMAL_REMEDY}")
-
-    # Marks between thousands are dropped only where the digits really come in threes.
-    marks = "[" + _SPACES + {".": ",", ",": ".", None: ""}[decimal] + "]"
-    point = re.escape(decimal or ".")
-    grouped = pc.match_substring_regex(
-        cells, rf"^[+-]?[1-9]\d{{0,2}}(?:{marks}\d{{3}})+(?:{point}\d*)?$"
-    )
-    if pc.any(grouped).as_py():
-        cells = pc.if_else(grouped, pc.replace_substring_regex(cells, marks, ""), cells)
-    number = _NUMBER.replace(r"\.", point)
-    if (index := _first(pc.invert(pc.match_substring_regex(cells, number)))) is not None:
-        punctuated = re.fullmatch(r"[+-]?[0-9][0-9.,\s]*", cells[index].as_py())
-        remedy = _DECIMAL_REMEDY if punctuated else "write it in the digits 0-9, or leave it empty"
-        sheet.refuse(index, name, f"is not a number; {remedy}")
-    return pc.replace_substring(cells, ",", ".").cast(pa.float64())
-
-
-def _ends_in_totals(table: pa.Table, counts: tuple[str, str]) -> bool:
-    """Whether the last row is the sum of the others, and is called a total or nothing at all."""
-    if len(table) < 3:
-        return False
-    (last,) = table[-1:].to_pylist()
-    labels = [cell for name, cell in last.items() if name not in counts]
-    words = " ".join(cell for cell in labels if cell and not re.match(_NUMBER, cell))
-    called_total = re.search(r"(?i)\b(totals?|sum|summe|gesamt|overall)\b|^all$|合計", words)
-    if not (last[counts[0]] and (called_total or (labels and not any(labels)))):
-        return False
-    return all(
-        math.isclose(last[name] or 0, pc.sum(table[name][:-1], min_count=0).as_py())
-        for name in counts
-    )
+def _look_like_rates(n: pa.ChunkedArray, x: pa.ChunkedArray) -> bool:
+    fractional = pa.types.is_floating(x.type)
+    return bool(fractional and pc.max(x).as_py() <= 1 < (pc.max(n).as_py() or 0))

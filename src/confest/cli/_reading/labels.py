@@ -30,9 +30,13 @@ def column_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold()) or name
 
 
+def is_string(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
+
+
 def note_lookalikes(labels: pa.Array | pa.ChunkedArray) -> None:
     """Point out labels that are counted apart though they may be one name, typed twice."""
-    if not (pa.types.is_string(labels.type) or pa.types.is_large_string(labels.type)):
+    if not is_string(labels.type):
         return
     distinct = pc.unique(labels).drop_null()
     keys = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(distinct, "NFKD")), ".")

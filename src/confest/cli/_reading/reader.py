@@ -13,15 +13,25 @@ from confest.cli._reading.source import is_parquet, open_source, read_text
 
 
 def read_table(
-    file: str, wanted: Sequence[str], *, keep_others: bool, encoding: str, separator: str | None
+    file: str,
+    wanted: Sequence[str],
+    *,
+    keep_others: bool,
+    encoding: str,
+    separator: str | None,
+    also: Sequence[str] = (),
 ) -> Sheet:
-    """Read the wanted columns, and with `keep_others` the rest. Cells of a text file stay text."""
+    """Read the wanted columns, and with `keep_others` the rest. Cells of a text file stay text.
+
+    The wanted columns must differ. Those in `also` are read too, and may repeat any other.
+    """
+    different, wanted = len(wanted), [*wanted, *also]
     source = open_source(file)
     if is_parquet(source):
         sheet = _read_parquet(source, wanted, keep_others)
     else:
         sheet = read_delimited(read_text(source, encoding), wanted, keep_others, separator)
-    check_columns(list(set(sheet.names)), sheet.names)
+    check_columns(list(set(sheet.names)), sheet.names[:different])
     return sheet
 
 

@@ -1,7 +1,7 @@
 """A table read from the user's file, which remembers where each row stood."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NoReturn
 
 import numpy as np
@@ -29,6 +29,17 @@ class Sheet:
     def row_number(self, index: int) -> int:
         return index + 1 if self.row_numbers is None else int(self.row_numbers[index])
 
+    def with_column(self, name: str, column: pa.ChunkedArray) -> "Sheet":
+        """The sheet with this column replaced, or added."""
+        if name not in self.table.column_names:
+            return replace(self, table=self.table.append_column(name, column))
+        position = self.table.column_names.index(name)
+        return replace(self, table=self.table.set_column(position, name, column))
+
+    def without_rows(self, flags: NDArray[np.bool_]) -> "Sheet":
+        numbers = np.arange(1, len(flags) + 1) if self.row_numbers is None else self.row_numbers
+        return Sheet(self.table.filter(~flags), self.names, numbers[~flags])
+
     def note_rows(self, flags: pa.ChunkedArray, remark: str) -> None:
         """Say how many rows are flagged, if any, and where the first one is."""
         if count := pc.sum(flags).as_py():
@@ -47,6 +58,10 @@ class Sheet:
         cell = self.table[column][index].as_py()
         shown = cell[:60] if isinstance(cell, str) else cell
         raise ValueError(f"row {self.row_number(index)}, column {column!r}: {shown!r} {problem}")
+
+
+def first_flagged(flags: pa.ChunkedArray) -> int | None:
+    return pc.index(flags, True).as_py() if pc.any(flags).as_py() else None
 
 
 def find_column(header: Sequence[str], wanted: str) -> str:

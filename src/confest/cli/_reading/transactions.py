@@ -3,8 +3,8 @@
 import pyarrow.compute as pc
 
 from confest.cli._reading.baskets import read_baskets
-from confest.cli._reading.counts import numbers
 from confest.cli._reading.labels import note_lookalikes
+from confest.cli._reading.numbers import numbers
 from confest.cli._reading.reader import read_table
 from confest.cli._reading.source import is_parquet, open_source, read_text
 from confest.rules import Transactions

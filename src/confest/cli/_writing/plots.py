@@ -25,12 +25,11 @@ def plot_ranking(
     successes: str,
     labels: list[str],
     alpha: float,
-    prior: tuple[float, float],
     top: int | None,
 ) -> None:
     rows = _rows(ranked, top)
     with _picture(path, rows) as ax:
-        plot.ranking(ranked, trials, successes, labels, alpha=alpha, prior=prior, top=rows, ax=ax)
+        plot.ranking(ranked, trials, successes, labels, alpha=alpha, top=rows, ax=ax)
 
 
 def plot_rules(path: Path, found: Rules, top: int | None) -> None:

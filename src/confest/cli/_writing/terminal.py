@@ -134,6 +134,8 @@ def _format(values: list[object]) -> list[str]:
     """A column as text. Its floats share a number of decimals, so that the points line up."""
     sizes = [abs(v) for v in values if isinstance(v, float) and math.isfinite(v) and v]
     decimals = 4 if min(sizes, default=0) >= 1 else 5
+    if any(1e-4 <= size < 1e-3 for size in sizes):
+        decimals = 6  # three significant digits
 
     def cell(value: object) -> str:
         if value is None or (isinstance(value, float) and math.isnan(value)):

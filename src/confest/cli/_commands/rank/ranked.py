@@ -1,0 +1,156 @@
+"""The call to `confest.rank`, and the note on the prior that it fitted."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from confest import ranking
+from confest._inputs.columns import column_values
+from confest._inputs.numbers import Floats
+from confest._inputs.options import Progress
+from confest._inputs.tables import DETAILS, SCORE
+from confest.bounds import lower_bound, upper_bound
+from confest.cli._commands.rank.rows import Roles, Rows
+from confest.cli._commands.rank.scoring import Scoring
+from confest.cli._reading.sheet import distinct_names
+from confest.cli._writing.terminal import note
+from confest.priors import PriorModel
+
+_TRIALS = "trials"  # what confest.rank calls an event log's count of rows
+
+
+@dataclass(frozen=True)
+class Ranked(Rows):
+    """The result. `details` has those columns, row for row, if anything needs them."""
+
+    details: pa.Table | None
+    shows_details: bool
+
+
+class _WatchedModel(PriorModel):
+    """A model that reports its progress when `confest.rank` fits it."""
+
+    def __init__(self, roles: Roles, progress: Progress) -> None:
+        groups = [group[0] if len(group) == 1 else tuple(group) for group in roles.groups]
+        super().__init__(groups, roles.covariates)
+        self._progress = progress
+
+    def fit(self, *given: Any, **named: Any) -> Self:
+        return super().fit(*given, **named | {"progress": self._progress})
+
+
+def rank_rows(
+    rows: Rows,
+    scoring: Scoring,
+    top: int | None,
+    details: bool,
+    *,
+    plotted: bool,
+    progress: Progress,
+) -> Ranked:
+    """Rank the rows. The file's columns keep their names unless the result needs them."""
+    is_log = len(rows.counts) == 1
+    shown = [SCORE, *(DETAILS if details else ()), *([_TRIALS] if is_log else ())]
+    names = _names_apart(rows.table.column_names, shown)
+    for old, new in zip(rows.table.column_names, names, strict=True):
+        if old != new:
+            note(f"the file's column {old!r} is renamed {new!r}")
+    inner = rows.renamed(_names_apart(names, DETAILS))
+
+    if scoring.fitted:
+        _require_both_outcomes(rows)
+    roles = inner.roles
+    model = _WatchedModel(roles, progress) if roles.groups or roles.covariates else None
+    detailed = details or plotted or scoring.fitted
+    counts: dict[str, Any] = dict(inner.counts)
+    table = ranking.rank(
+        inner.table,
+        **counts,
+        by=inner.keys,
+        estimator=scoring.estimator,
+        top=top,
+        prior=model or ("fit" if scoring.fitted else None),
+        within=roles.within,
+        ascending=scoring.ascending,
+        details=detailed,
+    )
+    if is_log:
+        counts = {"trials": _TRIALS} | counts
+    if (details or plotted) and not hasattr(scoring.estimator, "alpha"):
+        table = _with_bounds(Rows(table, counts, roles), scoring.alpha)
+    extra = table.select(DETAILS) if detailed else None
+    if extra is not None and scoring.fitted:
+        note(_describe_model(model) if model else _describe_prior(extra))
+    if detailed and not details:
+        table = table.drop_columns(list(DETAILS))
+
+    outer = dict(zip(inner.table.column_names, names, strict=True))
+    result = Rows(table, counts, roles)
+    result = result.renamed([outer.get(name, name) for name in table.column_names])
+    return Ranked(result.table, result.counts, result.roles, extra, details)
+
+
+def trials_and_successes(rows: Rows) -> tuple[Floats, Floats]:
+    counts = {
+        count: column_values(rows.table[name]).astype(float) for count, name in rows.counts.items()
+    }
+    x = counts["successes"]
+    return counts.get("trials", x + counts.get("failures", 1 - x)), x
+
+
+def _names_apart(names: Sequence[str], taken: Collection[str]) -> list[str]:
+    return [
+        distinct_names([*names, f"input_{name}"])[-1] if name in taken else name for name in names
+    ]
+
+
+def _require_both_outcomes(rows: Rows) -> None:
+    if not len(rows.table):
+        raise ValueError("the table has no rows to fit a prior to")
+    n, x = trials_and_successes(rows)
+    for outcome, seen in ("successes", (x > 0) & (n > 0)), ("failures", x < n):
+        if not seen.any():
+            raise ValueError(
+                f"no beta prior fits: there are no {outcome}; give a prior such as --prior 1,1"
+            )
+
+
+def _with_bounds(rows: Rows, alpha: float) -> pa.Table:
+    """An estimator with no level of its own could not tell `confest.rank` of --alpha."""
+    table = rows.table
+    prior = column_values(table["prior_a"]), column_values(table["prior_b"])
+    for name, bound in ("lower", lower_bound), ("upper", upper_bound):
+        values = pa.array(bound(*trials_and_successes(rows), alpha, prior=prior), from_pandas=True)
+        column = pc.if_else(table[name].is_null(), None, values)
+        table = table.set_column(table.column_names.index(name), name, column)
+    return table
+
+
+def _describe_prior(details: pa.Table) -> str:
+    a, b = (column_values(details[name]) for name in ("prior_a", "prior_b"))
+    if (a == a[0]).all() and (b == b[0]).all():
+        return f"the fitted prior is Beta({a[0]:.5g}, {b[0]:.5g})"
+    return (
+        f"the fitted prior is about Beta({a.mean():.3g}, {b.mean():.3g}); "
+        "it differs between rows, since each one's own counts are left out"
+    )
+
+
+def _describe_model(model: PriorModel) -> str:
+    _, *terms = model.summary("pyarrow").to_pylist()  # the intercept alone says little
+    spreads = [
+        f"{term['estimate']:.2f} between {term['term']}"
+        if term is terms[-1]
+        else f"{term['estimate']:.2f} by {term['term']!r}"
+        for term in terms
+        if term["kind"] == "spread"
+    ]
+    slopes = [
+        f"; a slope of {term['estimate']:.3g} ± {term['standard_error']:.2g} on {term['term']!r}"
+        for term in terms
+        if term["kind"] == "coefficient"
+    ]
+    return f"the fitted prior has, in log-odds, a spread of {', '.join(spreads)}{''.join(slopes)}"
