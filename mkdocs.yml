@@ -48,6 +48,7 @@ nav:
       - benchmarks/bounds.md
       - benchmarks/accuracy.md
       - benchmarks/ranking.md
+      - benchmarks/quality.md
       - benchmarks/paper.md
       - benchmarks/rules.md
       - benchmarks/distributions.md
