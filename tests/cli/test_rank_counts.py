@@ -142,3 +142,23 @@ def test_other_mixes_of_options_are_bad_usage(ranked, options):
     run = ranked("k,n,x\na,2,1\n", options)
     assert run.status == 2
     run.assert_refused("give --trials with")
+
+
+def test_rates_with_different_numbers_of_decimals(ranked):
+    run = ranked("n,r\n1200,41.25%\n3,66.7%\n14,10%\n", "--trials n --rate r")
+    assert run.column("successes", float) == pytest.approx([495, 2, 1.4], rel=1e-15)
+
+
+@pytest.mark.parametrize(
+    ("rate", "successes", "reading"),
+    [(2.5, [25, 5], "percentages"), (0.9, [900, 500], "fractions")],
+)
+def test_a_percent_sign_in_the_name(ranked, rate, successes, reading):
+    run = ranked(f"n,CTR (%)\n1000,{rate}\n1000,0.5\n", "--trials n --rate 'CTR (%)'")
+    assert run.column("successes", int) == successes
+    assert f"read as {reading}" in run.err
+
+
+def test_a_spreadsheets_division_by_zero_is_missing(ranked):
+    run = ranked("n,r\n0,#DIV/0!\n4,50%\n9,#N/A\n", "--trials n --rate r")
+    assert run.column("successes") == ["2", "0", ""]

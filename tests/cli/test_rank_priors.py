@@ -134,3 +134,11 @@ def test_the_note_judges_the_rows_that_are_ranked(confest, rank):
 def test_ascending_turns_the_criterion_round(rank):
     assert "--prior fit" in rank(simulated((30, 1)), "--ascending").err
     assert not rank(simulated((1, 30)), "--ascending").err
+
+
+def test_a_column_of_the_prior_that_splits_sums_gets_a_note(rank):
+    table = "k,shop,day,n,x\na,s,1,9,1\na,s,2,9,5\nb,t,1,9,3\n"
+    run = rank(table, "--by k --prior-group shop --prior-group day")
+    assert len(run.rows) == 3
+    assert "differ in 'day', which" in run.err
+    assert "differ in" not in rank(table, "--by k --within day --prior-group day").err

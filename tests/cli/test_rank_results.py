@@ -102,3 +102,8 @@ def test_small_scores_keep_three_digits(rank):
     out = rank("n,x\n1000000,231\n1000000,226\n", "--estimator mle --format table").out
     assert "0.000231" in out
     assert "0.000226" in out
+
+
+def test_the_default_label_does_not_depend_on_top(rank, drawn):
+    rank("site,ad,n,x\nUK,tea,9,8\nUK,jam,9,1\n", "--top 1 --plot r.png")
+    assert names(*drawn) == ["tea"]

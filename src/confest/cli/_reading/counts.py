@@ -18,6 +18,8 @@ from confest.cli._reading.totals import ends_in_totals
 from confest.cli._writing.terminal import note
 
 _RATE_PRECISION = 2e-7  # a rate may have been stored as float32
+_MOST_DECIMALS = 15
+_THREE_DIGITS = 99.5
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,9 @@ def read_rates(sheet: Sheet, decimal: str | None, skip: bool) -> Counts:
 def _successes_at(n: Floats, rate: Floats) -> Floats:
     """Trials times rate; or the nearest whole count, if rounding its rate would give this one."""
     slack = _RATE_PRECISION * rate
-    decimals = next((d for d in range(15) if not (abs(rate.round(d) - rate) > slack).any()), 15)
+    own = sum(abs(rate.round(d) - rate) > slack for d in range(_MOST_DECIMALS))
+    # A short rate such as 0.5 may have lost its zeros, so the column's longest one vouches for it.
+    decimals = np.where(rate * 10.0**own >= _THREE_DIGITS, own, np.max(own, initial=0))
     x = n * rate
     whole = x.round()
     fits = (abs(whole - x) <= n * (0.5 * 10.0**-decimals + slack)) & (n == np.floor(n))

@@ -8,14 +8,16 @@ import pyarrow.compute as pc
 from confest._inputs.columns import column_values
 from confest.cli._reading.labels import is_string
 from confest.cli._reading.sheet import Sheet, first_flagged
+from confest.cli._writing.terminal import note
 
 AMBIGUOUS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 NUMBER = r"^[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$"
-_MISSING = ["", "na", "n/a", "nan", "null", "none", "<na>"]
+_MISSING = ["", "na", "n/a", "nan", "null", "none", "<na>", "#n/a", "#div/0!"]
 _SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}'"
 _DIGITS_REMEDY = "write it in the digits 0-9, or leave it empty"
 _DECIMAL_REMEDY = "give --decimal . if the file writes 1,234.5, or --decimal , if it writes 1.234,5"
 _PERCENT = "^[%\N{FULLWIDTH PERCENT SIGN}]|[%\N{FULLWIDTH PERCENT SIGN}]$"
+_NAMES_PERCENT = re.compile("[%\N{FULLWIDTH PERCENT SIGN}]|per ?cent|pct", re.IGNORECASE)
 _OUTCOMES = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 
 
@@ -49,7 +51,7 @@ def outcomes(sheet: Sheet, name: str, decimal: str | None) -> pa.ChunkedArray:
 
 
 def rates(sheet: Sheet, name: str) -> pa.ChunkedArray:
-    """A column of fractions, or of percentages with their sign, as float64 fractions."""
+    """A column of fractions, or of percentages marked in cells or name, as float64 fractions."""
     cells = _decoded(sheet, name)
     signed = False
     if is_string(cells.type):
@@ -62,12 +64,22 @@ def rates(sheet: Sheet, name: str) -> pa.ChunkedArray:
         values = numbers(sheet, name, None)
     values = values.cast(pa.float64(), safe=False)
 
-    # A percentage without its sign may pass for a fraction, so any hint of one stops the command.
     percentages = signed is not False and pc.any(signed).as_py()
+    if not percentages and _NAMES_PERCENT.search(name):
+        # The name alone doesn't settle it: a column "FG%" holds 0.456.
+        if pc.any(pc.greater(values, 1)).as_py():
+            note(f"column {name!r} is read as percentages, since it goes above 1")
+            return pc.divide(values, 100)
+        note(f"column {name!r} is read as fractions, so 0.5 is 50%; if it means 0.5%, write that")
+
+    # A percentage without its sign may pass for a fraction, so any hint of one stops the command.
     unsigned = pc.and_not(pc.greater(values, 0 if percentages else 1), signed)
     if (index := first_flagged(unsigned)) is not None:
-        fault = "lacks the % that other rows have" if percentages else "is above 1"
-        sheet.refuse(index, name, f"{fault}; write every rate like 0.333, or every rate like 33.3%")
+        if percentages:
+            fault = "lacks the % that other rows have; write it like 33.3%"
+        else:
+            fault = "is above 1; if the rates are percentages, add % to the column's name"
+        sheet.refuse(index, name, fault)
     return pc.divide(values, 100) if percentages else values
 
 

@@ -8,6 +8,7 @@ import click
 from confest.cli._commands import options
 from confest.cli._commands.rank.advice import note_distant_prior
 from confest.cli._commands.rank.kinds import choose_kind, kind_options
+from confest.cli._commands.rank.label import with_default_label
 from confest.cli._commands.rank.ranked import rank_rows
 from confest.cli._commands.rank.results import write_results
 from confest.cli._commands.rank.rows import Roles, prepare_rows
@@ -76,6 +77,7 @@ def rank(
         roles = roles.renamed(spelling)
         roles.refuse_outcomes([spelling[name] for name in kind.outcomes])
         rows = prepare_rows(kind.read(sheet, decimal, invalid == "skip"), roles, decimal)
+        rows = with_default_label(rows)
 
         update(description="Fitting the prior" if scoring.fitted else "Ranking")
         ranked = rank_rows(

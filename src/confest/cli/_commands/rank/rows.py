@@ -12,6 +12,7 @@ from confest.cli._reading.counts import Counts
 from confest.cli._reading.labels import note_lookalikes
 from confest.cli._reading.numbers import numbers
 from confest.cli._reading.sheet import Sheet
+from confest.cli._writing.terminal import note
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,10 @@ class Roles:
         grouped = [name for group in self.groups for name in group]
         named = {"--prior-group": grouped, "--within": self.within, "--by": self.by}
         return {name: option for option, names in named.items() for name in names}
+
+    @property
+    def of_prior(self) -> list[str]:
+        return [*(name for group in self.groups for name in group), *self.covariates]
 
     @property
     def others(self) -> list[str]:
@@ -92,6 +97,7 @@ def prepare_rows(counts: Counts, roles: Roles, decimal: str | None) -> Rows:
         if name in rows.keys:
             sheet.require_plain(name, "--label")
             _require_one_label_each(rows, name)
+    _note_split_groups(rows)
     return rows
 
 
@@ -110,6 +116,21 @@ def _require_one_label_each(rows: Rows, label: str) -> None:
         raise ValueError(
             f"--label {label!r} differs between rows that --by sums; "
             "choose another column, or give it to --by too"
+        )
+
+
+def _note_split_groups(rows: Rows) -> None:
+    """The prior's columns are keys too, which is a surprise where they vary inside a group."""
+    roles = rows.roles
+    asked = [*roles.by, *roles.within]
+    added = [name for name in rows.keys if name in roles.of_prior and name not in asked]
+    if not added:
+        return
+    count = _groups(rows.table, asked)
+    if splitting := [name for name in added if _groups(rows.table, [*asked, name]) > count]:
+        note(
+            f"rows that --by would sum differ in {' and '.join(map(repr, splitting))}, which the "
+            "prior follows, so they are summed and ranked apart"
         )
 
 
