@@ -136,6 +136,49 @@ def test_ranking_without_a_column_of_names(ax, index, names):
     assert [label.split()[0] for label in row_labels(ax)] == names
 
 
+@pytest.mark.parametrize("table", [pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize(
+    ("others", "names"),
+    [
+        ({"day": ["2024-01-01", "2024-01-02", "2024-01-03"], "ad": list("abc")}, list("abc")),
+        ({"shop": list("ssz"), "ad": list("abc")}, list("abc")),
+        ({"id": [7, 8, 9], "shop": list("ssz")}, list("789")),
+        ({"id": [7, 8, 9], "ad": list("abc")}, list("abc")),
+        ({"all": list("ttt"), "shop": list("ssz"), "ad": list("aba")}, ["s, a", "s, b", "z, a"]),
+        ({"cost": [1.5, 2, 3], "days": [7, 8, 9]}, list("123")),
+    ],
+)
+def test_default_labels_tell_rows_apart(ax, table, others, names):
+    plot.ranking(table(others | {"n": [9, 9, 9], "x": [3, 2, 1]}), "n", "x", ax=ax)
+    assert [label.split("  ")[0] for label in row_labels(ax)] == names
+
+
+def test_ranking_of_an_event_log(ax):
+    log = pd.DataFrame({"ad": list("abb"), "won": [False, True, True]})
+    plot.ranking(confest.rank(log, successes="won", by="ad"), successes="won", ax=ax)
+    assert row_labels(ax) == ["b  (2 of 2)", "a  (0 of 1)"]
+
+
+@pytest.mark.parametrize("width", [4.5, 7])
+@pytest.mark.parametrize("rate", [2e-4, 1 - 2e-4])
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda n, x, ax: plot.ranking(pd.DataFrame({"n": [n], "x": [x]}), "n", "x", ax=ax),
+        lambda n, x, ax: plot.posterior(n, x, ax=ax),
+    ],
+)
+def test_long_tick_labels_stay_apart(draw, rate, width):
+    ax = draw(2e6, 2e6 * rate, Figure((width, 3), layout="constrained").subplots())
+    ax.figure.draw_without_rendering()
+    low, high = ax.get_xlim()
+    shown = [text for text in ax.get_xticklabels() if low <= text.get_position()[0] <= high]
+    edges = np.ravel([text.get_window_extent().intervalx for text in shown])
+    assert len(shown) >= 2
+    assert all(low <= float(text.get_text()) <= high for text in shown)
+    assert np.diff(edges).min() > 4
+
+
 def test_ranking_of_nothing(ax):
     assert row_labels(plot.ranking(pd.DataFrame(ADS)[:0], "n", "x", ax=ax)) == []
 

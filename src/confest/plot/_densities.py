@@ -10,6 +10,7 @@ from confest._inputs.pairing import paired_counts
 from confest._inputs.parameters import checked_alpha, checked_prior
 from confest.bounds import interval, lower_bound
 from confest.plot._axes import axes_or_new, percent
+from confest.plot._ticks import space_ticks
 from confest.priors import BetaPrior
 
 _POINTS = 600
@@ -156,5 +157,6 @@ def _height(density: Floats) -> float:
 def _frame(ax: Axes, low: float, high: float, height: float) -> None:
     margin = (high - low) / 50
     ax.set_xlim(low - margin, high + margin)
+    space_ticks(ax)
     ax.set_ylim(0, 1.4 * height or 1)  # with room for the legend
     ax.legend(fontsize="small")

@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 from matplotlib.transforms import ScaledTranslation
 from scipy.special import betainc
 
-from confest._inputs.labels import as_python
 from confest._inputs.numbers import Floats
 from confest._inputs.parameters import checked_alpha
 from confest._inputs.series import column_doubles, read_counts, read_votes
@@ -17,6 +16,8 @@ from confest._inputs.tables import DETAILS, SCORE, Table, as_table, check_column
 from confest.bounds import lower_bound, upper_bound
 from confest.estimators import MLE, LowerBound
 from confest.plot._axes import axes_or_new, percent, rows_to_draw, short_label
+from confest.plot._names import row_names
+from confest.plot._ticks import space_ticks
 from confest.ranking import rank
 
 
@@ -44,11 +45,11 @@ def ranking(
         A pandas, Polars or Arrow table. One with a ``score`` column, as `confest.rank` returns,
         is drawn in its own order. Any other is ranked by the lower bound first.
     trials, successes : str
-        The columns that hold the counts. A ranked event log has them in ``"trials"``.
+        The columns that hold the counts. For a ranked event log, ``trials`` can be left out.
     label : str or sequence of str, optional
         The columns that name a row. By default, a pandas index that is more than row numbers, or
-        else the first column of text, or the only other column unless it holds floats. Failing
-        these, rows are numbered by rank.
+        else the first column that tells the drawn rows apart: text, then leading integers such as
+        ids, then dates. If none does, several are joined. With none, rows are numbered by rank.
     failures : str, optional
         In place of ``trials``.
     alpha : float
@@ -82,6 +83,8 @@ def ranking(
         )
     if trials is not None and failures is not None:
         raise ValueError("trials= and failures= are both given; give one of them")
+    if trials is None and failures is None and "trials" in table.columns:
+        trials = "trials"  # as rank counts an event log
     other = trials if failures is None else failures
     check_column(table.columns, other, "trials" if failures is None else "failures")
     check_column(table.columns, successes, "successes")
@@ -93,7 +96,7 @@ def ranking(
     table = table.head(top)
     scores = _scores(table)
     n, x, *_ = read_counts(table, *counts) if failures is None else read_votes(table, *counts[::-1])
-    names = _names(table, label, (*counts, *(DETAILS if detailed else ())))
+    names = row_names(table, label, (*counts, *(DETAILS if detailed else ())))
     labels = [
         f"{name}  (no counts)" if np.isnan(tried) else f"{name}  ({won:,.15g} of {tried:,.15g})"
         for name, tried, won in zip(names, n, x, strict=True)
@@ -118,6 +121,7 @@ def ranking(
     out_of, counted = (short_label(str(name)) for name in counts)
     quantity = f"{counted} / {out_of if failures is None else f'({counted} + {out_of})'}"
     ax.set_xlabel(quantity, parse_math=False, usetex=False)
+    space_ticks(ax)
     ax.grid(axis="x", alpha=0.3)
     # A fixed distance below the axes, whatever their height, which leaves the top for a title.
     below = ax.transAxes + ScaledTranslation(0, -0.45, ax.figure.dpi_scale_trans)
@@ -147,31 +151,3 @@ def _scores(table: Table) -> Floats:
             "rename or drop it, and the rows are ranked by the lower bound"
         )
     return scores
-
-
-def _names(table: Table, label: str | Sequence[str] | None, numbers: Sequence[str]) -> list[str]:
-    if label is None:
-        index = nw.maybe_get_index(table)
-        if index is not None and (index.name is not None or index.dtype.kind not in "iu"):
-            keys = (key if isinstance(key, tuple) else (key,) for key in index)
-            return [short_label(", ".join(map(str, key))) for key in keys]
-        others = {
-            name: kind for name, kind in table.schema.items() if name not in (*numbers, SCORE)
-        }
-        text = (nw.String, nw.Categorical, nw.Enum)
-        columns = [name for name, kind in others.items() if kind in text][:1]
-        if len(others) == 1:  # such as the numeric key of rank(by=...)
-            columns = [name for name, kind in others.items() if not kind.is_float()]
-    else:
-        columns = [label] if isinstance(label, str) else list(label)
-    for name in columns:
-        check_column(table.columns, name, "label")
-    if not columns:
-        return [str(place + 1) for place in range(len(table))]
-    cells = [_cells(table.get_column(name)) for name in columns]
-    return [short_label(", ".join(row)) for row in zip(*cells, strict=True)]
-
-
-def _cells(column: nw.Series[Any]) -> list[str]:
-    pairs = zip(as_python(column.to_native()), column.is_null().to_list(), strict=True)
-    return ["(missing)" if missing else str(value) for value, missing in pairs]
