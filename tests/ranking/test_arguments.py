@@ -121,6 +121,38 @@ def test_order_matches_plain_python(table, within, by, ascending, top):
     assert list(ranked) == (["id", *within, "n", "x"] if by else list(data)) + ["score"]
 
 
+@pytest.mark.parametrize("form", ["trials", "failures", "log"])
+def test_all_arguments_together_match_scipy(table, form):
+    rng = np.random.default_rng(4)
+    ids = rng.integers(0, 30, 200).tolist()
+    n = np.ones(200, int) if form == "log" else rng.integers(0, 40, 200)
+    x, bad, missing = rng.binomial(n, 0.3), *(rng.random((2, 200)) < 0.05)
+    data = {
+        "id": ids,
+        "shop": [["z", None, "a"][item % 3] for item in ids],
+        "a": [0.5 + item / 7 for item in ids],
+        "x": np.where(missing, None, np.where(bad, -1, x)).tolist(),
+        "other": (n - x if form == "failures" else n).tolist(),
+    }
+    shops = {}
+    for row in np.flatnonzero(missing | ~bad):
+        sums = shops.setdefault(data["shop"][row], {}).setdefault(ids[row], [])
+        sums += [] if missing[row] else [(x[row], n[row] - x[row])]
+    expected = []
+    for items in shops.values():
+        rows = []
+        for item, counts in items.items():
+            a, b = np.sum(counts, axis=0) + np.array([0.5 + item / 7, 4])
+            rows.append((beta.ppf(0.99, a, b), beta.ppf(0.01, a, b), a / (a + b), item))
+        expected += sorted(rows)[:4]
+    settings = {"by": "id", "top": 4, "prior": ("a", 4), "within": "shop", "invalid": "skip"}
+    settings |= {"ascending": True, "details": True} | ({} if form == "log" else {form: "other"})
+    with pytest.warns(UserWarning, match=f"skipped {(bad & ~missing).sum()} rows"):
+        found = columns(rank(table(data), successes="x", **settings))
+    names = "score", "lower", "estimate", "id"
+    assert_allclose(np.transpose([found[name] for name in names]), expected, rtol=1e-12)
+
+
 def test_ascending_ranks_by_the_upper_bound(table):
     ranked = rank(table({"n": [1, 100], "x": [0, 2]}), "n", "x", ascending=True)
     assert_allclose(columns(ranked)["score"], beta.ppf(0.99, [3, 1], [99, 2]))

@@ -1,6 +1,7 @@
 """Ranking Dask DataFrames, in this process and on a cluster of worker processes."""
 
 import os
+from datetime import date
 
 import dask
 import dask.dataframe as dd
@@ -165,6 +166,15 @@ def test_a_fit_gathers_only_counts_and_keys(frame, by, monkeypatch):
     (rows,) = gathered
     assert len(rows) == len(frame.drop_duplicates(["item", "shop"]) if by else frame)
     assert "note" not in rows.columns
+
+
+def test_a_fit_leaves_keys_their_type():
+    days = [date(2024, 1, day) for day in (1, 2, 1, 3)]
+    frame = pd.DataFrame({"day": days, "n": [50] * 4, "x": [40, 20, 45, 1]})
+    with dask.config.set({"dataframe.convert-string": False}):
+        parts = dd.from_pandas(frame, npartitions=2)
+    ranked = rank(parts, "n", "x", "day", prior="fit").compute()
+    assert list(ranked["day"]) == sorted(set(days))
 
 
 def test_rows_that_change_after_the_fit_are_refused(frame):

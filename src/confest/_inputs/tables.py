@@ -30,17 +30,16 @@ def maybe_table(data: Any) -> Table | nw.LazyFrame[Any] | None:
     return table if isinstance(table, nw.DataFrame | nw.LazyFrame) else None
 
 
-def streamed_table(data: Any) -> Table | None:
-    """All that Arrow's stream interface gives, as an Arrow table. None if it gives no table."""
+def batch_reader(data: Any) -> Any:
+    """A reader of Arrow's stream interface. None if that gives no table."""
     if not hasattr(type(data), "__arrow_c_stream__"):
         return None
     import pyarrow as pa
 
     try:
-        reader = pa.RecordBatchReader.from_stream(data)
+        return pa.RecordBatchReader.from_stream(data)
     except pa.ArrowInvalid:  # a single column has the interface too
         return None
-    return as_table(reader.read_all())
 
 
 def like(given: object, native: Any) -> Any:

@@ -103,29 +103,8 @@ class Job:
             advise(skipped_message(len(table) - len(usable)))
         if not self.keys:
             return self.rank_rows(usable)
-        if table.implementation.is_pyarrow():
-            return self._sum_and_rank_arrow(usable.to_native())
         ranked = self.rank_sums(self.sum_rows(usable), self.counts.totals(table))
         return nw.maybe_reset_index(ranked.drop(POSITION))
-
-    def _sum_and_rank_arrow(self, native: Any) -> Table:
-        """Stand-ins for the keys are grouped, and each group then gets its first row's keys."""
-        from confest._inputs import arrow
-
-        def with_keys(groups: Table, names: Sequence[str]) -> Table:
-            found = groups.to_native()
-            for name in names:
-                key = arrow.take(native[name], found[POSITION].to_numpy())
-                found = found.set_column(found.column_names.index(name), name, key)
-            return as_table(found)
-
-        used = native.select([*self.keys, *self.count_columns])
-        for place, name in enumerate(self.keys):
-            used = used.set_column(place, name, arrow.groupable(native[name]))
-        table = as_table(used)
-        groups, terms = sums.finished(self.sum_rows(table), self.counts, self.counts.totals(table))
-        groups = with_keys(groups, [name for name in self.keys if name in self.prior.columns])
-        return with_keys(self.ranked(groups, terms), self.keys).drop(POSITION)
 
     def usable(self, table: Table) -> Table:
         """The rows that are not skipped."""

@@ -15,11 +15,11 @@ POSITION = "__confest_position"
 CATEGORY = "__confest_category"
 
 
-def as_names(columns: str | Sequence[str] | None) -> tuple[str, ...]:
+def as_names(columns: Any) -> tuple[str, ...]:
     if columns is None:
         return ()
     several = isinstance(columns, Sequence) and not isinstance(columns, str)
-    return tuple(columns) if several else (columns,)  # type: ignore[arg-type]
+    return tuple(columns) if several else (columns,)
 
 
 def key_columns(table: Table, names: Sequence[str], argument: str) -> Table:
@@ -46,7 +46,7 @@ def first_of_category(
         least = nw.col(POSITION).min().over(*names)
         firsts = with_arrays(keys, {POSITION: positions}).select(least)
         return np.asarray(firsts.get_column(POSITION).to_numpy())
-    numbers, *others = map(_numbered, keys.iter_columns())
+    numbers, *others = (_numbered(keys.get_column(name)) for name in names)
     for other in others:
         numbers = np.unique(numbers * (other.max() + 1) + other, return_inverse=True)[1]
     first = np.full(numbers.max() + 1, positions.max())

@@ -79,10 +79,12 @@ def _merged(ranked: Any, job: Job) -> Any:
 def _fit_to_sums(frame: Any, job: Job) -> Any:
     """The sums are all that the result holds, so once gathered they are ranked here."""
     import dask.dataframe as dd
+    from dask import config
 
     summed = _gathered(_summed(frame, job), frame, job)
     ranked = job.rank_sums(as_table(summed), _totals(frame, job)).to_native()
-    return dd.from_pandas(_finish(ranked, grouped=True), npartitions=1)
+    with config.set({"dataframe.convert-string": False}):  # or keys such as dates become text
+        return dd.from_pandas(_finish(ranked, grouped=True), npartitions=1)  # type: ignore[no-untyped-call]
 
 
 def _fit_to_rows(frame: Any, job: Job) -> Any:

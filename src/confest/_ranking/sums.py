@@ -1,12 +1,14 @@
 """Sums of counts by key. Those of a table's parts can be merged, in any order."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
 from confest._inputs.numbers import MOST_TRIALS, flat_floats
-from confest._inputs.tables import Table, with_arrays
+from confest._inputs.series import is_categorical
+from confest._inputs.tables import Table, as_table, take_rows, with_arrays
 from confest._ranking.keys import POSITION, key_columns
 from confest._ranking.kinds import Counts, Terms, Total
 
@@ -33,6 +35,36 @@ def sum_rows(
 
 def merge_sums(sums: Table, keys: Sequence[str]) -> Table:
     """One row for each group."""
+    if sums.implementation.is_pyarrow():
+        return _merged_in_arrow(sums.to_native(), keys)
+    return _merged(sums, keys)
+
+
+def _merged_in_arrow(sums: Any, keys: Sequence[str]) -> Table:
+    """Stand-ins for the keys are grouped, and each group then gets its first row's keys."""
+    from confest._inputs import arrow
+
+    stand_ins = sums
+    for name in keys:
+        place = sums.column_names.index(name)
+        stand_ins = stand_ins.set_column(place, name, arrow.groupable(sums[name]))
+    groups = _merged(as_table(stand_ins), keys).to_native()
+    changed = [
+        name
+        for name in keys
+        if groups[name].type != sums[name].type or is_categorical(as_table(sums).get_column(name))
+    ]
+    if changed:
+        positions = sums[POSITION].to_numpy()
+        order = np.argsort(positions, kind="stable")
+        rows = order[np.searchsorted(positions, groups[POSITION].to_numpy(), sorter=order)]
+    for name in changed:
+        place = groups.column_names.index(name)
+        groups = groups.set_column(place, name, arrow.take(sums[name], rows))
+    return as_table(groups)
+
+
+def _merged(sums: Table, keys: Sequence[str]) -> Table:
     return sums.group_by(list(keys), drop_null_keys=False).agg(
         nw.col(*_sums_in(sums)).sum(), nw.col(POSITION).min()
     )
@@ -40,7 +72,7 @@ def merge_sums(sums: Table, keys: Sequence[str]) -> Table:
 
 def finished(sums: Table, counts: Counts, totals: Sequence[Total]) -> tuple[Table, Terms]:
     """The groups in the order of their first rows, with their totals shown; and their terms."""
-    sums = sums.sort(POSITION)
+    sums = take_rows(sums, np.argsort(sums.get_column(POSITION).to_numpy()))
     names = [name for name in _sums_in(sums) if name not in (_WHOLE, _COMPLETE_ROWS)]
     rows, *read = (flat_floats(sums.get_column(n).to_numpy()) for n in (_COMPLETE_ROWS, *names))
     terms = counts.settled(tuple(read))

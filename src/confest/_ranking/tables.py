@@ -4,7 +4,7 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 
-from confest._inputs.tables import as_table, is_dask_table, like, maybe_table, streamed_table
+from confest._inputs.tables import as_table, batch_reader, is_dask_table, like, maybe_table
 from confest._ranking.job import Job
 from confest._ranking.partitioned import rank_partitions
 
@@ -17,16 +17,19 @@ def rank_table(frame: Any, job: Job) -> Any:
     if isinstance(table, nw.LazyFrame) and table.implementation.is_polars():
         job.check_columns(table.collect_schema().names())
         return like(frame, _rank_polars_query(table.to_native(), job))
-    if not isinstance(table, nw.DataFrame):
-        table = streamed_table(frame if table is None else table.to_native())
-    if table is None:
+    if isinstance(table, nw.DataFrame):
+        job.check_columns(table.columns)
+        return like(frame, job.run(table).to_native())
+    reader = batch_reader(frame if table is None else table.to_native())
+    if reader is None:
         raise TypeError(
             "rank takes a pandas, Polars, Arrow or Dask table, or one with Arrow's stream "
             f"interface, not a {type(frame).__name__}; convert it first, or score arrays with "
             "lower_bound"
         )
-    job.check_columns(table.columns)
-    return like(frame, job.run(table).to_native())
+    from confest._ranking.batches import rank_batches
+
+    return like(frame, rank_batches(reader.schema, reader, job))
 
 
 def _rank_polars_query(query: Any, job: Job) -> Any:

@@ -27,7 +27,8 @@ def best_first_within(
     if top is None or top >= order.size:
         return order
     # A row is kept unless the one `top` places before it is of its category too.
-    return order[np.append(np.ones(top, bool), keys[top:] != keys[: keys.size - top])]
+    kept: NDArray[np.bool_] = np.append(np.ones(top, bool), keys[top:] != keys[: keys.size - top])
+    return order[kept]
 
 
 def ascending_keys(scores: NDArray[np.float64]) -> NDArray[np.int64]:

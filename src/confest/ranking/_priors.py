@@ -69,7 +69,7 @@ class _Fitted:
         if not len(rows):
             return _FOR_NO_ROWS
         try:
-            return tuple(BetaPrior.fit(*terms[:2]))
+            return tuple(BetaPrior.fit(terms[0], terms[1]))
         except ValueError:
             return _Modelled(PriorModel(), self.successes, fit=True).shapes(rows, terms)
 
