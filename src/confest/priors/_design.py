@@ -62,8 +62,17 @@ def read_group(table: Table, group: Group) -> Grouping:
 
 
 def _read_labels(table: Table, name: str) -> Grouping:
+    column = table.get_column(name)
+    if column.dtype.is_signed_integer() and len(column) and not column.null_count():
+        values = np.asarray(column.to_numpy(), np.int64)
+        least = int(values.min())
+        if int(values.max()) - least < 4 * len(values):  # close enough to number without a sort
+            offsets = (values - least).astype(np.intp, copy=False)
+            present = np.bincount(offsets) > 0
+            keys = (np.flatnonzero(present) + least).tolist()
+            return Grouping((np.cumsum(present) - 1).take(offsets), keys)
     advice = f"give column {name!r} one label a row, or leave it out of groups="
-    codes, labels = encode_column(table.get_column(name).to_native(), advice)
+    codes, labels = encode_column(column.to_native(), advice)
     numbers = numbering()
     merged = np.fromiter((numbers[_key(label)] for label in labels), np.intp, len(labels))
     return Grouping(merged[codes], list(numbers))

@@ -12,8 +12,8 @@ import numpy as np
 from confest._inputs.labels import lists_to_tuples
 from confest._inputs.numbers import Floats
 from confest._support.files import draft_of
-from confest.priors._design import Group
-from confest.priors._fitted import Fitted, Scaling
+from confest.priors._design import Group, parts_of
+from confest.priors._fitted import LIBRARIES, Fitted, Scaling
 from confest.priors._mixed import Estimates
 from confest.priors._nesting import Level
 
@@ -103,6 +103,13 @@ def _restored(model: Any) -> tuple[list[Group], list[str], Fitted]:
     )
     scaling = Scaling(_numbers(model["centres"], width - 1), _numbers(model["scales"], width - 1))
     names = [lists_to_tuples(group["name"]) for group in groups]
+    columns = [*covariates, *(part for name in names for part in parts_of(name))]
+    if not all(isinstance(column, str | int) for column in columns):
+        raise ValueError("a column has no name")
+    if (estimates.spreads <= 0).any():
+        raise ValueError("a spread is not positive")
+    if model["library"] not in LIBRARIES:
+        raise ValueError("it names no known table library")
     return names, covariates, Fitted(estimates, keys, scaling, model["library"])
 
 

@@ -12,6 +12,8 @@ from confest.priors._mixed import Estimates
 from confest.priors._nesting import combination, quadratic
 from confest.priors._rows import shapes
 
+LIBRARIES = ("pandas", "polars", "pyarrow")
+
 
 class Scaling(NamedTuple):
     centres: Floats

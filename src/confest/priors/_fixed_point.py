@@ -7,7 +7,7 @@ import numpy as np
 
 from confest._inputs.numbers import Floats
 
-_TOLERANCE = 1e-6
+_TOLERANCE = 1e-4  # in log-odds: a tenth of the standard errors of a million rows
 _MOST_STEPS = 300
 _MEMORY = 6
 _NEAR = 0.5  # With longer steps than this, the map is too far from linear to extrapolate.

@@ -21,6 +21,7 @@ from confest.priors._nesting import (
     Solution,
     chains_of,
     combination,
+    gather,
     path_sums,
     quadratic,
     solve,
@@ -36,6 +37,8 @@ _LOG_GROUP_SPREADS = math.log(1e-8), math.log(1e2)
 _LOG_ROW_SPREADS = math.log(1e-8), math.log(1e4)
 _LONGEST_STEP = 1.5
 _SETTLED = 1e-2
+_MOST_ROUNDS = 6
+_ROWS_WORTH_A_GROUP = 32
 
 
 class Estimates(NamedTuple):
@@ -129,7 +132,7 @@ class _Sweeps:
             regressors = self._regressors[:, rows]
             log_odds = combination(coefficients, regressors)
             for chain, path in zip(self._chains, paths, strict=True):
-                log_odds += path.take(chain.codes[rows])
+                log_odds += gather(path, chain.codes[rows])
             scores, weights = _rows.score_and_weight(self._n[rows], self._x[rows], log_odds, spread)
             self.log_odds[rows], self._scores[rows], self._weights[rows] = log_odds, scores, weights
             information += np.einsum("ir,jr->ij", regressors * weights, regressors)
@@ -163,7 +166,9 @@ class _Sweeps:
 
         solution = solve(chain, np.exp(log_spreads[chain.columns]), sums, information, gradient)
         # One at a time: columns that explain the same thing would overshoot together.
-        for depth, column in reversed(list(enumerate(chain.columns))):
+        # Where groups are few, more rounds cost little and save passes over the rows.
+        rounds = min(1 + len(self._n) // (_ROWS_WORTH_A_GROUP * (len(before) + 256)), _MOST_ROUNDS)
+        for depth, column in list(enumerate(chain.columns))[::-1] * rounds:
             freedom = solution.freedom[depth]
             squares = np.square(solution.levels[depth].effects).sum()
             slope = squares / math.exp(log_spreads[column]) - freedom.sum()
@@ -180,7 +185,7 @@ class _Sweeps:
         change = path_sums(chain, effects) - before
         for rows in self._pieces():
             fixed = combination(step, self._regressors[:, rows])
-            self._move(fixed + change.take(chain.codes[rows]), rows)
+            self._move(fixed + gather(change, chain.codes[rows]), rows)
         return solution
 
     def _leave_out(
@@ -188,14 +193,17 @@ class _Sweeps:
     ) -> tuple[float, float]:
         """Take each row's counts out of its log-odds, and judge the rows' spread by the rest."""
         slope = curvature = 0.0
+        # A group's numbers lie side by side, so that a row misses the cache once.
+        finest = [solution.levels[-1] for solution in solutions]
+        records = [np.stack([level.variances, *level.absorbed], axis=1) for level in finest]
         for rows in self._pieces():
             regressors, weights = self._regressors[:, rows], self._weights[rows]
             fixed = _without_row(quadratic(covariance, regressors), weights)
             doubt = fixed.copy()
-            for chain, solution in zip(self._chains, solutions, strict=True):
-                codes, finest = chain.codes[rows], solution.levels[-1]
-                left = regressors - finest.absorbed.take(codes, axis=1)
-                variance = finest.variances.take(codes) + quadratic(solution.covariance, left)
+            for chain, solution, record in zip(self._chains, solutions, records, strict=True):
+                own = gather(record, chain.codes[rows]).T
+                left = np.subtract(regressors, own[1:], order="C")
+                variance = own[0] + quadratic(solution.covariance, left)
                 doubt += np.maximum(_without_row(variance, weights) - fixed, 0)
             self.doubt[rows] = doubt
             self.log_odds[rows] -= self._scores[rows] * doubt

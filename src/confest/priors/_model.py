@@ -22,7 +22,7 @@ from confest.priors._design import (
     read_covariate,
     read_group,
 )
-from confest.priors._fitted import Fitted, Scaling
+from confest.priors._fitted import LIBRARIES, Fitted, Scaling
 
 _PROGRESS_STEPS = 100
 _MOST_COVARIATES = 100
@@ -159,7 +159,8 @@ class PriorModel:
         with np.errstate(under="ignore"):
             estimates, log_odds, doubt = _mixed.fit(n, x, regressors, groupings, advanced)
         keys = [grouping.keys for grouping in groupings]
-        fitted = Fitted(estimates, keys, scaling, table.implementation.value)
+        library = table.implementation.value
+        fitted = Fitted(estimates, keys, scaling, library if library in LIBRARIES else "pandas")
         priors = fitted.shapes(log_odds, doubt, covariates)
         report(_PROGRESS_STEPS, _PROGRESS_STEPS)
         self._fitted, self._fitted_priors = fitted, priors
@@ -190,7 +191,7 @@ class PriorModel:
             a standard deviation; and `standard_error`, which is NaN for a spread.
         """
         fitted = self._require_fit()
-        if library not in (None, "pandas", "polars", "pyarrow"):
+        if library not in (None, *LIBRARIES):
             raise ValueError(f"library is {library!r}; give 'pandas', 'polars' or 'pyarrow'")
         values, errors = fitted.coefficients()
         spreads = np.sqrt(fitted.estimates.spreads)

@@ -60,11 +60,15 @@ def summed(codes: Indices, values: Floats, groups: int) -> Floats:
     return np.asarray(np.bincount(codes, values, groups), np.float64)
 
 
+def gather(values: Floats, codes: Indices) -> Floats:
+    return values.take(codes, axis=0, mode="clip")  # codes are in range, and a check is slower
+
+
 def path_sums(chain: Chain, effects: Sequence[Floats]) -> Floats:
     """For each of the finest groups, its effect plus its ancestors'."""
     total = np.zeros(1)
     for column, parents in zip(chain.columns, chain.parents, strict=True):
-        total = total[parents] + effects[column]
+        total = gather(total, parents) + effects[column]
     return total
 
 
@@ -95,7 +99,8 @@ def solve(
     for spread, parents, (shrinkage, passed) in zip(
         spreads, chain.parents, reversed(upward), strict=True
     ):
-        paths, above, weight = paths.take(parents, axis=1), variances[parents], passed[0]
+        paths = np.array([gather(row, parents) for row in paths])
+        above, weight = gather(variances, parents), passed[0]
         pulls = passed - weight * paths
         paths += spread * pulls
         variances = shrinkage * (spread + shrinkage * above)
@@ -115,8 +120,8 @@ def combination(factors: Floats, rows: Floats) -> Floats:
 
 def quadratic(matrix: Floats, rows: Floats) -> Floats:
     """The quadratic form of a symmetric matrix, at each column of `rows`."""
-    doubled = 2 * matrix - np.diag(np.diag(matrix))
-    total = np.zeros(rows.shape[1])
-    for at, row in enumerate(rows):
+    doubled = matrix * (2 - np.eye(len(matrix)))
+    total: Floats = rows[0] * combination(doubled[0], rows)
+    for at, row in enumerate(rows[1:], 1):
         total += row * combination(doubled[at, at:], rows[at:])
     return total
