@@ -18,7 +18,8 @@ def test_votes(ranked, rank):
 
 
 @pytest.mark.parametrize(
-    ("yes", "no"), [("1", "0"), ("True", "False"), ("TRUE", "fAlse"), ("Yes", "no"), ("1.0", "0")]
+    ("yes", "no"),
+    [("1", "0"), ("True", "False"), ("TRUE", "fAlse"), ("Yes", "n"), ("t", "f"), ("1.0", "0")],
 )
 def test_an_event_log(ranked, rank, yes, no):
     run = ranked(f"k,x\na,{yes}\na,{no}\na,\n", "--successes x --by k")
@@ -110,6 +111,7 @@ def test_a_percentage_without_its_sign_is_never_skipped(ranked, rates, phrase):
     [
         (("1,2", "1e999,0"), "--trials n --successes x"),
         (("-1,2", "3,-2"), "--failures n --successes x"),
+        ((f"{2**53},5", f"1,{2**53}"), "--failures n --successes x"),
         (("1,200%", "-3,5%"), "--trials n --rate x"),
         (("1,2", "1,0.5"), "--successes x"),
     ],
@@ -160,5 +162,5 @@ def test_a_percent_sign_in_the_name(ranked, rate, successes, reading):
 
 
 def test_a_spreadsheets_division_by_zero_is_missing(ranked):
-    run = ranked("n,r\n0,#DIV/0!\n4,50%\n9,#N/A\n", "--trials n --rate r")
+    run = ranked("n,r\n0,#DIV/0!\n4,50%\n9,#DIV/0!\n", "--trials n --rate r")
     assert run.column("successes") == ["2", "0", ""]

@@ -80,6 +80,7 @@ def test_a_fit_reports_progress_and_stops_on_ctrl_c(rank, monkeypatch):
         ("--prior-group x", "holds the outcome"),
         ("--prior-covariate x", "holds the outcome"),
         ("--prior-covariate k", "row 2, column 'k'"),
+        ("--within n --by k", "give --within another column"),
         ("--prior-group kk", "no column 'kk'"),
         ("--prior-group '\"k'", "quote"),
     ],
@@ -142,3 +143,8 @@ def test_a_column_of_the_prior_that_splits_sums_gets_a_note(rank):
     assert len(run.rows) == 3
     assert "differ in 'day', which" in run.err
     assert "differ in" not in rank(table, "--by k --within day --prior-group day").err
+
+
+def test_covariates_that_tell_nothing(rank):
+    assert "no slope on 'p'" in rank("p,n,x\n1,5,2\n1,5,1\n", "--prior-covariate p").err
+    rank("p,n,x\n1,5,2\n1e999,5,1\n", "--prior-covariate p").assert_refused("row 3", "not finite")

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from confest._inputs.columns import column_values
-from confest._inputs.counts import is_invalid
+from confest._inputs.counts import are_invalid_events, are_invalid_votes, is_invalid
 from confest._inputs.numbers import Floats
 from confest.cli._reading.numbers import numbers, outcomes, rates
 from confest.cli._reading.sheet import Sheet, distinct_names, first_flagged
@@ -65,6 +65,9 @@ def read_votes(sheet: Sheet, decimal: str | None, skip: bool) -> Counts:
     failures, successes = sheet.names[:2]
     columns = {name: numbers(sheet, name, decimal) for name in (failures, successes)}
     faults = [_out_of_range(name, column) for name, column in columns.items()]
+    too_many = are_invalid_votes(*(column_values(columns[name]) for name in (successes, failures)))
+    problem = f"and {failures!r} add up to more than 2**53, the largest count"
+    faults.append(_Fault(too_many, successes, lambda _: problem))
     sheet = _valid(sheet, columns, faults, skip)
     return Counts(sheet, {"failures": failures, "successes": successes})
 
@@ -73,9 +76,8 @@ def read_events(sheet: Sheet, decimal: str | None, skip: bool) -> Counts:
     """Each row is a trial, and the sheet's first name is its outcome."""
     successes = sheet.names[0]
     x = outcomes(sheet, successes, decimal)
-    values = column_values(x)
     problem = "is not 0 or 1, and without --trials or --failures each row is one trial"
-    fault = _Fault((values != 0) & (values != 1) & ~np.isnan(values), successes, lambda _: problem)
+    fault = _Fault(are_invalid_events(column_values(x)), successes, lambda _: problem)
     summed = [successes] if fault.rows[-1:].any() else []  # a last 0 or 1 is an event
     return Counts(_valid(sheet, {successes: x}, [fault], skip, summed), {"successes": successes})
 

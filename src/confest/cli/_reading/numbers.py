@@ -12,13 +12,17 @@ from confest.cli._writing.terminal import note
 
 AMBIGUOUS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 NUMBER = r"^[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$"
-_MISSING = ["", "na", "n/a", "nan", "null", "none", "<na>", "#n/a", "#div/0!"]
+_MISSING = ["", "na", "n/a", "nan", "null", "none", "<na>"]
+_RATE_OF_NO_TRIALS = "#DIV/0!"
 _SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}'"
 _DIGITS_REMEDY = "write it in the digits 0-9, or leave it empty"
 _DECIMAL_REMEDY = "give --decimal . if the file writes 1,234.5, or --decimal , if it writes 1.234,5"
 _PERCENT = "^[%\N{FULLWIDTH PERCENT SIGN}]|[%\N{FULLWIDTH PERCENT SIGN}]$"
 _NAMES_PERCENT = re.compile("[%\N{FULLWIDTH PERCENT SIGN}]|per ?cent|pct", re.IGNORECASE)
-_OUTCOMES = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+_OUTCOMES = {
+    **dict.fromkeys(["true", "t", "yes", "y"], "1"),
+    **dict.fromkeys(["false", "f", "no", "n"], "0"),
+}
 
 
 def numbers(
@@ -57,6 +61,7 @@ def rates(sheet: Sheet, name: str) -> pa.ChunkedArray:
     if is_string(cells.type):
         # A rate has no thousands, so either mark is a decimal one.
         cells = pc.replace_substring(pc.utf8_trim_whitespace(cells), ",", ".")
+        cells = pc.if_else(pc.equal(cells, _RATE_OF_NO_TRIALS), None, cells)
         signed = pc.match_substring_regex(cells, _PERCENT)
         cells = pc.replace_substring_regex(cells, _PERCENT, "")
         values = _parse(sheet, name, cells, ".", "write a rate as 0.333 or 33.3%")

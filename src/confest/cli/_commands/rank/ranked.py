@@ -1,6 +1,7 @@
 """The call to `confest.rank`, and the note on the prior that it fitted."""
 
-from collections.abc import Collection, Sequence
+import math
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -39,7 +40,8 @@ class _WatchedModel(PriorModel):
         self._progress = progress
 
     def fit(self, *given: Any, **named: Any) -> Self:
-        return super().fit(*given, **named | {"progress": self._progress})
+        named["progress"] = self._progress
+        return super().fit(*given, **named)
 
 
 def rank_rows(
@@ -148,9 +150,14 @@ def _describe_model(model: PriorModel) -> str:
         for term in terms
         if term["kind"] == "spread"
     ]
-    slopes = [
-        f"; a slope of {term['estimate']:.3g} ± {term['standard_error']:.2g} on {term['term']!r}"
-        for term in terms
-        if term["kind"] == "coefficient"
-    ]
-    return f"the fitted prior has, in log-odds, a spread of {', '.join(spreads)}{''.join(slopes)}"
+    slopes = [_describe_slope(term) for term in terms if term["kind"] == "coefficient"]
+    return "; ".join(
+        [f"the fitted prior has, in log-odds, a spread of {', '.join(spreads)}", *slopes]
+    )
+
+
+def _describe_slope(term: Mapping[str, Any]) -> str:
+    name, error = term["term"], term["standard_error"]
+    if error is None or not math.isfinite(error):
+        return f"no slope on {name!r}, which adds nothing to the other terms"
+    return f"a slope of {term['estimate']:.3g} ± {error:.2g} on {name!r}"

@@ -11,7 +11,7 @@ from confest._inputs.arrow import groupable
 from confest.cli._reading.counts import Counts
 from confest.cli._reading.labels import note_lookalikes
 from confest.cli._reading.numbers import numbers
-from confest.cli._reading.sheet import Sheet
+from confest.cli._reading.sheet import Sheet, first_flagged
 from confest.cli._writing.terminal import note
 
 
@@ -86,6 +86,8 @@ def prepare_rows(counts: Counts, roles: Roles, decimal: str | None) -> Rows:
     """Check the other columns that options name, and read the covariates."""
     sheet = counts.sheet
     for name, option in roles.categories.items():
+        if name in counts.columns.values() and name in roles.within:
+            raise click.UsageError(f"column {name!r} holds counts; give --within another column")
         sheet.require_plain(name, option)
         note_lookalikes(sheet.table[name])
         if sheet.table[name].null_count:
@@ -104,6 +106,8 @@ def prepare_rows(counts: Counts, roles: Roles, decimal: str | None) -> Rows:
 def _covariate(sheet: Sheet, name: str, decimal: str | None) -> pa.ChunkedArray:
     remedy = "--prior-covariate takes numbers, and --prior-group takes labels"
     column = numbers(sheet, name, decimal, remedy)
+    if (index := first_flagged(pc.is_inf(column))) is not None:
+        sheet.refuse(index, name, "is not finite; correct it, or leave it empty")
     sheet.note_rows(pc.is_null(column), f"the prior takes an empty {name!r} for the average")
     return column
 
