@@ -132,8 +132,8 @@ def scaling():
         table = simulated(rows, *SETTINGS["1%, 10 to 3,000"], crossed_spread=0.2)
         groups = ["parent", "group", "crossed"]
         table = table.astype(dict.fromkeys(groups, labels))
-        seconds = cpu_seconds(lambda: fitted(table, groups), 2)
-        scipy = cpu_seconds(lambda: betaincinv(table.x + 1, table.n - table.x + 1, 0.01), 2)
+        seconds = cpu_seconds(lambda: fitted(table, groups))
+        scipy = cpu_seconds(lambda: betaincinv(table.x + 1, table.n - table.x + 1, 0.01))
         tracemalloc.start()
         fitted(table, groups)
         peak = tracemalloc.get_traced_memory()[1] / 1e6

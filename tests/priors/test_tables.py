@@ -27,6 +27,7 @@ LABELS = {
     "floats": [0.5, 2.0, float("inf")],
     "booleans": [True, False, None],
     "missing text": ["a", None, "b"],
+    "blank text": ["a", " ", "a\0b"],
     "missing integers": [1, None, 2],
     "dates": [date(2020, 1, day) for day in (1, 2, 3)],
     "times": [datetime(2020, 1, 1, hour) for hour in (1, 2, 3)],

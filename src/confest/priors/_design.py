@@ -72,10 +72,27 @@ def _read_labels(table: Table, name: str) -> Grouping:
             keys = (np.flatnonzero(present) + least).tolist()
             return Grouping((np.cumsum(present) - 1).take(offsets), keys)
     advice = f"give column {name!r} one label a row, or leave it out of groups="
-    codes, labels = encode_column(column.to_native(), advice)
+    codes, labels = _encoded_text(column) or encode_column(column.to_native(), advice)
+    keys = [label if type(label) is str else _key(label) for label in labels]
     numbers = numbering()
-    merged = np.fromiter((numbers[_key(label)] for label in labels), np.intp, len(labels))
-    return Grouping(merged[codes], list(numbers))
+    merged = np.fromiter(map(numbers.__getitem__, keys), np.intp, len(keys))
+    return Grouping(merged.take(codes), list(numbers))
+
+
+def _encoded_text(column: nw.Series[Any]) -> tuple[NDArray[np.integer], list[Hashable]] | None:
+    """Text numbered by its own library, so that only the distinct values become Python's."""
+    native = column.to_native()
+    if column.dtype != nw.String:
+        return None
+    if column.implementation.is_polars():
+        texts = native.drop_nulls().unique(maintain_order=True)
+        kind = nw.get_native_namespace(column).Enum(texts)
+        codes = native.cast(kind).to_physical().cast(int).fill_null(len(texts)).to_numpy()
+        return codes, [*map(clean, texts.to_list()), *([None] if column.null_count() else [])]
+    if column.implementation.is_pandas() and getattr(native.dtype, "storage", None) == "pyarrow":
+        codes, texts = native.factorize(use_na_sentinel=False)
+        return codes, list(map(clean, texts.to_numpy(object).tolist()))
+    return None
 
 
 def _key(label: Any) -> Hashable:

@@ -13,7 +13,7 @@ import numpy as np
 
 from confest._inputs.numbers import Floats
 from confest.priors import _rows
-from confest.priors._design import Grouping
+from confest.priors._design import Grouping, Indices
 from confest.priors._fixed_point import fixed_point
 from confest.priors._nesting import (
     Chain,
@@ -25,10 +25,9 @@ from confest.priors._nesting import (
     path_sums,
     quadratic,
     solve,
-    summed,
 )
 
-_PIECE = 1 << 13  # rows whose temporaries stay in cache
+_PIECE = 16_000  # rows whose temporaries stay in cache, and under malloc's 128 KiB
 # A normal prior on each standardised coefficient keeps collinear and separating covariates finite.
 _COEFFICIENT_PRECISION = 1 / 5**2
 _ROUNDING = 1e-13  # of the information, which must stay positive when groups explain nearly all
@@ -60,7 +59,9 @@ def fit(
     report: Callable[[float], object],
 ) -> tuple[Estimates, Floats, Floats]:
     """The estimates, and each row's log-odds and their variance without its own counts."""
-    sweeps = _Sweeps(n, x, regressors, groupings)
+    order = _by_finest_group(groupings, len(n))
+    groupings = [Grouping(codes.take(order), keys) for codes, keys in groupings]
+    sweeps = _Sweeps(n.take(order), x.take(order), regressors.take(order, axis=1), groupings)
     if not fixed_point(sweeps.advance, sweeps.start, sweeps.importance, report) < _SETTLED:
         warnings.warn(
             "the prior model's fit did not settle, so its priors are rough; "
@@ -68,7 +69,17 @@ def fit(
             RuntimeWarning,
             stacklevel=3,
         )
-    return sweeps.estimates, sweeps.log_odds, sweeps.doubt
+    log_odds, doubt = np.empty(len(n)), np.empty(len(n))
+    log_odds[order], doubt[order] = sweeps.log_odds, sweeps.doubt
+    return sweeps.estimates, log_odds, doubt
+
+
+def _by_finest_group(groupings: Sequence[Grouping], rows: int) -> Indices:
+    """An order of the rows in which a sweep reads the largest arrays from end to end."""
+    if not groupings:
+        return np.arange(rows)
+    finest = max(groupings, key=lambda grouping: len(grouping.keys))
+    return np.sort(finest.codes * rows + np.arange(rows)) % rows  # a stable argsort, but faster
 
 
 class _Sweeps:
@@ -157,11 +168,12 @@ class _Sweeps:
     ) -> Solution:
         """Update the coefficients, and one chain's spreads and effects, in place."""
         before = path_sums(chain, effects)
-        sums = np.empty((len(coefficients) + 1, len(before)))
-        sums[0] = summed(chain.codes, self._weights, len(before))
-        for at in range(1, len(coefficients)):
-            sums[at] = summed(chain.codes, self._weights * self._regressors[at], len(before))
-        sums[-1] = summed(chain.codes, self._scores, len(before)) + sums[0] * before
+        sums = np.zeros((len(coefficients) + 1, len(before)))
+        for rows in self._pieces():
+            weighted = self._regressors[:, rows] * self._weights[rows]
+            for total, values in zip(sums, (*weighted, self._scores[rows]), strict=True):
+                np.add.at(total, chain.codes[rows], values)
+        sums[-1] += sums[0] * before
         gradient = self._gradient(coefficients) + np.einsum("ig,g->i", sums[:-1], before)
 
         solution = solve(chain, np.exp(log_spreads[chain.columns]), sums, information, gradient)
@@ -193,17 +205,14 @@ class _Sweeps:
     ) -> tuple[float, float]:
         """Take each row's counts out of its log-odds, and judge the rows' spread by the rest."""
         slope = curvature = 0.0
-        # A group's numbers lie side by side, so that a row misses the cache once.
-        finest = [solution.levels[-1] for solution in solutions]
-        records = [np.stack([level.variances, *level.absorbed], axis=1) for level in finest]
         for rows in self._pieces():
             regressors, weights = self._regressors[:, rows], self._weights[rows]
             fixed = _without_row(quadratic(covariance, regressors), weights)
             doubt = fixed.copy()
-            for chain, solution, record in zip(self._chains, solutions, records, strict=True):
-                own = gather(record, chain.codes[rows]).T
-                left = np.subtract(regressors, own[1:], order="C")
-                variance = own[0] + quadratic(solution.covariance, left)
+            for chain, solution in zip(self._chains, solutions, strict=True):
+                codes, finest = chain.codes[rows], solution.levels[-1]
+                left = regressors - gather(finest.absorbed, codes)
+                variance = gather(finest.variances, codes) + quadratic(solution.covariance, left)
                 doubt += np.maximum(_without_row(variance, weights) - fixed, 0)
             self.doubt[rows] = doubt
             self.log_odds[rows] -= self._scores[rows] * doubt

@@ -61,7 +61,11 @@ def summed(codes: Indices, values: Floats, groups: int) -> Floats:
 
 
 def gather(values: Floats, codes: Indices) -> Floats:
-    return values.take(codes, axis=0, mode="clip")  # codes are in range, and a check is slower
+    """`values[..., codes]`, a row at a time and unchecked, which is several times faster."""
+    found = np.empty((*values.shape[:-1], len(codes)))
+    for row, out in zip(np.atleast_2d(values), np.atleast_2d(found), strict=True):
+        row.take(codes, out=out, mode="clip")
+    return found
 
 
 def path_sums(chain: Chain, effects: Sequence[Floats]) -> Floats:
@@ -99,7 +103,7 @@ def solve(
     for spread, parents, (shrinkage, passed) in zip(
         spreads, chain.parents, reversed(upward), strict=True
     ):
-        paths = np.array([gather(row, parents) for row in paths])
+        paths = gather(paths, parents)
         above, weight = gather(variances, parents), passed[0]
         pulls = passed - weight * paths
         paths += spread * pulls
