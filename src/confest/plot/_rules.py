@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 
 from confest._inputs.parameters import checked_alpha, checked_prior
 from confest.plot._axes import axes_or_new, percent, rows_to_draw, short_label
+from confest.plot._ticks import space_ticks
 from confest.rules import Rule, Rules
 from confest.ufuncs import betainccinv, betaincinv
 
@@ -91,6 +92,7 @@ def rules(
     ax.set_yticks(rows, labels, parse_math=False, usetex=False)
     ax.set_ylim(max(len(shown), 1) - 0.4, -0.6)
     ax.set_xlabel(by)
+    space_ticks(ax)
     ax.grid(axis="x", alpha=0.3)
     ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False, fontsize="small")
     return ax
