@@ -177,6 +177,16 @@ def test_a_fit_leaves_keys_their_type():
     assert list(ranked["day"]) == sorted(set(days))
 
 
+def test_a_fit_across_an_empty_partition(frame):
+    frame, settings = frame.assign(row=range(len(frame))), {"within": "shop", "top": 2}
+    parts = dd.from_pandas(frame.reset_index(drop=True), npartitions=3)
+    parts = parts[parts.row >= len(frame) / 2]
+    with dask.config.set(scheduler="sync"):
+        result = rank(parts, "n", "x", prior=PriorModel(["shop"]), **settings).compute()
+        expected = rank(parts.compute(), "n", "x", prior=PriorModel(["shop"]), **settings)
+    assert_frame_equal(result, expected)
+
+
 def test_rows_that_change_after_the_fit_are_refused(frame):
     seeds = iter(range(99))
     parts = dd.from_pandas(frame, npartitions=2).map_partitions(
