@@ -312,3 +312,22 @@ def test_categories_in_chunks_with_their_own_dictionaries(library, by):
     chunks = [pa.array(keys).dictionary_encode() for keys in (["b", None], ["a", "b", None])]
     data = {"k": pa.chunked_array(chunks), "x": range(5), "n": [9] * 5, "won": range(5)}
     assert columns(rank(library(data), "n", "won", by, top=1, within="k"))["x"] == [3, 4, 2]
+
+
+@pytest.mark.parametrize("names", [pd.Index, np.array])
+def test_keys_named_by_an_array(table, names):
+    frame = table(COUNTS | {"shop": list("uuvvv")})
+    ranked = rank(frame, "n", "x", by=names(["id", "shop"]), within=names(["shop"]), top=1)
+    assert columns(ranked)["id"] == ["b", "d"]
+
+
+def test_a_series_of_keys_is_not_taken_for_names():
+    frame = pd.DataFrame(COUNTS)
+    with pytest.raises(TypeError, match="not a Series"):
+        rank(frame, "n", "x", by=frame["id"])
+
+
+@pytest.mark.parametrize("terms", [{"groups": ["n"]}, {"covariates": ["n"]}])
+def test_failures_stay_out_of_a_model(table, terms):
+    with pytest.raises(ValueError, match="'n' holds the failures"):
+        rank(table(COUNTS), successes="x", failures="n", prior=PriorModel(**terms))

@@ -113,7 +113,7 @@ def rank(
         )
     counts = counts_in(trials, successes, failures)
     rates = Rates.checked(estimator, prior, options.ascending)
-    source = prior_source(rates.own_prior if prior is None else prior, successes)
+    source = prior_source(rates.own_prior if prior is None else prior, successes, failures)
     return cast(_Frame, rank_table(frame, Job(counts, source, rates, options)))
 
 

@@ -19,7 +19,7 @@ _TRIALS = "__confest_trials"
 _FOR_NO_ROWS = (1.0, 1.0)
 
 
-def prior_source(prior: Any, successes: str) -> Prior:
+def prior_source(prior: Any, successes: str, failures: str | None) -> Prior:
     if isinstance(prior, str) and prior == "fit":
         return _Fitted(successes)
     if isinstance(prior, tuple | list | np.ndarray) and np.iterable(prior):
@@ -29,6 +29,12 @@ def prior_source(prior: Any, successes: str) -> Prior:
             pairs = zip(parts, (a, b), strict=True)
             return _Given(tuple(part if isinstance(part, str) else shape for part, shape in pairs))
     elif isinstance(prior, PriorModel):
+        # The model sees only trials and successes, so it cannot refuse this itself.
+        if failures in prior.columns:
+            raise ValueError(
+                f"column {failures!r} holds the failures, which must stay out of a row's own "
+                "prior; leave it out of groups= and covariates="
+            )
         # Settled now, since a lazy table may be ranked again once the model is fitted.
         return _Modelled(prior, successes, fit=not prior.is_fitted)
     raise ValueError(
