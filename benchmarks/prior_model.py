@@ -16,7 +16,7 @@ import pandas as pd
 from scipy.special import betaincinv, expit
 
 import confest
-from benchmarks.harness import print_table
+from benchmarks.harness import peak_megabytes, print_table
 
 # Log-odds, and the range of trials.
 SETTINGS = {
@@ -132,19 +132,22 @@ def scaling():
         table = simulated(rows, *SETTINGS["1%, 10 to 3,000"], crossed_spread=0.2)
         groups = ["parent", "group", "crossed"]
         table = table.astype(dict.fromkeys(groups, labels))
-        seconds = cpu_seconds(lambda: fitted(table, groups))
-        scipy = cpu_seconds(lambda: betaincinv(table.x + 1, table.n - table.x + 1, 0.01))
+        shapes = table.x + 1, table.n - table.x + 1
+        jobs = lambda: fitted(table, groups), lambda: betaincinv(*shapes, 0.01)
+        # In turns, so that a slow spell of the machine falls on both.
+        seconds, scipy = np.min([[cpu_seconds(job, 1) for job in jobs] for _ in range(5)], axis=0)
         tracemalloc.start()
         fitted(table, groups)
         peak = tracemalloc.get_traced_memory()[1] / 1e6
         tracemalloc.stop()
-        times = f"{seconds:.2f} s", f"{scipy:.2f} s", f"{seconds / scipy:.2f}"
+        times = f"{seconds:.3f} s", f"{scipy:.3f} s", f"{seconds / scipy:.2f}"
         return f"{rows:,}", labels.__name__, *times, f"{peak:.0f} MB"
 
     print_table(
         ["Rows", "Labels", "Fit", "`betaincinv`", "Ratio", "Peak allocated"],
         (measured(rows, labels) for labels in (int, str) for rows in (100_000, 1_000_000)),
     )
+    print(f"The whole process, with its tables, peaked at {peak_megabytes():.0f} MB.\n")
 
 
 if __name__ == "__main__":

@@ -161,6 +161,8 @@ def test_misuse():
         PriorModel().priors(TABLE)
     with pytest.raises(ValueError, match="'x' holds the successes"):
         fitted(TABLE, covariates=["x"])
+    with pytest.raises(ValueError, match="'n' holds the failures"):
+        PriorModel(covariates=["n"]).fit(TABLE, successes="x", failures="n")
     with pytest.raises(ValueError, match="'a' is given twice"):
         PriorModel(["a", "a"])
     with pytest.raises(ValueError, match="limit is 100"):

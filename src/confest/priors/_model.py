@@ -137,11 +137,12 @@ class PriorModel:
             raise TypeError("trials= and failures= are both given; give one of them")
         counts = {"trials": trials, "failures": failures, "successes": successes}
         roles = [(role, name) for role, name in counts.items() if name is not None]
-        if successes in self.columns:
-            raise ValueError(
-                f"column {successes!r} holds the successes, which must stay out of a row's own "
-                "prior; leave it out of groups= and covariates="
-            )
+        for role, name in roles:
+            if role != "trials" and name in self.columns:
+                raise ValueError(
+                    f"column {name!r} holds the {role}, which must stay out of a row's own "
+                    "prior; leave it out of groups= and covariates="
+                )
         table = gathered(frame, roles + self._roles())
         n, x = _usable_counts(table, trials, successes, failures)
         done = 0

@@ -62,8 +62,10 @@ def summed(codes: Indices, values: Floats, groups: int) -> Floats:
 
 def gather(values: Floats, codes: Indices) -> Floats:
     """`values[..., codes]`, a row at a time and unchecked, which is several times faster."""
-    found = np.empty((*values.shape[:-1], len(codes)))
-    for row, out in zip(np.atleast_2d(values), np.atleast_2d(found), strict=True):
+    if values.ndim == 1:
+        return values.take(codes, mode="clip")
+    found = np.empty((len(values), len(codes)))
+    for row, out in zip(values, found, strict=True):
         row.take(codes, out=out, mode="clip")
     return found
 

@@ -52,8 +52,21 @@ def _rise(start: Floats, step: Floats) -> Floats:
 
     Three steps of ψ's recurrence lead to ψ(z + 1/2) ≈ log(z + 1 / (24 z)).
     """
-    end = start + step
-    low, high = start + 2.5, end + 2.5
-    near = 1 / (start * end) + 1 / ((start + 1) * (end + 1)) + 1 / ((start + 2) * (end + 2))
-    far = np.log1p(step * (24 * low - 1 / high) / (24 * low * low + 1))
-    return start * (step * near + far)
+    # In place, since this is the fit's dearest line and fresh arrays fall out of cache.
+    low, high = start.copy(), start + step
+    total, term = 1 / (low * high), np.empty_like(low)
+    for _ in range(2):
+        low += 1
+        high += 1
+        total += np.divide(1, np.multiply(low, high, out=term), out=term)
+    total *= step
+    low += 0.5
+    high += 0.5
+    np.subtract(low, np.divide(1 / 24, high, out=high), out=term)
+    term *= step
+    low *= low
+    low += 1 / 24
+    term /= low
+    total += np.log1p(term, out=term)
+    total *= start
+    return total
