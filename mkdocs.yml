@@ -24,6 +24,7 @@ nav:
       - bounds.md
       - estimators.md
       - ranking.md
+      - prior-model.md
       - plots.md
   - Rules:
       - rules.md
@@ -48,6 +49,7 @@ nav:
       - benchmarks/bounds.md
       - benchmarks/accuracy.md
       - benchmarks/ranking.md
+      - benchmarks/prior-model.md
       - benchmarks/quality.md
       - benchmarks/paper.md
       - benchmarks/rules.md

@@ -71,6 +71,7 @@ SUMMARIES = {
 # Called with a table whose columns are n and x.
 TABLES = {
     "rank": ranked,
+    "PriorModel.fit": lambda table: confest.PriorModel().fit(table, "n", "x").fitted_priors,
     "plot.ranking": lambda table: drawn(plot.ranking(table, "n", "x", ax=axes())),
 }
 PAIRS = {
