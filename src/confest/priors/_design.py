@@ -69,7 +69,7 @@ def _read_labels(table: Table, name: str) -> Grouping:
         if int(values.max()) - least < 4 * len(values):  # close enough to number without a sort
             offsets = (values - least).astype(np.intp, copy=False)
             present = np.bincount(offsets) > 0
-            keys = (np.flatnonzero(present) + least).tolist()
+            keys: list[Hashable] = [*(np.flatnonzero(present) + least).tolist()]
             return Grouping((np.cumsum(present) - 1).take(offsets), keys)
     advice = f"give column {name!r} one label a row, or leave it out of groups="
     codes, labels = _encoded_text(column) or encode_column(column.to_native(), advice)
@@ -124,9 +124,10 @@ def _key(label: Any) -> Hashable:
         if isinstance(label, Decimal) and Decimal(str(float(label))) != label:
             return ("number", f"{label:f}".rstrip("0"))
         return float(label)
-    if type(label).__repr__ is object.__repr__:  # an address, which means nothing tomorrow
-        key = label
-        return key
+    spelling: object = type(label).__repr__
+    if spelling is object.__repr__:  # an address, which means nothing tomorrow
+        itself: Hashable = label
+        return itself
     return (type(label).__name__, repr(label))
 
 

@@ -147,7 +147,8 @@ class _Sweeps:
             scores, weights = _rows.score_and_weight(self._n[rows], self._x[rows], log_odds, spread)
             self.log_odds[rows], self._scores[rows], self._weights[rows] = log_odds, scores, weights
             information += np.einsum("ir,jr->ij", regressors * weights, regressors)
-        return information + _ROUNDING * np.diag(np.diag(information))
+        information += _ROUNDING * np.diag(np.diag(information))
+        return information
 
     def _gradient(self, coefficients: Floats) -> Floats:
         pull = _COEFFICIENT_PRECISION * (coefficients - self.start[: len(coefficients)])
