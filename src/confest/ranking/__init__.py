@@ -10,7 +10,7 @@ from confest._inputs.pairing import paired
 from confest._ranking.job import Job, Options
 from confest._ranking.tables import rank_table
 from confest._support.order import best_first
-from confest.estimators import Estimator
+from confest.estimators import Estimator, LowerBound
 from confest.priors import PriorModel
 from confest.ranking._counts import counts_in
 from confest.ranking._priors import prior_source
@@ -19,6 +19,8 @@ from confest.ranking._scores import Rates
 __all__ = ["rank", "recall_by_rank"]
 
 _Frame = TypeVar("_Frame")
+# Known by identity: `ascending` turns this default round, but not a LowerBound that is given.
+_DEFAULT = LowerBound()
 
 
 def rank(
@@ -26,7 +28,7 @@ def rank(
     trials: str | None = None,
     successes: str | None = None,
     by: str | Sequence[str] | None = None,
-    estimator: Estimator | None = None,
+    estimator: Estimator | None = _DEFAULT,
     top: int | None = None,
     *,
     failures: str | None = None,
@@ -112,7 +114,7 @@ def rank(
             "write rank(frame, successes=..., by=...)"
         )
     counts = counts_in(trials, successes, failures)
-    rates = Rates.checked(estimator, prior, options.ascending)
+    rates = Rates.checked(None if estimator is _DEFAULT else estimator, prior, options.ascending)
     source = prior_source(rates.own_prior if prior is None else prior, successes, failures)
     return cast(_Frame, rank_table(frame, Job(counts, source, rates, options)))
 
