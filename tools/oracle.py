@@ -1,4 +1,4 @@
-"""Beta quantiles in mpmath, sharing no code or expansion with the kernel."""
+"""Beta and gamma quantiles in mpmath, sharing no code or expansion with the kernel."""
 
 from typing import Any
 
@@ -80,6 +80,41 @@ def bounds(n: Any, x: Any, alpha: float, prior: tuple[float, float] = (1, 1)) ->
     with mp.workdps(DIGITS):
         a, b = mp.mpf(x) + prior[0], mp.mpf(n) - x + prior[1]
     return quantile(a, b, alpha, upper_tail=True)[0], quantile(a, b, alpha)[0]
+
+
+def _gamma_tail(a: Any, g: Any, upper: bool) -> tuple[Any, Any]:
+    """One tail of Gamma(a) at g, and g times the density there."""
+    front = mp.exp(a * mp.log(g) - g - mp.loggamma(a))
+    if a < _QUADRATURE_FROM:
+        return mp.gammainc(a, *((g, mp.inf) if upper else (0, g)), regularized=True), front
+    width = (1 if upper else -1) / (mp.sqrt(g) + abs(g - a))
+
+    def density(steps: Any) -> Any:
+        with mp.workdps(DIGITS + int(mp.log10(a))):
+            return mp.exp(a * steps * width - g * mp.expm1(steps * width))
+
+    with mp.workdps(26):
+        ratio = mp.quad(density, [0, 3, 8, 20, 40, 90], method="gauss-legendre")
+    return front * abs(width) * ratio, front
+
+
+def gamma_quantile(a: Any, p: Any, *, upper_tail: bool = False) -> tuple[Any, Any]:
+    """As `quantile`, for Gamma(a). Newton's method on the log of a tail, concave in log g."""
+    with mp.workdps(DIGITS + int(abs(mp.log10(a)))):
+        a, tail = mp.mpf(a), min(mp.mpf(p), 1 - mp.mpf(p))
+        upper = upper_tail == (p <= 0.5)
+        if upper:
+            t = mp.log(a + mp.sqrt(-2 * a * mp.log(tail)) - mp.log(tail))
+        else:
+            t = mp.log(a) - mp.sqrt(-2 * mp.log(tail) / a)
+        power_law = ((mp.log1p(-tail) if upper else mp.log(tail)) + mp.loggamma(a + 1)) / a
+        t = power_law if power_law < -3 else t
+        for _ in range(500):
+            found, slope = _gamma_tail(a, mp.exp(t), upper)
+            t += mp.log(tail / found) * found / (-slope if upper else slope)
+            if abs(mp.log(tail / found)) < 1e-14:
+                return mp.exp(t), tail / slope
+    raise ArithmeticError(f"no convergence for {a}, {p}")
 
 
 def ulps(value: float, exact: Any) -> float:

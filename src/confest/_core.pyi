@@ -12,3 +12,9 @@ lower_bound_with_prior: np.ufunc
 upper_bound_with_prior: np.ufunc
 solved_lower_bound: np.ufunc
 solved_upper_bound: np.ufunc
+gammaincinv: np.ufunc
+gammainccinv: np.ufunc
+exposure_lower_bound: np.ufunc
+exposure_upper_bound: np.ufunc
+solved_exposure_lower_bound: np.ufunc
+solved_exposure_upper_bound: np.ufunc

@@ -8,10 +8,12 @@ from libc.stdlib cimport free, malloc
 
 from confest._kernel.block cimport confest_path
 from confest._kernel.buckets cimport Directory, fill_directory
+from confest._kernel.exposures cimport run_gamma_range
 from confest._kernel.job cimport (
     FLOAT64,
     Column,
     Job,
+    Outcome,
     Storage,
     attach_plans,
     detach_plans,
@@ -19,7 +21,7 @@ from confest._kernel.job cimport (
 )
 from confest._kernel.native cimport Thread, join_thread, start_thread, take_ticket
 from confest._kernel.plan cimport Cache, open_cache
-from confest._kernel.strided cimport Outcome, run_range
+from confest._kernel.strided cimport run_range
 
 from confest._support.threads import get_num_threads
 
@@ -81,6 +83,8 @@ cdef struct Loop:
     bint takes_prior
     bint level_is_upper_tail
     bint planned
+    bint is_gamma
+    int inputs
 
 
 cdef struct Team:
@@ -120,7 +124,10 @@ cdef Py_ssize_t run_next_chunk(Team* team) noexcept nogil:
     cdef Py_ssize_t stop = min(start + team.chunk, team.count)
     if start >= stop:
         return 0
-    cdef Outcome outcome = run_range(team.job, start, stop)
+    cdef Outcome outcome = (
+        run_gamma_range(team.job, start, stop) if team.job.is_gamma
+        else run_range(team.job, start, stop)
+    )
     if outcome.invalid:
         team.invalid = True
     return stop - start + SOLVER_WORK * outcome.solved
@@ -204,10 +211,10 @@ cdef void run_loop(
     cdef int flags = fetestexcept(FE_ALL_EXCEPT)
 
     cdef Job job
-    cdef int inputs = 5 if loop.takes_prior else 3, k
+    cdef int inputs = loop.inputs, level = min(inputs - 1, 2), k
     job.first = Column(data[0], strides[0], loop.first)
     job.second = Column(data[1], strides[1], loop.second)
-    job.level = Column(data[2], strides[2], FLOAT64)
+    job.level = Column(data[level], strides[level], FLOAT64)
     job.out = Column(data[inputs], strides[inputs], FLOAT64)
     if loop.takes_prior:
         job.prior_a = Column(data[3], strides[3], FLOAT64)
@@ -215,6 +222,7 @@ cdef void run_loop(
     else:
         job.prior_a = job.prior_b = scalar(&NO_PRIOR if loop.takes_shapes else &UNIFORM)
     job.takes_shapes, job.level_is_upper_tail = loop.takes_shapes, loop.level_is_upper_tail
+    job.is_gamma = loop.is_gamma
 
     if exception_pending and signal_raised():
         abandon(&job.out, 0, count)
@@ -260,7 +268,7 @@ cdef int run_here(
         return 0
     job.first, job.second, job.out = packed(first), packed(second), packed(out)
     job.level, job.prior_a, job.prior_b = scalar(&level), prior_a, prior_b
-    job.takes_shapes, job.level_is_upper_tail = shapes, upper_tail
+    job.takes_shapes, job.level_is_upper_tail, job.is_gamma = shapes, upper_tail, False
     job.cache, job.directory = &cache, &directory
     job.out_overlaps_input = (
         out == first or out == second or <char*>out == prior_a.data or <char*>out == prior_b.data
@@ -321,6 +329,7 @@ cdef object new_ufunc(
     bint shapes=False,
     bint prior=False,
     bint planned=True,
+    bint gamma=False,
 ):
     cdef Registration* entry = <Registration*>malloc(sizeof(Registration))
     if not entry:
@@ -328,10 +337,12 @@ cdef object new_ufunc(
     # In the order of Storage. NumPy takes the first loop that it can cast to safely.
     numbers = [cnp.NPY_INT32, cnp.NPY_INT64, cnp.NPY_UINT64, cnp.NPY_FLOAT64]
     storages = [FLOAT64] if shapes else range(STORAGES)
-    cdef int inputs = 5 if prior else 3, count = 0, k
-    for first in storages:
+    cdef int inputs = 5 if prior else 2 if gamma else 3, count = 0, k
+    for first in [FLOAT64] if gamma else storages:
         for second in storages:
-            entry.loops[count] = Loop(first, second, shapes, prior, upper_tail, planned)
+            entry.loops[count] = Loop(
+                first, second, shapes, prior, upper_tail, planned, gamma, inputs
+            )
             entry.settings[count] = &entry.loops[count]
             entry.functions[count] = <cnp.PyUFuncGenericFunction>run_loop
             for k in range(inputs + 1):
@@ -381,4 +392,30 @@ solved_lower_bound = new_ufunc(
 solved_upper_bound = new_ufunc(
     "solved_upper_bound", "Takes (n, x, alpha, a, b).",
     upper_tail=False, shapes=False, prior=True, planned=False,
+)
+gammaincinv = new_ufunc(
+    "gammaincinv",
+    "The point of Gamma(a) with probability p below it, given (a, p).",
+    upper_tail=False, shapes=True, prior=False, planned=True, gamma=True,
+)
+gammainccinv = new_ufunc(
+    "gammainccinv",
+    "The point of Gamma(a) with probability p above it, given (a, p).",
+    upper_tail=True, shapes=True, prior=False, planned=True, gamma=True,
+)
+exposure_lower_bound = new_ufunc(
+    "exposure_lower_bound", "Takes (exposure, events, alpha, shape, rate).",
+    upper_tail=True, shapes=False, prior=True, planned=True, gamma=True,
+)
+exposure_upper_bound = new_ufunc(
+    "exposure_upper_bound", "Takes (exposure, events, alpha, shape, rate).",
+    upper_tail=False, shapes=False, prior=True, planned=True, gamma=True,
+)
+solved_exposure_lower_bound = new_ufunc(
+    "solved_exposure_lower_bound", "Takes (exposure, events, alpha, shape, rate).",
+    upper_tail=True, shapes=False, prior=True, planned=False, gamma=True,
+)
+solved_exposure_upper_bound = new_ufunc(
+    "solved_exposure_upper_bound", "Takes (exposure, events, alpha, shape, rate).",
+    upper_tail=False, shapes=False, prior=True, planned=False, gamma=True,
 )

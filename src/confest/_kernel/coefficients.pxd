@@ -1,6 +1,6 @@
 cdef extern from "coefficients.h" nogil:
     const double LN2_HI, LN2_LO, SQRT2_HI, SQRT2_LO, HALF_LOG_2PI_HI, HALF_LOG_2PI_LO
-    const double HALF_SQRT_PI
+    const double HALF_SQRT_PI, TILE_RADIUS
     enum:
         LOG_STEPS
         STIRLING_SERIES_TERMS

@@ -30,13 +30,14 @@ cdef struct Column:
 
 
 cdef struct Job:
-    Column first  # n, or the shape a
-    Column second  # x, or the shape b
+    Column first  # n, an exposure, or the shape a
+    Column second  # x, events, or the shape b
     Column level
     Column prior_a
     Column prior_b
     Column out
     bint takes_shapes
+    bint is_gamma
     bint level_is_upper_tail
     bint out_overlaps_input
     Cache* cache
@@ -46,6 +47,11 @@ cdef struct Job:
     Plan* prior_plan  # for its table of whole counts; NULL when there is none
     bint prior_varies
     bint level_has_gaps
+
+
+cdef struct Outcome:
+    bint invalid
+    Py_ssize_t solved  # elements that took a solver
 
 
 cdef struct Element:
@@ -134,6 +140,8 @@ cdef inline void attach_plans(Job* job, Py_ssize_t count) noexcept nogil:
     cdef double q = level if job.level_is_upper_tail else 1 - level
     cdef double prior_a = real_at(&job.prior_a, 0), prior_b = real_at(&job.prior_b, 0)
     job.plan = acquire_plan(job.cache, p, q, 1, 1)
+    if job.is_gamma:
+        return
     job.prior_varies = not (is_constant(&job.prior_a, count) and is_constant(&job.prior_b, count))
     if job.takes_shapes or job.prior_varies or not job.plan:
         return

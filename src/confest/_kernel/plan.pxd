@@ -1,8 +1,8 @@
 """A bounded cache of plans: what the fast routes keep from call to call.
 
-The plan for a probability has the series, the tiles, and the table of whole shapes, which is also
-the uniform prior's table of whole counts. Any other single prior adds a plan with a table alone.
-Tables, rows and tiles fill on demand. Each entry is a pure function of the plan and its key, so
+The plan for a probability has the series, the tiles, the gamma's pieces, and the table of whole
+shapes, which is also the uniform prior's table of whole counts. Any other single prior adds a plan
+with a table alone. All fill on demand. Each entry is a pure function of the plan and its key, so
 results never depend on what was filled before, or by which thread.
 """
 
@@ -25,6 +25,7 @@ from confest._kernel.doubledouble cimport Wide, negated, wide, wide_log, wide_lo
 from confest._kernel.edge cimport fill_row
 from confest._kernel.native cimport finish_writes, keep_lock_safe_across_fork, lock, unlock
 from confest._kernel.normal cimport deviate
+from confest._kernel.pieces cimport PIECES, Piece, fill_piece
 from confest._kernel.steps cimport rough_deviate
 from confest._kernel.tiles cimport TILES, fill_tile
 
@@ -43,6 +44,7 @@ cdef struct Cache:
     double unfilled_row[EDGE_ROW_SIZE]
     double failed_row[EDGE_ROW_SIZE]
     Tile failed_tile
+    Piece failed_piece
 
 
 cdef struct Plan:
@@ -58,6 +60,7 @@ cdef struct Plan:
     Routes routes
     Wide logs[2]  # of p and q
     const Tile* tiles[TILES]
+    const Piece* pieces[PIECES]
 
 
 cdef inline void open_cache(Cache* zeroed, const BlockPath* path) noexcept nogil:
@@ -112,6 +115,9 @@ cdef inline void drop_user(Plan* plan) noexcept nogil:
     for key in range(TILES):
         if plan.tiles[key] and plan.tiles[key] != &plan.cache.failed_tile:
             free(<void*>plan.tiles[key])
+    for key in range(PIECES):
+        if plan.pieces[key] and plan.pieces[key] != &plan.cache.failed_piece:
+            free(<void*>plan.pieces[key])
     free(plan)
 
 
@@ -214,3 +220,22 @@ cdef inline const Tile* serving_tile(Plan* plan, int number) noexcept nogil:
         publish(<const void**>&plan.tiles[number], NULL, tile, NULL if serves else failed)
     tile = <Tile*>plan.tiles[number]
     return NULL if tile == failed else tile
+
+
+cdef inline void add_piece(Plan* plan, Py_ssize_t number) noexcept nogil:
+    cdef Piece* piece = <Piece*>malloc(sizeof(Piece))
+    cdef bint serves
+    if piece:
+        serves = fill_piece(number, plan.p, plan.q, plan.logs[0], piece)
+        publish(
+            <const void**>&plan.pieces[number], NULL, piece,
+            NULL if serves else &plan.cache.failed_piece,
+        )
+
+
+cdef inline const Piece* serving_piece(Plan* plan, Py_ssize_t number) noexcept nogil:
+    """The piece, filled if need be; NULL if its elements must go to the solver."""
+    if not plan.pieces[number]:
+        add_piece(plan, number)
+    cdef Piece* piece = <Piece*>plan.pieces[number]
+    return NULL if piece == &plan.cache.failed_piece else piece

@@ -23,6 +23,7 @@ from confest._kernel.job cimport (
     Column,
     Element,
     Job,
+    Outcome,
     Storage,
     count_at,
     read,
@@ -31,11 +32,6 @@ from confest._kernel.job cimport (
 )
 from confest._kernel.plan cimport ensure_row, remember
 from confest._kernel.queue cimport Queue, enqueue, flush, open_queue
-
-
-cdef struct Outcome:
-    bint invalid
-    Py_ssize_t solved  # elements that took a solver
 
 
 cdef struct Range:

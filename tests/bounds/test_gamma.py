@@ -1,0 +1,100 @@
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import mpmath as mp
+import numpy as np
+import pytest
+from scipy import special
+
+from confest import ufuncs
+from tools import oracle
+
+LIMIT = 4
+BOTH = pytest.mark.parametrize("inverse", [ufuncs.gammaincinv, ufuncs.gammainccinv])
+
+
+def by_the_solver(inverse, a, p):
+    return inverse(np.r_[a, 1], np.r_[np.full(len(a), p), 0.123])[:-1]
+
+
+def error(inverse, found, a, p):
+    exact, condition = oracle.gamma_quantile(a, p, upper_tail=inverse is ufuncs.gammainccinv)
+    return oracle.ulps(found, exact) / max(1, condition)
+
+
+@pytest.mark.parametrize(("a", "p"), [(0.01, 0.9), (2.5, 0.01), (4000, 0.001), (4000, 0.999)])
+def test_the_oracle_agrees_with_the_incomplete_gamma_of_mpmath(a, p):
+    exact, _ = oracle.gamma_quantile(a, p)
+    with mp.workdps(oracle.DIGITS):
+        assert abs(mp.gammainc(a, 0, exact, regularized=True) - p) < 1e-20
+
+
+@BOTH
+@pytest.mark.parametrize("p", [0.5, 0.3, 0.01, 0.99, 0.001, 1 - 1e-9, 1e-40, 1e-300])
+def test_the_pieces_and_the_solver_are_right_even_where_they_differ_most(inverse, p):
+    rng = np.random.default_rng(0)
+    a = 10 ** rng.uniform(-7, rng.choice([2, 17], 5000))
+    fast, solved = inverse(a, p), by_the_solver(inverse, a, p)
+    assert (fast != solved).any()
+    apart = abs(fast - solved) / np.spacing(solved) * np.minimum(a, 1)
+    for k in [*np.argsort(apart)[-2:], *rng.integers(len(a), size=3)]:
+        assert error(inverse, fast[k], a[k], p) <= LIMIT
+        assert error(inverse, solved[k], a[k], p) <= LIMIT
+
+
+@pytest.mark.parametrize(
+    ("a", "p"),
+    [
+        *[(a, 0.01) for a in (np.nextafter(1, 0), 1, np.nextafter(17, 0), 17, 2.0**53, 2.0**54)],
+        *[(a, 1e-300) for a in (0.97, 1, 1.2, 2, 2.01)],
+        *[(a, 1e-7) for a in (0.99 * 2.0**-20, 2.0**-20)],
+        *[(a, 1e-300) for a in (2.0**110, 2.0**129, 2.0**131)],
+        (1e-30, 1e-32),
+        (1e-300, 1e-302),
+        (3, 5e-324),
+    ],
+)
+@BOTH
+def test_both_sides_of_each_boundary(inverse, a, p):
+    assert error(inverse, inverse(a, p), a, p) <= LIMIT
+
+
+@BOTH
+def test_whole_counts_agree_with_scipy_and_rise(inverse):
+    a = np.arange(1, 20_000)
+    found = inverse(a, 0.025)
+    np.testing.assert_allclose(found, getattr(special, inverse.__name__)(a, 0.025), rtol=1e-13)
+    assert (np.diff(found) > 0).all()
+
+
+def test_extremes_give_sound_answers():
+    a = np.array([5e-324, 1e-300, 1e-30, 1e-5, 0.5, 1, 3, 1e5, 1e18, 1e70, 1.7e308])[:, None]
+    p = np.array([0, 5e-324, 1e-200, 1e-17, 0.01, 0.5, 0.99, 1 - 2**-53, 1])
+    found = ufuncs.gammaincinv(a, p)
+    assert (found[:, 0] == 0).all()
+    assert (found[:, -1] == np.inf).all()
+    assert (np.diff(found[:, :-1], axis=0) >= 0).all()
+    assert (np.diff(found, axis=1) >= 0).all()
+
+
+@BOTH
+def test_missing_is_quiet_and_invalid_raises_the_flag(inverse):
+    with np.errstate(all="raise"):
+        assert np.isnan(inverse([np.nan, 2, 2], [0.3, np.nan, 0.3])).tolist() == [1, 1, 0]
+        for a, p in (0, 0.3), (-1, 0.3), (np.inf, 0.3), (2, -0.1), (2, 1.1):
+            with pytest.raises(FloatingPointError):
+                inverse(a, p)
+            with np.errstate(invalid="ignore"):
+                assert np.isnan(inverse(a, p))
+
+
+@BOTH
+def test_bits_depend_on_the_element_alone(inverse):
+    a = 10 ** np.random.default_rng(1).uniform(-2, 7, 200_000)
+    with ThreadPoolExecutor(3) as pool:
+        together, *others = pool.map(lambda _: inverse(a, 0.0321), range(3))
+    assert all((other == together).all() for other in others)
+    assert [inverse(one, 0.0321) for one in a[:50]] == together[:50].tolist()
+    assert (inverse(a[::-3], 0.0321) == together[::-3]).all()
+    assert (inverse(a, 0.0321, out=a) == together).all()
+    assert pickle.loads(pickle.dumps(inverse)) is inverse
