@@ -85,6 +85,9 @@ def bounds(n: Any, x: Any, alpha: float, prior: tuple[float, float] = (1, 1)) ->
 def _gamma_tail(a: Any, g: Any, upper: bool) -> tuple[Any, Any]:
     """One tail of Gamma(a) at g, and g times the density there."""
     front = mp.exp(a * mp.log(g) - g - mp.loggamma(a))
+    if g < 1:  # where mpmath's upper tail can take minutes
+        lower = front / a * mp.hyp1f1(1, a + 1, g)
+        return 1 - lower if upper else lower, front
     if a < _QUADRATURE_FROM:
         return mp.gammainc(a, *((g, mp.inf) if upper else (0, g)), regularized=True), front
     width = (1 if upper else -1) / (mp.sqrt(g) + abs(g - a))

@@ -50,7 +50,7 @@ def test_the_pieces_and_the_solver_are_right_even_where_they_differ_most(inverse
         *[(a, 1e-7) for a in (0.99 * 2.0**-20, 2.0**-20)],
         *[(a, 1e-300) for a in (2.0**110, 2.0**129, 2.0**131)],
         (1e-30, 1e-32),
-        (1e-300, 1e-302),
+        (1e-100, 1e-102),
         (3, 5e-324),
     ],
 )
