@@ -51,9 +51,10 @@ _MODULE_OF = {
     "PriorModel": "priors",
     "rank": "ranking",
 }
-_SUBMODULES = ["ngram", "plot", "pmf", "priors", "ranking", "rules", "trees"]
+_SUBMODULES = ["exposure", "ngram", "plot", "pmf", "priors", "ranking", "rules", "trees"]
 
 if TYPE_CHECKING:
+    from confest import exposure as exposure
     from confest import ngram as ngram
     from confest import plot as plot
     from confest import pmf as pmf

@@ -1,12 +1,13 @@
 """What a count, a pair of counts and its row's prior may be, and the errors that say so."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from confest._inputs.numbers import MOST_TRIALS, Floats
+from confest._inputs.parameters import checked_prior
 
 ASK_FOR_NAN = "pass invalid='nan' to get NaN for such entries"
 _BITS_OF_MOST_TRIALS = np.float64(MOST_TRIALS).view(np.uint64)
@@ -23,8 +24,12 @@ def is_invalid(n: NDArray[Any], x: NDArray[Any], *prior: NDArray[Any]) -> NDArra
     found: NDArray[np.bool_] = (x > n) | (x < 0) | (n > np.int64(MOST_TRIALS))
     for shape in prior:
         found = found | (shape <= 0) | np.isinf(shape)
+    return unless_missing(found, n, x, *prior)
+
+
+def unless_missing(found: NDArray[np.bool_], *arrays: NDArray[Any]) -> NDArray[np.bool_]:
     if found.any():
-        for values in n, x, *prior:
+        for values in arrays:
             found = found & (values == values)
     return found
 
@@ -58,27 +63,43 @@ def check_counts(
     prior: Sequence[NDArray[Any]] = (),
 ) -> None:
     """Raise an error that names the first invalid row, if there is one."""
+    if not (found := first_row(is_invalid, where, n, x, *prior)):
+        return
+    position, (trials, successes, *shapes) = found
+    if not is_invalid(trials, successes):
+        cause = f"a = {shapes[0]}, b = {shapes[1]}; both shapes must be finite and above 0"
+        raise invalid_row("prior", position, cause, way_out)
+    cause = f"n = {trials}, x = {successes}; {_cause(trials, successes)}"
+    if not first_row(is_invalid, where, x, n):
+        hint = "Are the arguments swapped? Trials come first, then successes: (n, x). "
+        raise invalid_row("counts", position, cause, way_out, hint)
+    raise invalid_row("counts", position, cause, way_out)
+
+
+def first_row(
+    test: Callable[..., NDArray[np.bool_]], where: Any, *arrays: NDArray[Any]
+) -> tuple[tuple[int, ...], list[Any]] | None:
+    """The position and the values of the first selected row that passes a test."""
     start = 0
-    for selected, *columns in in_chunks(where, n, x, *prior):
-        found = is_invalid(*columns)
+    for selected, *columns in in_chunks(where, *arrays):
+        found = test(*columns)
         if found.any() and (found := found & selected).any():
             at = int(found.argmax())
-            shape = np.broadcast(n, x, where, *prior).shape
-            position = tuple(map(int, np.unravel_index(start + at, shape)))
-            trials, successes, *shapes = (column[at] for column in columns)
-            if is_invalid(trials, successes):
-                swaps = (is_invalid(b, a) & w for a, b, w in in_chunks(n, x, where))
-                swapped = not any(swap.any() for swap in swaps)
-                message = _describe(trials, successes, position, swapped, way_out)
-            else:
-                message = (
-                    f"invalid prior{_place(position)}: a = {shapes[0]}, b = {shapes[1]}; "
-                    f"both shapes must be finite and above 0. Correct the prior, or {way_out}."
-                )
-            error = InvalidCountsError(message)
-            error.position = position
-            raise error
+            position = np.unravel_index(start + at, np.broadcast(where, *arrays).shape)
+            return tuple(map(int, position)), [column[at] for column in columns]
         start += len(found)
+    return None
+
+
+def invalid_row(
+    part: str, position: tuple[int, ...], cause: str, way_out: str, hint: str = ""
+) -> InvalidCountsError:
+    place = f" at position {position[0] if len(position) == 1 else position}" if position else ""
+    error = InvalidCountsError(
+        f"invalid {part}{place}: {cause}. {hint}Correct the {part}, or {way_out}."
+    )
+    error.position = position
+    return error
 
 
 def in_chunks(*arrays: Any, size: int = _CHUNK) -> Iterator[Any]:
@@ -88,20 +109,31 @@ def in_chunks(*arrays: Any, size: int = _CHUNK) -> Iterator[Any]:
     )
 
 
-def _place(position: tuple[int, ...]) -> str:
-    return f" at position {position[0] if len(position) == 1 else position}" if position else ""
-
-
-def _describe(n: Any, x: Any, position: tuple[int, ...], swapped: bool, way_out: str) -> str:
+def _cause(n: Any, x: Any) -> str:
     if n < 0 or x < 0:
-        cause = "counts cannot be negative"
-    elif np.isinf(n) or np.isinf(x):
-        cause = "counts must be finite"
-    elif x > n:
-        cause = "there are more successes than trials"
-    else:
-        cause = "n is above the limit of 2**53"
-    remedy = f"Correct the counts, or {way_out}."
-    if swapped:
-        remedy = f"Are the arguments swapped? Trials come first, then successes: (n, x). {remedy}"
-    return f"invalid counts{_place(position)}: n = {n}, x = {x}; {cause}. {remedy}"
+        return "counts cannot be negative"
+    if np.isinf(n) or np.isinf(x):
+        return "counts must be finite"
+    return "there are more successes than trials" if x > n else "n is above the limit of 2**53"
+
+
+def _is_clean(n: NDArray[Any], x: NDArray[Any], *prior: NDArray[Any]) -> bool:
+    # NaN fails each of these comparisons.
+    counts = (x <= n).all() and x.min() >= 0 and n.max().item() <= MOST_TRIALS
+    return bool(counts) and all(shape.min() > 0 and shape.max() < np.inf for shape in prior)
+
+
+class PairRule(NamedTuple):
+    """What one kind of pair may be. Each test takes the two arrays, and then a prior's, if any."""
+
+    names: tuple[str, str]  # of a function's arguments
+    roles: tuple[str, str]  # of a table's columns
+    is_clean: Callable[..., bool]  # quickly: no row is invalid or missing
+    is_invalid: Callable[..., NDArray[np.bool_]]
+    check: Callable[..., None]
+    checked_prior: Callable[[Any], tuple[float, float]]
+
+
+TRIALS = PairRule(
+    ("n", "x"), ("trials", "successes"), _is_clean, is_invalid, check_counts, checked_prior
+)

@@ -1,18 +1,20 @@
 """Counts as plain arrays, for code that looks at all of them together."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from confest._inputs.containers import computed, evaluate
+from confest._inputs.counts import TRIALS, PairRule
 from confest._inputs.elementwise import usable_counts
 from confest._inputs.numbers import Floats, as_numbers
 
 
-def paired_counts(n: Any, x: Any) -> tuple[Floats, Floats]:
+def paired_counts(n: Any, x: Any, rule: PairRule = TRIALS) -> tuple[Floats, Floats]:
     """Check and pair counts as the bounds do. Both come back flat, and NaN if either is missing."""
-    return paired(_rows_of_counts, n, x)
+    return paired(partial(_rows_of_counts, rule), n, x)
 
 
 def paired(
@@ -31,11 +33,12 @@ def paired(
     return found[0].ravel(), found[1].ravel()
 
 
-def _rows_of_counts(n: Any, x: Any) -> tuple[Floats, Floats]:
-    n, x = as_numbers(n, "n"), as_numbers(x, "x")
+def _rows_of_counts(rule: PairRule, n: Any, x: Any) -> tuple[Floats, Floats]:
+    first, second = rule.names
+    n, x = as_numbers(n, first), as_numbers(x, second)
     if np.broadcast(n, x).size > max(n.size, x.size):
         raise ValueError(
-            f"n has shape {n.shape} and x has shape {x.shape}, which would pair each count with "
-            "those of other rows; give both the same shape"
+            f"{first} has shape {n.shape} and {second} has shape {x.shape}, which would pair each "
+            "count with those of other rows; give both the same shape"
         )
-    return usable_counts(n, x, strict=True, way_out="leave such rows out")
+    return usable_counts(n, x, strict=True, way_out="leave such rows out", rule=rule)

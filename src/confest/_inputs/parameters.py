@@ -15,6 +15,7 @@ from confest._inputs.numbers import as_float, as_numbers
 LOW_ALPHA = 0.1
 # A product such as 0.28 * 50 misses the count that it stands for by no more than this.
 _ROUNDING_ULPS = 4
+BETA_FIELDS, GAMMA_FIELDS = ("a", "b"), ("shape", "rate")
 _SINGLE = (float, int, np.generic, str, type(None))
 
 
@@ -28,8 +29,8 @@ class SettledAlpha(float):
 
 
 def refuse_prior_as_alpha(alpha: Any) -> None:
-    """A `BetaPrior` in alpha's place would otherwise pass for two confidence levels."""
-    if isinstance(alpha, tuple) and getattr(alpha, "_fields", None) == ("a", "b"):
+    """A named prior in alpha's place would otherwise pass for two confidence levels."""
+    if isinstance(alpha, tuple) and getattr(alpha, "_fields", None) in (BETA_FIELDS, GAMMA_FIELDS):
         raise TypeError(f"alpha is {alpha!r}; give a prior by name, as prior=...")
 
 
@@ -95,16 +96,22 @@ def check_alphas(alphas: NDArray[Any]) -> bool:
     return least < most
 
 
-def checked_prior(prior: Any) -> tuple[float, float]:
-    """The two shapes of a beta prior."""
+def two_numbers(prior: Any, wanted: str, foreign: tuple[str, str]) -> tuple[float, float]:
+    """A prior's parameters. `foreign` is the fields of the other family's named pair."""
     try:
+        if type(prior) is not tuple and getattr(prior, "_fields", None) == foreign:
+            raise TypeError
         a, b = prior
         if type(a) is not float or type(b) is not float:
             a, b = as_float(a, "prior"), as_float(b, "prior")
     except (TypeError, ValueError):
-        raise ValueError(
-            f"prior is {prior!r:.60}; give two numbers (a, b), such as (1, 1) or a BetaPrior"
-        ) from None
+        raise ValueError(f"prior is {prior!r:.60}; give two numbers {wanted}") from None
+    return a, b
+
+
+def checked_prior(prior: Any) -> tuple[float, float]:
+    """The two shapes of a beta prior."""
+    a, b = two_numbers(prior, "(a, b), such as (1, 1) or a BetaPrior", GAMMA_FIELDS)
     if not (0 < a < math.inf and 0 < b < math.inf):
         raise ValueError(
             f"prior is ({a}, {b}); both shapes must be finite and above 0, as in (0.5, 0.5)"

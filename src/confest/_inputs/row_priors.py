@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from confest._inputs.parameters import checked_prior
+from confest._inputs.counts import TRIALS, PairRule
 
 _SINGLE = (float, int, np.generic, str, type(None), Number)
 _REMEDY = "give a tuple (a, b) of numbers, arrays or columns"
 _REMEDY_FOR_TABLE = f"{_REMEDY}, such as (table[:, 0], table[:, 1])"
 
 
-def checked_shapes(prior: Any) -> tuple[Any, Any]:
+def checked_shapes(prior: Any, rule: PairRule = TRIALS) -> tuple[Any, Any]:
     """Two valid floats; or else two operands, to be paired and checked with the counts."""
     if type(prior) is tuple and len(prior) == 2:
         a, b = prior
@@ -22,7 +22,7 @@ def checked_shapes(prior: Any) -> tuple[Any, Any]:
     else:
         a, b = two_parts(prior)
     if isinstance(a, _SINGLE) and isinstance(b, _SINGLE):
-        return checked_prior((a, b))
+        return rule.checked_prior(prior if isinstance(prior, tuple) else (a, b))
     return two_parts((a, b))
 
 
@@ -36,7 +36,7 @@ def two_parts(prior: Any) -> tuple[Any, Any]:
 
     With two rows, such pairs would unpack without complaint, and the wrong way round.
     """
-    shape: Any = getattr(prior, "shape", ())
+    shape: Any = () if isinstance(prior, tuple) else getattr(prior, "shape", ())
     if len(shape) > 1:
         stacked = isinstance(prior, np.ndarray) and shape[0] == 2 and shape[-1] != 2
         if not stacked:
@@ -44,7 +44,7 @@ def two_parts(prior: Any) -> tuple[Any, Any]:
     try:
         a, b = prior
     except (TypeError, ValueError):
-        raise ValueError(f"prior is {prior!r:.60}; {_REMEDY}, or a BetaPrior") from None
+        raise ValueError(f"prior is {prior!r:.60}; {_REMEDY}, or a fitted prior") from None
     if isinstance(a, _SINGLE):
         return a, b
     two_by_two = not isinstance(prior, tuple) and _is_pair(a) and _is_pair(b)

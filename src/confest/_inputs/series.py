@@ -10,7 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from confest._inputs.columns import column_values
-from confest._inputs.counts import InvalidCountsError, are_invalid_events, are_invalid_votes
+from confest._inputs.counts import (
+    TRIALS,
+    InvalidCountsError,
+    PairRule,
+    are_invalid_events,
+    are_invalid_votes,
+    invalid_row,
+)
 from confest._inputs.elementwise import usable_counts
 from confest._inputs.labels import as_python, clean, numbering
 from confest._inputs.numbers import Floats, as_doubles, as_numbers
@@ -20,14 +27,15 @@ _LEAVE_OUT = "leave such rows out"
 
 
 def read_counts(
-    table: Table, trials: str, successes: str, way_out: str = _LEAVE_OUT
+    table: Table, trials: str, successes: str, way_out: str = _LEAVE_OUT, rule: PairRule = TRIALS
 ) -> tuple[Floats, Floats]:
     """Two columns as checked counts, NaN in both where either is missing."""
     n, x = column_numbers(table.get_column(trials)), column_numbers(table.get_column(successes))
     try:
-        return usable_counts(n, x, strict=True, way_out=way_out)
+        return usable_counts(n, x, strict=True, way_out=way_out, rule=rule)
     except (TypeError, ValueError) as error:
-        error.args = (f"with trials={trials!r} and successes={successes!r}: {error}",)
+        first, second = rule.roles
+        error.args = (f"with {first}={trials!r} and {second}={successes!r}: {error}",)
         raise
 
 
@@ -61,11 +69,8 @@ def read_events(table: Table, successes: str, way_out: str = _LEAVE_OUT) -> tupl
 
 
 def _invalid(columns: str, at: int, cause: str, way_out: str) -> InvalidCountsError:
-    error = InvalidCountsError(
-        f"with {columns}: invalid counts at position {at}: {cause}. "
-        f"Correct the counts, or {way_out}."
-    )
-    error.position = (at,)
+    error = invalid_row("counts", (at,), cause, way_out)
+    error.args = (f"with {columns}: {error}",)
     return error
 
 

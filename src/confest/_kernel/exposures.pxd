@@ -48,8 +48,8 @@ cdef inline double bound_at(const Job* job, Py_ssize_t index, Outcome* outcome) 
             isnan(exposure) or isnan(events) or isnan(shape) or isnan(rate) or isnan(level)
         )
         return NAN
-    if total == 0:  # no data and a flat prior: nothing is known
-        return 0 if job.level_is_upper_tail else INFINITY
+    if total == 0:  # no data and a flat prior: the rate may be anything
+        return 0 if (level >= 0.5) == job.level_is_upper_tail else INFINITY
     return quantile_of(job, events + shape, level, outcome) / total
 
 

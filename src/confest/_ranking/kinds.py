@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from confest._inputs.numbers import Floats
+from confest._inputs.series import holds_integers
 from confest._inputs.tables import Table
 
 # Arrays that add up over a group's rows. A row with a missing count is NaN in all of them.
@@ -28,6 +29,11 @@ class Total(NamedTuple):
     name: str
     term: int
     whole: bool
+
+
+def column_total(table: Table, name: str, term: int) -> Total:
+    """A total that keeps the name of its column, and is whole if that is."""
+    return Total(name, term, holds_integers(table.get_column(name)))
 
 
 class Counts(Protocol):

@@ -12,6 +12,7 @@ from confest._inputs.tables import Table, as_table, take_rows, with_arrays
 from confest._ranking.keys import POSITION, key_columns
 from confest._ranking.kinds import Counts, Terms, Total
 
+_MOST_DOUBLE = np.finfo(np.float64).max
 _SUM = "__confest_sum_"
 _WHOLE = f"{_SUM}whole"
 _COMPLETE_ROWS = f"{_SUM}complete_rows"
@@ -85,6 +86,12 @@ def finished(sums: Table, counts: Counts, totals: Sequence[Total]) -> tuple[Tabl
             f"column {' plus '.join(repr(total.name) for total in summed)} sums to "
             f"{int(most):,} in one group; the limit is 2**53"
         )
+    for name, term, whole in totals:  # a term that the first does not bound, such as an exposure
+        if (most := terms[term].max(initial=0)) > (MOST_TRIALS if whole else _MOST_DOUBLE):
+            raise ValueError(
+                f"column {name!r} sums to {most:g} in one group, which is too large to hold "
+                "exactly; give it in a larger unit, as floats"
+            )
     shown = {name: terms[k].astype(np.int64) if whole else terms[k] for name, k, whole in totals}
     groups = with_arrays(sums.drop(*_sums_in(sums)), shown)
     return groups, tuple(np.where(rows > 0, term, np.nan) for term in terms)

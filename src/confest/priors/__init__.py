@@ -1,4 +1,4 @@
-"""Beta priors, given or fitted to the counts at hand."""
+"""Priors, given or fitted to the counts at hand."""
 
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple, Self
@@ -8,9 +8,10 @@ import numpy as np
 from confest._inputs.numbers import Floats, as_float
 from confest._inputs.pairing import paired_counts
 from confest._inputs.parameters import checked_prior
+from confest.priors._gamma import GammaPrior
 from confest.priors._model import PriorModel
 
-__all__ = ["LOW_FREQUENCY_RATES", "BetaPrior", "PriorModel"]
+__all__ = ["LOW_FREQUENCY_RATES", "BetaPrior", "GammaPrior", "PriorModel"]
 
 LOW_FREQUENCY_RATES: tuple[float, ...] = tuple(
     sorted({x / n for n in range(1, 6) for x in range(n + 1)})

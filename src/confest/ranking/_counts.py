@@ -9,13 +9,12 @@ from numpy.typing import NDArray
 from confest._inputs.counts import are_invalid_events, are_invalid_votes, is_invalid
 from confest._inputs.series import (
     column_doubles,
-    holds_integers,
     read_counts,
     read_events,
     read_votes,
 )
 from confest._inputs.tables import Table
-from confest._ranking.kinds import WAY_OUT, Counts, Terms, Total
+from confest._ranking.kinds import WAY_OUT, Counts, Terms, Total, column_total
 
 
 def counts_in(trials: str | None, successes: str, failures: str | None) -> Counts:
@@ -54,7 +53,7 @@ class _Trials(_Successes):
         return read_counts(table, self.trials, self.successes, WAY_OUT)
 
     def totals(self, table: Table) -> Sequence[Total]:
-        return _total(table, self.trials, 0), _total(table, self.successes, 1)
+        return column_total(table, self.trials, 0), column_total(table, self.successes, 1)
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,7 @@ class _Votes(_Successes):
         return read_votes(table, self.successes, self.failures, WAY_OUT)
 
     def totals(self, table: Table) -> Sequence[Total]:
-        return _total(table, self.successes, 1), _total(table, self.failures, 2)
+        return column_total(table, self.successes, 1), column_total(table, self.failures, 2)
 
 
 @dataclass(frozen=True)
@@ -95,7 +94,3 @@ class _Events(_Successes):
 
     def totals(self, table: Table) -> Sequence[Total]:
         return Total("trials", 0, whole=True), Total(self.successes, 1, whole=True)
-
-
-def _total(table: Table, name: str, term: int) -> Total:
-    return Total(name, term, holds_integers(table.get_column(name)))

@@ -8,10 +8,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from confest._inputs.advice import advise
+from confest._inputs.counts import TRIALS
 from confest._inputs.numbers import Floats
-from confest._inputs.parameters import checked_prior
-from confest._inputs.series import column_doubles
 from confest._inputs.tables import Table, select, with_arrays
+from confest._ranking.given import given_pair
 from confest._ranking.kinds import Prior, Shapes, Terms
 from confest.priors import BetaPrior, PriorModel
 
@@ -22,13 +22,9 @@ _FOR_NO_ROWS = (1.0, 1.0)
 def prior_source(prior: Any, successes: str, failures: str | None) -> Prior:
     if isinstance(prior, str) and prior == "fit":
         return _Fitted(successes)
-    if isinstance(prior, tuple | list | np.ndarray) and np.iterable(prior):
-        parts = list(prior)
-        if len(parts) == 2 and not any(map(np.ndim, parts)):
-            a, b = checked_prior([1 if isinstance(part, str) else part for part in parts])
-            pairs = zip(parts, (a, b), strict=True)
-            return _Given(tuple(part if isinstance(part, str) else shape for part, shape in pairs))
-    elif isinstance(prior, PriorModel):
+    if given := given_pair(prior, TRIALS):
+        return given
+    if isinstance(prior, PriorModel):
         # The model sees only trials and successes, so it cannot refuse this itself.
         if failures in prior.columns:
             raise ValueError(
@@ -41,28 +37,6 @@ def prior_source(prior: Any, successes: str, failures: str | None) -> Prior:
         f"prior is {prior!r:.60}; give two numbers (a, b), the names of two columns, "
         "'fit', or a PriorModel()"
     )
-
-
-@dataclass(frozen=True)
-class _Given:
-    parts: tuple[float | str, ...]
-    needs_all_rows = False
-
-    @property
-    def columns(self) -> Sequence[str]:
-        return [part for part in self.parts if isinstance(part, str)]
-
-    def shapes(self, rows: Table, terms: Terms) -> Shapes:
-        return tuple(_shapes_in(rows, p) if isinstance(p, str) else p for p in self.parts)
-
-
-def _shapes_in(rows: Table, name: str) -> Floats:
-    shapes = column_doubles(rows, name)
-    if (strays := shapes[(shapes <= 0) | np.isinf(shapes)]).size:
-        raise ValueError(
-            f"column {name!r} of the prior holds {strays[0]:g}; shapes must be finite and above 0"
-        )
-    return shapes
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,7 @@
+"""Rates of events in an exposure, such as faults an hour or deaths against expected deaths."""
+
+from confest.exposure._bounds import interval, lower_bound, upper_bound
+from confest.exposure._rank import rank
+from confest.priors import GammaPrior
+
+__all__ = ["GammaPrior", "interval", "lower_bound", "rank", "upper_bound"]

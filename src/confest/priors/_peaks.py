@@ -1,0 +1,32 @@
+"""The highest peak of a function of one variable, from its slope alone."""
+
+import math
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+from numpy.polynomial import legendre
+from scipy.optimize import brentq
+
+_POINTS_PER_UNIT = 1.5
+
+
+def highest_peak(slope: Callable[[float], float], low: float, high: float) -> float:
+    """The function must rise at `low`. The answer is `high` if it is highest there."""
+    grid = np.linspace(low, high, math.ceil(_POINTS_PER_UNIT * (high - low)))
+    slopes = [slope(point) for point in grid]
+    peaks: list[float] = [
+        brentq(slope, left, right, xtol=1e-13)
+        for (left, rising), (right, falling) in pairwise(zip(grid, slopes, strict=True))
+        if rising > 0 >= falling
+    ]
+    if slopes[-1] > 0:
+        peaks.append(high)
+    heights = np.cumsum([0, *(_climb(slope, *ends) for ends in pairwise(peaks))])
+    return peaks[heights.argmax()]
+
+
+def _climb(slope: Callable[[float], float], start: float, end: float) -> float:
+    nodes, weights = legendre.leggauss(48)
+    half = (end - start) / 2
+    return float(half * (weights @ [slope(start + half * (1 + node)) for node in nodes]))
