@@ -1,6 +1,6 @@
 """Feed the compiled code seeded, arbitrary numbers, and check that every result is sound.
 
-A bound must be NaN if its input is missing or invalid, and in [0, 1] otherwise. A smoothed
+A bound must be NaN if its input is missing or invalid, and in range otherwise. A smoothed
 distribution must be a pmf, unless its input is refused. A call that hangs ends the process.
 """
 
@@ -9,6 +9,7 @@ import faulthandler
 import itertools
 import sys
 from collections import Counter
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -155,13 +156,36 @@ def check_quantiles(rng: Generator, tally: Counter[str]) -> None:
     found = function(*columns, **options)
     for result in np.atleast_2d(found):
         sound = np.where(valid, (result >= 0) & (result <= 1), np.isnan(result))
-        if not sound.all():
-            at = sound.argmin()
-            inputs = tuple(one[at % len(one)].item() for one in (first, second, level, *priors))
-            print(f"{function.__name__}{inputs} with {options} gave {result[at]}", flush=True)
-            tally["unsound"] += int((~sound).sum())
+        report(partial(function, **options), [first, second, level, *priors], result, sound, tally)
     tally["quantiles"] += size
     tally["valid quantiles"] += int(valid.sum())
+
+
+def check_gamma(rng: Generator, tally: Counter[str]) -> None:
+    size = rng.choice(SIZES[:-1])
+    shape, level, (_, events) = doubles(rng, size), levels(rng, size), counts(rng, size)
+    valid = are_shapes(shape, shape) & (level >= 0) & (level <= 1)
+    function = [ufuncs.gammaincinv, ufuncs.gammainccinv][rng.integers(2)]
+    columns = [shape, level]
+    if rng.random() < 0.5:
+        function = [_core.exposure_lower_bound, _core.exposure_upper_bound][rng.integers(2)]
+        exposure, rate = doubles(rng, size), doubles(rng, size)
+        columns = [exposure, events, level, shape, rate]
+        valid &= are_counts(events, events) & (rate >= 0) & (exposure + rate < np.inf)
+        valid &= (exposure > 0) | ((exposure == 0) & (events == 0))
+    result = function(*(laid_out(rng, values) for values in columns))
+    report(function, columns, result, np.where(valid, result >= 0, np.isnan(result)), tally)
+    tally["gamma quantiles"] += size
+
+
+def report(
+    function: Any, columns: list[Array], result: Array, sound: Array, tally: Counter[str]
+) -> None:
+    if not sound.all():
+        at = sound.argmin()
+        inputs = tuple(one[at % len(one)].item() for one in columns)
+        print(f"{function!r}{inputs} gave {result[at]}", flush=True)
+        tally["unsound"] += int((~sound).sum())
 
 
 def check_pmf(rng: Generator, tally: Counter[str]) -> None:
@@ -195,6 +219,7 @@ def main() -> None:
         faulthandler.dump_traceback_later(SECONDS_FOR_A_CALL, exit=True)
         with np.errstate(all="ignore"):
             check_quantiles(rng, tally)
+            check_gamma(rng, tally)
             check_pmf(rng, tally)
     faulthandler.cancel_dump_traceback_later()
     for name, number in sorted(tally.items()):
