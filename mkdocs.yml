@@ -25,6 +25,7 @@ nav:
       - estimators.md
       - ranking.md
       - prior-model.md
+      - exposure.md
       - plots.md
   - Rules:
       - rules.md
@@ -51,6 +52,7 @@ nav:
       - benchmarks/ranking.md
       - benchmarks/prior-model.md
       - benchmarks/quality.md
+      - benchmarks/exposure.md
       - benchmarks/paper.md
       - benchmarks/rules.md
       - benchmarks/distributions.md

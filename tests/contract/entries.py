@@ -121,6 +121,8 @@ LEVELS = {
     "ClopperPearson": lambda alpha: confest.ClopperPearson(alpha)(10, 3),
     "Wilson": lambda alpha: confest.Wilson(alpha)(10, 3),
     "Wald": lambda alpha: confest.Wald(alpha)(10, 3),
+    "exposure.interval": lambda alpha: confest.exposure.interval([2], [7], alpha),
+    "exposure.rank": lambda alpha: confest.exposure.rank(_TABLE, "x", "n", alpha=alpha).score,
 }
 PRIORS = {
     **SETTINGS,

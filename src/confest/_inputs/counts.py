@@ -73,6 +73,9 @@ def check_counts(
     if not first_row(is_invalid, where, x, n):
         hint = "Are the arguments swapped? Trials come first, then successes: (n, x). "
         raise invalid_row("counts", position, cause, way_out, hint)
+    if 0 < trials < successes < np.inf:
+        hint = "If x counts events in an exposure, such as faults in hours, use confest.exposure. "
+        raise invalid_row("counts", position, cause, way_out, hint)
     raise invalid_row("counts", position, cause, way_out)
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from confest._inputs.exposures import EXPOSURES
 from confest._inputs.numbers import Floats
-from confest._inputs.parameters import SettledAlpha, checked_inner_alpha
+from confest._inputs.parameters import SettledAlpha, checked_alpha
 from confest._inputs.series import column_doubles, read_counts
 from confest._inputs.tables import DETAILS, Table
 from confest._ranking.given import given_pair
@@ -73,7 +73,7 @@ def rank(
     options = Options.checked(
         by=by, top=top, within=within, ascending=ascending, details=details, invalid=invalid
     )
-    scoring = _Scoring(checked_inner_alpha(alpha), chosen_score(score, options.ascending))
+    scoring = _Scoring(checked_alpha(alpha), chosen_score(score, options.ascending))
     job = Job(_Counts(exposure, events), _prior_source(prior), scoring, options)
     return cast(_Frame, rank_table(frame, job))
 
