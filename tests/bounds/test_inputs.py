@@ -122,7 +122,7 @@ def test_an_interval_may_overwrite_its_inputs():
 def test_the_ufuncs_are_real_and_pickle(name):
     ufunc = getattr(ufuncs, name)
     assert isinstance(ufunc, np.ufunc)
-    assert (ufunc.nin, ufunc.nout) == (3, 1)
+    assert (ufunc.nin, ufunc.nout) == (2 if "gamma" in name else 3, 1)
     assert pickle.loads(pickle.dumps(ufunc)) is ufunc
 
 
