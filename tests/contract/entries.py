@@ -72,6 +72,7 @@ SUMMARIES = {
 TABLES = {
     "rank": ranked,
     "PriorModel.fit": lambda table: confest.PriorModel().fit(table, "n", "x").fitted_priors,
+    "plot.funnel": lambda table: drawn(plot.funnel(table, "n", "x", ax=axes())),
     "plot.ranking": lambda table: drawn(plot.ranking(table, "n", "x", ax=axes())),
 }
 PAIRS = {

@@ -9,9 +9,10 @@ from confest._support.extras import require
 require("matplotlib", extra="plot")
 
 from confest.plot._densities import posterior, prior
+from confest.plot._funnel import funnel
 from confest.plot._ranking import ranking
 from confest.plot._recall import recall
 from confest.plot._rules import rules
 from confest.plot._simplex import simplex
 
-__all__ = ["posterior", "prior", "ranking", "recall", "rules", "simplex"]
+__all__ = ["funnel", "posterior", "prior", "ranking", "recall", "rules", "simplex"]

@@ -1,7 +1,7 @@
 """What to call the rows of a table in a picture."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import Any
 
@@ -15,8 +15,16 @@ _TEXT = (nw.String, nw.Categorical, nw.Enum)
 _DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{2,4}\b|\d{4}-\d\d-\d\dT")
 
 
-def row_names(table: Table, label: str | Sequence[str] | None, numbers: Sequence[str]) -> list[str]:
+def row_names(
+    table: Table,
+    label: str | Sequence[str] | None,
+    numbers: Sequence[str],
+    rows: Iterable[int] | None = None,
+) -> list[str]:
     """From the columns in `label`, or from the best of those that are not among `numbers`."""
+    places = range(len(table)) if rows is None else [int(row) for row in rows]
+    if rows is not None:
+        table = table[places] if places else table.head(0)
     if label is None:
         index = nw.maybe_get_index(table)
         if index is not None and (index.name is not None or index.dtype.kind not in "iu"):
@@ -29,7 +37,7 @@ def row_names(table: Table, label: str | Sequence[str] | None, numbers: Sequence
             check_column(table.columns, name, "label")
         columns = [_cells(table.get_column(name)) for name in names]
     if not columns:
-        return [str(place + 1) for place in range(len(table))]
+        return [str(place + 1) for place in places]
     return [short_label(", ".join(row)) for row in zip(*columns, strict=True)]
 
 

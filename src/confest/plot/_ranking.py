@@ -3,19 +3,24 @@
 from collections.abc import Sequence
 from typing import Any, cast
 
-import narwhals.stable.v2 as nw
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.transforms import ScaledTranslation
 from scipy.special import betainc
 
 from confest._inputs.numbers import Floats
 from confest._inputs.parameters import checked_alpha
 from confest._inputs.series import column_doubles, read_counts, read_votes
-from confest._inputs.tables import DETAILS, SCORE, Table, as_table, check_column, maybe_table
+from confest._inputs.tables import DETAILS, SCORE, Table, as_table, check_column
 from confest.bounds import lower_bound, upper_bound
 from confest.estimators import MLE, LowerBound
-from confest.plot._axes import axes_or_new, percent, rows_to_draw, short_label
+from confest.plot._axes import (
+    axes_or_new,
+    legend_below,
+    percent,
+    rows_to_draw,
+    short_label,
+    table_to_draw,
+)
 from confest.plot._names import row_names
 from confest.plot._ticks import space_ticks
 from confest.ranking import rank
@@ -75,12 +80,7 @@ def ranking(
     """
     alpha = checked_alpha(alpha)
     top = rows_to_draw(top)
-    table = maybe_table(frame)
-    if not isinstance(table, nw.DataFrame):
-        raise TypeError(
-            f"ranking draws a pandas, Polars or Arrow table, not a {type(frame).__name__}; "
-            "if it is lazy, collect or compute its top rows first"
-        )
+    table = table_to_draw(frame, "ranking", "its top rows")
     if trials is not None and failures is not None:
         raise ValueError("trials= and failures= are both given; give one of them")
     if trials is None and failures is None and "trials" in table.columns:
@@ -123,16 +123,7 @@ def ranking(
     ax.set_xlabel(quantity, parse_math=False, usetex=False)
     space_ticks(ax)
     ax.grid(axis="x", alpha=0.3)
-    # A fixed distance below the axes, whatever their height, which leaves the top for a title.
-    below = ax.transAxes + ScaledTranslation(0, -0.45, ax.figure.dpi_scale_trans)
-    ax.legend(
-        loc="upper right",
-        bbox_to_anchor=(1, 0),
-        bbox_transform=below,
-        ncols=3,
-        frameon=False,
-        fontsize="small",
-    )
+    legend_below(ax, columns=3)
     return ax
 
 

@@ -1,0 +1,196 @@
+"""Rates against their denominators, with the limits of chance."""
+
+import math
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import LogFormatter
+
+from confest._inputs.exposures import EXPOSURES
+from confest._inputs.numbers import Floats
+from confest._inputs.parameters import checked_alpha
+from confest._inputs.series import read_counts, read_votes
+from confest._inputs.tables import DETAILS, SCORE, Table, check_column
+from confest.plot._axes import (
+    axes_or_new,
+    legend_below,
+    percent,
+    rows_to_draw,
+    short_label,
+    table_to_draw,
+)
+from confest.plot._callouts import Callouts
+from confest.plot._limits import Limits
+from confest.plot._names import row_names
+
+_CURVE_POINTS = 400
+_MOST_VECTOR_DOTS = 10_000  # more would make an SVG or a PDF too large to open
+_FORMS = ({"trials", "successes"}, {"failures", "successes"}, {"exposure", "events"})
+
+
+def funnel(
+    frame: Any,
+    trials: str | None = None,
+    successes: str | None = None,
+    label: str | Sequence[str] | None = None,
+    *,
+    failures: str | None = None,
+    exposure: str | None = None,
+    events: str | None = None,
+    rate: float | None = None,
+    alpha: float = 0.99,
+    top: int = 20,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw each row's rate against its denominator, and name the rows that chance can't explain.
+
+    A row is outside the limits when, at ``rate``, a count as high as its own (or as low) has a
+    binomial or Poisson probability below ``1 - alpha``. Rows with a missing count, or with a
+    denominator of 0, are left out.
+
+    Parameters
+    ----------
+    frame : table
+        A pandas, Polars or Arrow table.
+    trials, successes : str
+        The columns that hold the counts.
+    label : str or sequence of str, optional
+        The columns that name a row, with the default of `ranking`.
+    failures : str, optional
+        In place of ``trials``.
+    exposure, events : str, optional
+        In place of ``trials`` and ``successes``, for events in an exposure.
+    rate : float, optional
+        The rate to compare with. By default, that of all the rows together.
+    alpha : float
+        The level of each limit, one-sided: from 0.5 to below 1.
+    top : int
+        How many outliers to name, the least likely first; at most 200. A name for which the
+        picture has no room is left out.
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import confest.plot, pandas as pd
+    >>> from matplotlib.figure import Figure
+    >>> ads = pd.DataFrame({"ad": ["a", "b"], "views": [2, 100], "clicks": [1, 30]})
+    >>> ax = confest.plot.funnel(ads, "views", "clicks", rate=0.1, ax=Figure().subplots())
+    >>> [name.get_text() for name in ax.texts]
+    ['b']
+    """
+    alpha = checked_alpha(alpha)
+    if not 0.5 <= alpha < 1:
+        raise ValueError(f"alpha is {alpha}; a funnel needs a level from 0.5 to below 1, like 0.99")
+    top = rows_to_draw(top)
+    table = table_to_draw(frame, "funnel", "it")
+    columns = {
+        "trials": trials,
+        "failures": failures,
+        "exposure": exposure,
+        "successes": successes,
+        "events": events,
+    }
+    given = {role: name for role, name in columns.items() if name is not None}
+    n, x = _read(table, given)
+    rows = np.flatnonzero(n > 0)
+    n, x = n[rows], x[rows]
+    poisson = exposure is not None
+    limits = Limits(_centre(rate, n, x, poisson), alpha, poisson)
+    above, below = limits.is_above(n, x), limits.is_below(n, x)
+    outside = np.flatnonzero(above | below)
+    named = outside[np.argsort(-limits.surprise(n[outside], x[outside]), kind="stable")[:top]]
+    names = row_names(
+        table, label, (*given.values(), *DETAILS * (SCORE in table.columns)), rows[named]
+    )
+
+    ax = axes_or_new(ax, size=(8, 5))
+    ax.set_xscale("log")
+    dots = np.c_[n, x / n]
+    for chosen, words, marker, color in (
+        (~(above | below), "within", ".", "0.6"),
+        (above, "above", "^", "C1"),
+        (below, "below", "v", "C0"),
+    ):
+        ax.plot(
+            *dots[chosen].T,
+            marker,
+            color=color,
+            markersize=4.5,
+            markeredgewidth=0,
+            rasterized=len(dots) > _MOST_VECTOR_DOTS,
+            label=f"{chosen.sum():,} {words}",
+        )
+    centre = "pooled rate" if rate is None else "given rate"
+    curves = _draw_limits(ax, limits, dots, centre) if rows.size else []
+    drawn = np.concatenate([dots, *(line.get_xydata() for line in curves)])
+    ax.add_artist(Callouts(ax, names, dots[named], drawn))
+    out_of, counted = (short_label(str(name)) for name in given.values())
+    total = out_of if failures is None else f"{counted} + {out_of}"
+    ax.set_xlabel(total, parse_math=False, usetex=False)
+    quantity = f"{counted} / {total if failures is None else f'({total})'}"
+    ax.set_ylabel(quantity, parse_math=False, usetex=False)
+    ax.xaxis.set_major_formatter(_PlainLogFormatter())
+    ax.xaxis.set_minor_formatter(_PlainLogFormatter())
+    legend_below(ax, columns=3 if ax.bbox.width < 6.5 * ax.figure.dpi else 5)
+    return ax
+
+
+def _read(table: Table, given: dict[str, str]) -> tuple[Floats, Floats]:
+    if set(given) not in _FORMS:
+        found = ", ".join(f"{role}=" for role in given) or "no column"
+        raise ValueError(
+            "funnel needs trials= and successes=, failures= and successes=, "
+            f"or exposure= and events=; it was given {found}"
+        )
+    for role, name in given.items():
+        check_column(table.columns, name, role)
+    first, second = given.values()
+    if "failures" in given:
+        return read_votes(table, second, first)[:2]
+    if "exposure" in given:
+        return read_counts(table, first, second, rule=EXPOSURES)
+    return read_counts(table, first, second)
+
+
+def _centre(rate: object, n: Floats, x: Floats, poisson: bool) -> float:
+    if rate is None:
+        return float(x.sum() / n.sum()) if n.size else math.nan
+    if not isinstance(rate, Real):
+        raise TypeError(f"rate must be a number, not {rate!r:.60}; leave it out for the pooled one")
+    if not (0 <= float(rate) < math.inf if poisson else 0 <= float(rate) <= 1):
+        allowed = "finite and 0 or more" if poisson else "from 0 to 1, such as 0.05 for 5%"
+        raise ValueError(f"rate is {rate}; it must be {allowed}")
+    return float(rate)
+
+
+def _draw_limits(ax: Axes, limits: Limits, dots: Floats, centre: str) -> list[Line2D]:
+    n, rates = dots.T
+    grid = np.geomspace(n.min() / 1.3, n.max() * 1.3, _CURVE_POINTS)
+    low, high = limits.curves(grid)
+    ax.axhline(limits.rate, color="0.2", linewidth=1, label=f"{centre}, {limits.rate:.6g}")
+    curves = ax.plot(
+        grid, high, "--", color="0.2", linewidth=1, label=f"{percent(limits.alpha)} limits"
+    )
+    curves += ax.plot(grid, low, "--", color="0.2", linewidth=1)
+    ax.set_xlim(grid[0], grid[-1])
+    # The mouth of the funnel can be far wider than the data, so only its neck must be in view.
+    shown = [rates.min(), rates.max(), limits.rate, low[-1], high[-1]]
+    least, most = np.nanmin(shown), np.nanmax(shown)
+    margin = 0.07 * (most - least or 1)
+    ax.set_ylim(least - margin, most + margin)
+    return curves
+
+
+class _PlainLogFormatter(LogFormatter):
+    """Labels the ticks that Matplotlib would, as 20,000 in place of a power of ten."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return super().__call__(x, pos) and format(x, ",.10g" if x < 1e7 else "g")
