@@ -51,7 +51,7 @@ _MODULE_OF = {
     "PriorModel": "priors",
     "rank": "ranking",
 }
-_SUBMODULES = ["exposure", "ngram", "plot", "pmf", "priors", "ranking", "rules", "trees"]
+_SUBMODULES = ["exposure", "ngram", "plot", "pmf", "priors", "ranking", "ratings", "rules", "trees"]
 
 if TYPE_CHECKING:
     from confest import exposure as exposure
@@ -60,6 +60,7 @@ if TYPE_CHECKING:
     from confest import pmf as pmf
     from confest import priors as priors
     from confest import ranking as ranking
+    from confest import ratings as ratings
     from confest import rules as rules
     from confest import trees as trees
     from confest.pmf import MaximumLikelihoodSet

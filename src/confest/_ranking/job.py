@@ -21,7 +21,7 @@ from confest._inputs.tables import (
 )
 from confest._ranking import sums
 from confest._ranking.keys import CATEGORY, POSITION, as_names, first_of_category
-from confest._ranking.kinds import Counts, Prior, Scoring, Shapes, Terms, Total, shapes_at
+from confest._ranking.kinds import Counts, Prior, Scoring, Shapes, Tallied, Terms, Total, shapes_at
 from confest._support.order import best_first, best_first_within
 
 
@@ -114,7 +114,11 @@ class Job:
 
     def sum_rows(self, table: Table, first_position: int | None = None) -> Table:
         """Rows are checked first, since a sum would hide a bad one."""
-        return sums.sum_rows(table, self.keys, self.counts.read(table), first_position)
+        if isinstance(self.counts, Tallied):
+            table, terms = self.counts.tallies(table, self.keys)
+        else:
+            terms = self.counts.read(table)
+        return sums.sum_rows(table, self.keys, terms, first_position)
 
     def rank_rows(self, table: Table, shapes: Shapes | None = None) -> Table:
         return self.ranked(table, self.counts.read(table), shapes)

@@ -4,7 +4,7 @@ Both parts travel to the workers of a cluster, so they must pickle.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,6 +58,14 @@ class Counts(Protocol):
 
     def settled(self, sums: Terms) -> Terms:
         """Sums made valid again, where rounding each on its own has left them at odds."""
+
+
+@runtime_checkable
+class Tallied(Protocol):
+    """Counts with so many terms that they are summed without ever holding each row's."""
+
+    def tallies(self, table: Table, keys: Sequence[str]) -> tuple[Table, Terms]:
+        """The keys of each group, in the order of their first rows, and its checked terms."""
 
 
 class Prior(Protocol):

@@ -8,10 +8,11 @@ import numpy as np
 from confest._inputs.numbers import Floats, as_float
 from confest._inputs.pairing import paired_counts
 from confest._inputs.parameters import checked_prior
+from confest.priors._dirichlet import DirichletPrior
 from confest.priors._gamma import GammaPrior
 from confest.priors._model import PriorModel
 
-__all__ = ["LOW_FREQUENCY_RATES", "BetaPrior", "GammaPrior", "PriorModel"]
+__all__ = ["LOW_FREQUENCY_RATES", "BetaPrior", "DirichletPrior", "GammaPrior", "PriorModel"]
 
 LOW_FREQUENCY_RATES: tuple[float, ...] = tuple(
     sorted({x / n for n in range(1, 6) for x in range(n + 1)})

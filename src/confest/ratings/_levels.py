@@ -1,0 +1,48 @@
+"""The levels of a column of ratings, where the caller does not list them."""
+
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from confest._inputs.ratings import MOST_LEVELS, checked_values
+from confest._inputs.series import column_doubles
+from confest._inputs.tables import (
+    as_table,
+    batch_reader,
+    check_column,
+    is_dask_table,
+    like,
+    maybe_table,
+)
+
+
+def with_levels_found(frame: Any, rating: str) -> tuple[Any, tuple[float, ...]]:
+    """The table, which is read into memory if it can be read only once; and its ratings' levels."""
+    table = maybe_table(frame)
+    if is_dask_table(frame):
+        check_column(list(frame.columns), rating, "rating")
+        seen = as_table(frame[[rating]].drop_duplicates().compute())
+    elif isinstance(table, nw.DataFrame):
+        check_column(table.columns, rating, "rating")
+        seen = table
+    elif table is not None and table.implementation.is_polars():
+        check_column(table.collect_schema().names(), rating, "rating")
+        seen = table.select(rating).unique().collect()
+    elif (reader := batch_reader(frame if table is None else table.to_native())) is not None:
+        return with_levels_found(like(frame, reader.read_all()), rating)
+    else:
+        return frame, (1, 2)  # no table at all, which the ranking goes on to say
+    levels = np.unique(column_doubles(seen, rating))
+    levels = levels[np.isfinite(levels)]
+    if not 2 <= levels.size <= MOST_LEVELS:
+        remedy = (
+            "list its scale, as in values=[1, 2, 3, 4, 5]"
+            if levels.size < 2
+            else f"round it to {MOST_LEVELS} levels or fewer"
+        )
+        raise ValueError(
+            f"column {rating!r} holds {levels.size:,} distinct "
+            f"rating{'' if levels.size == 1 else 's'}; {remedy}"
+        )
+    return frame, checked_values(levels)

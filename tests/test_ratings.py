@@ -1,0 +1,280 @@
+"""Bounds on a mean rating, the fitted Dirichlet prior, and ranking by them."""
+
+import pickle
+from fractions import Fraction
+
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from scipy import optimize, special, stats
+
+import confest
+from confest import ratings
+from confest.ratings import DirichletPrior
+
+STARS = ["s1", "s2", "s3", "s4", "s5"]
+HALF_STARS = np.arange(1, 11) / 2
+TABLES = {
+    "pandas": (lambda t: t, lambda t: t),
+    "polars": (pl.from_pandas, pl.DataFrame.to_pandas),
+    "query": (lambda t: pl.from_pandas(t).lazy(), lambda t: t.collect().to_pandas()),
+    "arrow": (pa.table, pa.Table.to_pandas),
+    "stream": (lambda t: pa.table(t).to_reader(37), pa.Table.to_pandas),
+    "dask": (lambda t: dd.from_pandas(t, 3), lambda t: t.compute()),
+}
+
+
+def simulated(rows, prior, most=60, seed=0):
+    rng = np.random.default_rng(seed)
+    shares = rng.dirichlet(prior, rows)
+    return rng.multinomial(rng.integers(1, most, rows), shares), shares
+
+
+def matched_shapes(counts, values):
+    """The definition, in exact arithmetic."""
+    counts, values = list(map(Fraction, counts)), list(map(Fraction, values))
+    scaled = [(v - min(values)) / (max(values) - min(values)) for v in values]
+    total = sum(counts)
+    mean, square = (
+        sum(c * v**power for c, v in zip(counts, scaled, strict=True)) / total for power in (1, 2)
+    )
+    strength = mean * (1 - mean) * (total + 1) / (square - mean**2) - 1
+    return float(mean * strength), float((1 - mean) * strength)
+
+
+def matched(counts, values):
+    shapes = np.transpose([matched_shapes(row, values) for row in counts.tolist()])
+    return stats.beta(*shapes, min(values), max(values) - min(values))
+
+
+@pytest.mark.parametrize("values", [[1, 2, 3, 4, 5], [10, -3, 0.5, 7, 0]])
+def test_bounds_are_quantiles_of_the_matched_beta(values):
+    counts, prior = simulated(50, [1] * 5)[0], [0.5, 2, 1, 3, 0.25]
+    beta = matched(counts + prior, values)
+    for bound, p in (ratings.lower_bound, 0.05), (ratings.upper_bound, 0.95):
+        found = bound(counts, 0.95, values=values, prior=prior)
+        np.testing.assert_allclose(found, beta.ppf(p), rtol=0, atol=1e-12)
+        assert bound(counts[7], 0.95, values=values, prior=prior) == found[7]
+
+
+def test_two_levels_give_the_bounds_on_a_rate():
+    down, up = np.floor(10 ** np.random.default_rng(0).uniform(-1, 15, (2, 20_000)))
+    for name in "lower_bound", "upper_bound":
+        found = getattr(ratings, name)(np.c_[down, up], values=[0, 1], prior=(3, 0.5))
+        expected = getattr(confest, name)(down + up, up, prior=(0.5, 3))
+        np.testing.assert_allclose(found, expected, rtol=4e-15)
+
+
+@pytest.mark.parametrize("level", range(5))
+@pytest.mark.parametrize("count", [1e6, 1e12, 2.0**53])
+@pytest.mark.parametrize("prior", [1, 2.0**-20])
+def test_huge_one_sided_counts_keep_their_digits(level, count, prior):
+    counts = np.eye(5)[level] * count
+    shapes = matched_shapes([Fraction(c) + Fraction(prior) for c in counts], range(5))
+    low, high = (
+        bound(counts, values=range(5), prior=prior)
+        for bound in (ratings.lower_bound, ratings.upper_bound)
+    )
+    assert low == pytest.approx(4 * confest.ufuncs.betaincinv(*shapes, 1 - 0.99), 1e-12, 0)
+    assert high == pytest.approx(4 * confest.ufuncs.betaincinv(*shapes, 0.99), 1e-12, 0)
+    assert level - 1e-4 < low <= high < level + 1e-4
+
+
+@pytest.mark.parametrize("counts", [[0, 0, 0, 0, 2], [3, 2, 10, 45, 140], [20, 0, 0, 0, 9]])
+def test_a_bound_holds_about_its_share_of_the_dirichlet(counts):
+    means = np.random.default_rng(0).dirichlet(np.add(counts, 1), 100_000) @ np.arange(1, 6)
+    assert np.mean(means >= ratings.lower_bound(counts)) == pytest.approx(0.99, abs=0.005)
+
+
+def test_containers_keep_their_kind_and_their_gaps():
+    table = pd.DataFrame(simulated(6, [1] * 5)[0], list("abcdef"), STARS).astype(float)
+    table.iloc[2, 3] = np.nan
+    expected = ratings.lower_bound(table.to_numpy())
+    assert np.isnan(expected).tolist() == [False, False, True, False, False, False]
+    pd.testing.assert_series_equal(ratings.lower_bound(table), pd.Series(expected, table.index))
+    polars = pl.from_pandas(table)
+    for found in (
+        ratings.lower_bound(polars).to_numpy(),
+        polars.select(ratings.lower_bound([pl.col(name) for name in STARS])).to_series(),
+        ratings.lower_bound([table[name] for name in STARS]),
+        ratings.lower_bound(pa.table(polars)).to_numpy(),
+        ratings.lower_bound(dd.from_pandas(table, 2)).compute(),
+        ratings.lower_bound(da.from_array(table.to_numpy(), 2)).compute(),
+        ratings.lower_bound(np.ma.masked_invalid(table.to_numpy())).filled(np.nan),
+        ratings.lower_bound(table.to_numpy().reshape(2, 3, 5)).ravel(),
+    ):
+        np.testing.assert_array_equal(found, expected)
+    assert np.isnan(ratings.lower_bound([1, None, 2]))
+    assert ratings.lower_bound(np.empty((0, 5))).shape == (0,)
+    for held in table, polars, dd.from_pandas(table, 2):
+        assert DirichletPrior.fit(held) == DirichletPrior.fit(table.dropna().to_numpy())
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [([1, -1, 0], "negative"), ([1, np.inf, 0], "limit"), ([2**53, 1, 0], "limit")],
+)
+def test_impossible_rows_are_named_or_left_out(row, cause):
+    table = pd.DataFrame([[1, 2, 3], row], columns=STARS[:3])
+    for call in ratings.lower_bound, DirichletPrior.fit, lambda t: ratings.rank(t, STARS[:3]):
+        with pytest.raises(ValueError, match=f"position 1.*{cause}"):
+            call(table)
+    assert ratings.upper_bound(table, invalid="nan").isna().tolist() == [False, True]
+    with pytest.warns(UserWarning, match="skipped 1 row"):
+        assert len(ratings.rank(table, STARS[:3], invalid="skip")) == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"values": [1, 2]}, "values has 2 levels, but counts has 3"),
+        ({"values": [1, 2, 2]}, "its own value"),
+        ({"values": [1, 2, np.nan]}, "finite"),
+        ({"prior": [1, 1]}, "each of the 3 levels"),
+        ({"prior": [1, 0, 1]}, "above 0"),
+        ({"prior": confest.BetaPrior(1, 2)}, "for each level"),
+        ({"prior": "flat"}, "for each level"),
+        ({"alpha": 99}, "outside"),
+    ],
+)
+def test_wrong_settings_are_refused(options, message):
+    table = pd.DataFrame([[1, 2, 3]], columns=STARS[:3])
+    with pytest.raises(ValueError, match=message):
+        ratings.lower_bound(table, **options)
+    with pytest.raises(ValueError, match=message):
+        ratings.rank(table, STARS[:3], **options)
+
+
+def test_labels_that_contradict_the_default_values_draw_a_warning():
+    table = pd.DataFrame([[1, 2, 3, 4, 5]], columns=STARS)
+    for counts in table[STARS[::-1]], pd.Series([5, 5, 4]).value_counts(), {1: 3, 2: 0, 5: 9}:
+        with pytest.warns(UserWarning, match="give values="):
+            ratings.lower_bound(counts)
+    backwards = ratings.rank(table, STARS[::-1], values=[5, 4, 3, 2, 1])
+    assert backwards.score[0] == ratings.lower_bound(table)[0]
+
+
+def test_the_fit_is_the_peak_of_its_penalised_likelihood():
+    counts = simulated(300, [0.4, 0.3, 1, 2, 1])[0]
+
+    def loss(logs):
+        prior = np.exp(logs)
+        strength = prior.sum()
+        fit = (special.gammaln(counts + prior) - special.gammaln(prior)).sum()
+        fit -= (special.gammaln(counts.sum(1) + strength) - special.gammaln(strength)).sum()
+        return -fit - np.log(prior / strength).sum() / 2 - np.log(strength**0.5 / (strength + 5))
+
+    best = np.exp(optimize.minimize(loss, np.zeros(5), jac="3-point").x)
+    assert best.sum() < 5  # so it is not weakened afterwards
+    np.testing.assert_allclose(DirichletPrior.fit(counts), best, rtol=1e-5)
+
+
+def test_a_fitted_prior_finds_the_truth_and_its_bounds_hold():
+    truth = [1, 2, 5, 9, 4]
+    counts, shares = simulated(20_000, truth)
+    prior = DirichletPrior.fit(counts)
+    np.testing.assert_allclose(prior, truth, rtol=0.04)
+    held = ratings.lower_bound(counts, prior=prior) <= shares @ np.arange(1, 6)
+    assert held.mean() == pytest.approx(0.99, abs=0.004)
+    assert repr(pickle.loads(pickle.dumps(prior))) == repr(prior)
+
+
+@pytest.mark.parametrize(
+    "counts",
+    [
+        [[0, 0, 0]],
+        [[0, 0, 1]],
+        [[0, 0, 9]] * 50,
+        [[4, 0, 0], [0, 0, 7]] * 50,
+        [[3, 0, 5]] * 50,
+        np.eye(3).tolist() * 50,
+        [[1e15, 2e15, 0]] * 20,
+        [[1e15, 0, 1], [0, 1, 1e15]],
+        [[1e-20, 0.3, 0], [1e-200, 0, 1e-9]],
+    ],
+)
+def test_awkward_tables_get_a_prior(counts):
+    prior = DirichletPrior.fit(counts)
+    low, high = ratings.lower_bound(counts, prior=prior), ratings.upper_bound(counts, prior=prior)
+    assert ((low >= 1) & (low <= high) & (high <= 3)).all()
+    used = np.sum(counts, axis=0)
+    assert prior[used.argmin()] <= prior[used.argmax()]
+
+
+@pytest.mark.parametrize("kind", TABLES)
+@pytest.mark.parametrize("layout", ["counts", "log", "log with values"])
+def test_rank_sums_fits_and_keeps_the_top_of_each_category(kind, layout):
+    rng = np.random.default_rng(0)
+    film = rng.integers(0, 30, 900)
+    log = pd.DataFrame({"film": film, "stars": HALF_STARS[rng.binomial(9, (film + 3) / 36)]})
+    log["shelf"] = log.film % 2
+    names = [f"count_{value:g}" for value in HALF_STARS]
+    wide = log.assign(**{n: 1 * (log.stars == v) for n, v in zip(names, HALF_STARS, strict=True)})
+    table, options = {
+        "counts": (wide, {"counts": names, "values": HALF_STARS}),
+        "log": (log, {"rating": "stars"}),
+        "log with values": (log, {"rating": "stars", "values": HALF_STARS[::-1]}),
+    }[layout]
+    ascending = layout == "log"
+    options |= {"by": "film", "within": "shelf", "top": 3, "prior": "fit", "details": True}
+    there, back = TABLES[kind]
+    found = back(ratings.rank(there(table), ascending=ascending, **options))
+
+    sums = wide.groupby(["film", "shelf"], as_index=False)[names].sum()
+    prior = DirichletPrior.fit(sums[names])
+    beta = matched(sums[names].to_numpy() + prior, HALF_STARS)
+    sums = sums.assign(score=beta.ppf(0.99 if ascending else 0.01), estimate=beta.mean())
+    sums = sums.assign(lower=beta.ppf(0.01), upper=beta.ppf(0.99), prior_5=prior[-1])
+    sums = sums.sort_values("score", ascending=ascending)
+    best = pd.concat(sums[sums.shelf == shelf].head(3) for shelf in log.shelf.unique())
+    np.testing.assert_allclose(found[best.columns].astype(float), best, rtol=1e-9)
+
+
+@pytest.mark.parametrize("kind", TABLES)
+def test_a_log_with_gaps_and_strays(kind):
+    there, back = TABLES[kind]
+    log = pd.DataFrame({"k": ["b", None, "a", "b", "c", None], "r": [5, 4, None, None, 99, 4]})
+    options = {"rating": "r", "by": "k", "values": range(1, 6)}
+    with pytest.raises(ValueError, match=r"99 is not one of the levels.*values="):
+        back(ratings.rank(there(log), **options))
+    with pytest.warns(UserWarning, match="skipped 1 row"):
+        found = back(ratings.rank(there(log), invalid="skip", **options))
+    assert found.k.fillna("none").tolist() == ["none", "b", "a"]
+    assert found["count"].tolist() == [2, 1, 0]
+    expected = [*ratings.lower_bound([[0, 0, 0, 2, 0], [0, 0, 0, 0, 1]]), np.nan]
+    np.testing.assert_array_equal(found.score, expected)
+    assert not len(back(ratings.rank(there(log[:0].astype({"k": "string"})), **options)))
+
+
+def test_ratings_in_single_precision_find_their_levels():
+    log = pd.DataFrame({"k": 1, "r": np.float32([0.1, 0.3, 0.3])})
+    found = ratings.rank(log, rating="r", by="k", values=[0.1, 0.2, 0.3])
+    assert found.loc[0, ["count_0.1", "count_0.2", "count_0.3"]].tolist() == [1, 0, 2]
+
+
+def test_a_prior_in_columns():
+    table = pd.DataFrame({"s1": [1, 1], "s2": [0, 0], "s3": [3, 3], "p": [1, 8]})
+    found = ratings.rank(table, STARS[:3], prior=(2, 1, "p"), score="mean")
+    np.testing.assert_allclose(found.score, [38 / 15, 17 / 8])
+    with pytest.raises(ValueError, match="'p' of the prior holds 0"):
+        ratings.rank(table.assign(p=0), STARS[:3], prior=(2, 1, "p"))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "give one of counts="),
+        ({"counts": "r"}, "rating="),
+        ({"rating": "r"}, "give by="),
+        ({"rating": "k", "by": "r"}, "1 distinct rating; list its scale"),
+        ({"rating": "r", "by": "k"}, "200 distinct ratings; round"),
+        ({"rating": "x", "by": "k"}, "not a column"),
+    ],
+)
+def test_rank_says_what_it_needs(options, message):
+    with pytest.raises(ValueError, match=message):
+        ratings.rank(pd.DataFrame({"k": 1, "r": range(200)}), **options)
