@@ -120,6 +120,26 @@ def gamma_quantile(a: Any, p: Any, *, upper_tail: bool = False) -> tuple[Any, An
     raise ArithmeticError(f"no convergence for {a}, {p}")
 
 
+def beta_tails(a: Any, b: Any, x: float) -> tuple[Any, Any]:
+    """The probabilities below and above x in (0, 1). The shapes may be mpmath numbers."""
+    with mp.workdps(DIGITS + int(abs(mp.log10(a)) + abs(mp.log10(b)))):
+        a, b, x = mp.mpf(a), mp.mpf(b), mp.mpf(x)
+        t = mp.log(x / (1 - x))
+        if x * (a + b + 2) < a + 1:
+            below = _lower_tail(a, b, t)[0]
+            return below, 1 - below
+        above = _lower_tail(b, a, -t)[0]
+        return 1 - above, above
+
+
+def gamma_tails(a: Any, g: Any) -> tuple[Any, Any]:
+    """As `beta_tails`, for Gamma(a) at g > 0."""
+    with mp.workdps(DIGITS + int(abs(mp.log10(a)))):
+        upper = g > a
+        tail = _gamma_tail(mp.mpf(a), mp.mpf(g), upper)[0]
+        return (1 - tail, tail) if upper else (tail, 1 - tail)
+
+
 def ulps(value: float, exact: Any) -> float:
     """The error of a double, in units of the last place of the exact value. NaN is infinite."""
     with mp.workdps(DIGITS):

@@ -8,6 +8,7 @@ from confest._support.config import show_config
 from confest._support.threads import get_num_threads, set_num_threads
 from confest._version import VERSION as _VERSION
 from confest.bounds import interval, lower_bound, upper_bound
+from confest.decisions import probability_above, probability_below, q_values
 from confest.estimators import (
     MLE,
     ClopperPearson,
@@ -37,6 +38,9 @@ __all__ = [
     "get_num_threads",
     "interval",
     "lower_bound",
+    "probability_above",
+    "probability_below",
+    "q_values",
     "rank",
     "set_num_threads",
     "show_config",

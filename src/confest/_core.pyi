@@ -18,3 +18,7 @@ exposure_lower_bound: np.ufunc
 exposure_upper_bound: np.ufunc
 solved_exposure_lower_bound: np.ufunc
 solved_exposure_upper_bound: np.ufunc
+probability_above: np.ufunc
+probability_below: np.ufunc
+exposure_probability_above: np.ufunc
+exposure_probability_below: np.ufunc

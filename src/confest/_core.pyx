@@ -21,6 +21,7 @@ from confest._kernel.job cimport (
 )
 from confest._kernel.native cimport Thread, join_thread, start_thread, take_ticket
 from confest._kernel.plan cimport Cache, open_cache
+from confest._kernel.posterior_tails cimport run_tail_range
 from confest._kernel.strided cimport run_range
 
 from confest._support.threads import get_num_threads
@@ -84,11 +85,13 @@ cdef struct Loop:
     bint level_is_upper_tail
     bint planned
     bint is_gamma
+    bint gives_tails
     int inputs
 
 
 cdef struct Team:
     const Job* job
+    bint gives_tails
     Py_ssize_t count
     Py_ssize_t chunk
     long next_chunk
@@ -125,7 +128,8 @@ cdef Py_ssize_t run_next_chunk(Team* team) noexcept nogil:
     if start >= stop:
         return 0
     cdef Outcome outcome = (
-        run_gamma_range(team.job, start, stop) if team.job.is_gamma
+        run_tail_range(team.job, start, stop) if team.gives_tails
+        else run_gamma_range(team.job, start, stop) if team.job.is_gamma
         else run_range(team.job, start, stop)
     )
     if outcome.invalid:
@@ -241,7 +245,9 @@ cdef void run_loop(
     job.cache, job.directory, job.plan, job.prior_plan = &cache, &directory, NULL, NULL
     if loop.planned:
         attach_plans(&job, count)
-    cdef Team team = Team(&job, count, CHUNK if job.plan else SOLVER_CHUNK, 0, False, False)
+    cdef Team team = Team(
+        &job, loop.gives_tails, count, CHUNK if job.plan else SOLVER_CHUNK, 0, False, False
+    )
     lead(&team, may_share)
     detach_plans(&job)
     if team.cancelled:
@@ -330,18 +336,19 @@ cdef object new_ufunc(
     bint prior=False,
     bint planned=True,
     bint gamma=False,
+    bint tails=False,
 ):
     cdef Registration* entry = <Registration*>malloc(sizeof(Registration))
     if not entry:
         raise MemoryError
     # In the order of Storage. NumPy takes the first loop that it can cast to safely.
     numbers = [cnp.NPY_INT32, cnp.NPY_INT64, cnp.NPY_UINT64, cnp.NPY_FLOAT64]
-    storages = [FLOAT64] if shapes else range(STORAGES)
+    storages = [FLOAT64] if shapes or tails else range(STORAGES)
     cdef int inputs = 5 if prior else 2 if gamma else 3, count = 0, k
     for first in [FLOAT64] if gamma else storages:
         for second in storages:
             entry.loops[count] = Loop(
-                first, second, shapes, prior, upper_tail, planned, gamma, inputs
+                first, second, shapes, prior, upper_tail, planned, gamma, tails, inputs
             )
             entry.settings[count] = &entry.loops[count]
             entry.functions[count] = <cnp.PyUFuncGenericFunction>run_loop
@@ -418,4 +425,21 @@ solved_exposure_lower_bound = new_ufunc(
 solved_exposure_upper_bound = new_ufunc(
     "solved_exposure_upper_bound", "Takes (exposure, events, alpha, shape, rate).",
     upper_tail=False, shapes=False, prior=True, planned=False, gamma=True,
+)
+# These check nothing: a row is valid, or has a NaN.
+probability_above = new_ufunc(
+    "probability_above", "Takes (n, x, rate, a, b).",
+    upper_tail=True, shapes=False, prior=True, planned=False, gamma=False, tails=True,
+)
+probability_below = new_ufunc(
+    "probability_below", "Takes (n, x, rate, a, b).",
+    upper_tail=False, shapes=False, prior=True, planned=False, gamma=False, tails=True,
+)
+exposure_probability_above = new_ufunc(
+    "exposure_probability_above", "Takes (exposure, events, threshold, shape, rate).",
+    upper_tail=True, shapes=False, prior=True, planned=False, gamma=True, tails=True,
+)
+exposure_probability_below = new_ufunc(
+    "exposure_probability_below", "Takes (exposure, events, threshold, shape, rate).",
+    upper_tail=False, shapes=False, prior=True, planned=False, gamma=True, tails=True,
 )

@@ -52,6 +52,8 @@ ELEMENTWISE = {
     "lower_bound": confest.lower_bound,
     "upper_bound": confest.upper_bound,
     "interval": lambda n, x, **options: confest.interval(n, x, prior=(2, 3), **options)[1],
+    "probability_above": partial(confest.probability_above, rate=0.3),
+    "probability_below": partial(confest.probability_below, rate=0.3),
     **{repr(estimator): estimator for estimator in ESTIMATORS},
 }
 # Called as (n, x, prior=(a, b), invalid=...), where each row may have its own shapes.
@@ -59,6 +61,7 @@ ROW_PRIORS = {
     "lower_bound": confest.lower_bound,
     "upper_bound": confest.upper_bound,
     "interval": lambda n, x, **options: confest.interval(n, x, **options)[1],
+    "probability_above": partial(confest.probability_above, rate=0.3),
     "apply_with_prior": partial(apply_with_prior, posterior_mean),
     "apply_with_prior in pieces": partial(apply_with_prior, posterior_mean, in_pieces=True),
 }
@@ -127,6 +130,7 @@ LEVELS = {
 }
 PRIORS = {
     **SETTINGS,
+    "probability_below": lambda prior: confest.probability_below(10, 3, 0.3, prior=prior),
     "PosteriorMean": lambda prior: confest.PosteriorMean(prior)(10, 3),
     "plot.prior": lambda prior: drawn(plot.prior(_TABLE.n, _TABLE.x, prior, ax=axes())),
 }

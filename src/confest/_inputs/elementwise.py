@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +14,16 @@ from confest._inputs.parameters import check_invalid_option
 from confest._inputs.row_priors import checked_shapes
 
 Kernel = Callable[[Floats, Floats], Any]
-KernelWithPrior = Callable[[Floats, Floats, Floats, Floats], Any]
 _Arrays = Sequence[NDArray[Any]]
 
 _PIECE = 1 << 14  # a formula's temporary arrays then stay in cache
+
+
+class Beside(NamedTuple):
+    """One more operand to pair with the counts, and what checks it: read(values, lazy)."""
+
+    operand: Any
+    read: Callable[[Any, bool], Floats]
 
 
 def apply(
@@ -33,7 +39,7 @@ def apply(
 
 
 def apply_with_prior(
-    kernel: KernelWithPrior,
+    kernel: Callable[..., Any],
     n: Any,
     x: Any,
     prior: Any,
@@ -41,11 +47,31 @@ def apply_with_prior(
     invalid: str = "raise",
     in_pieces: bool = False,
     rule: PairRule = TRIALS,
+    beside: Beside | None = None,
 ) -> Any:
-    """As `apply`, for a kernel of (n, x, a, b). Either shape may be a number or a container."""
+    """As `apply`, for a kernel of (n, x, a, b). Either shape may be a number or a container.
+
+    What is `beside` comes fifth, in its own shape, and the arrays are then whole.
+    """
     check_invalid_option(invalid)
+    if beside:
+        function = partial(_with_last, rule, kernel, invalid, beside.read)
+        return evaluate(function, n, x, *checked_shapes(prior, rule), beside.operand)
     function = partial(_on_arrays, rule, kernel, invalid, in_pieces)
     return evaluate(function, n, x, *checked_shapes(prior, rule))
+
+
+def _with_last(
+    rule: PairRule,
+    kernel: Callable[..., Any],
+    invalid: str,
+    read: Callable[[Any, bool], Floats],
+    *operands: Any,
+    lazy: bool,
+) -> Any:
+    last = read(operands[-1], lazy)
+    rows = operands[:-1]
+    return _on_arrays(rule, lambda *row: kernel(*row, last), invalid, False, *rows, lazy=lazy)
 
 
 def _on_arrays(

@@ -1,0 +1,104 @@
+"""Which rates are really above or below a threshold, and how many such calls will be wrong."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from confest._inputs.containers import computed, evaluate
+from confest._inputs.counts import TRIALS
+from confest._inputs.kinds import Invalid
+from confest._inputs.numbers import as_numbers
+from confest._quantiles import UNIFORM
+from confest._support.order import best_first
+from confest._tails import tail
+
+__all__ = ["probability_above", "probability_below", "q_values"]
+
+
+def probability_above(
+    n: Any, x: Any, rate: Any, *, prior: Iterable[Any] = UNIFORM, invalid: Invalid = "raise"
+) -> Any:
+    """The probability that the true rate is above `rate`, after `x` successes in `n`.
+
+    It is the upper tail of the posterior, Beta(x + a, n - x + b). A small probability keeps its
+    digits, so call `probability_below` in place of subtracting this from 1.
+
+    Parameters
+    ----------
+    n, x, prior, invalid
+        As for `confest.lower_bound`.
+    rate : float, array or column
+        The threshold, in [0, 1]. An array or column is paired as the counts are.
+
+    Returns
+    -------
+    float64 values, in the kind of container that was passed.
+
+    Examples
+    --------
+    >>> import confest
+    >>> confest.probability_above([1, 100], [1, 95], 0.9).round(3)
+    array([0.19 , 0.946])
+    """
+    return tail(TRIALS, True, n, x, rate, prior, invalid)
+
+
+def probability_below(
+    n: Any, x: Any, rate: Any, *, prior: Iterable[Any] = UNIFORM, invalid: Invalid = "raise"
+) -> Any:
+    """The probability that the true rate is below `rate`.
+
+    The arguments are those of `probability_above`.
+
+    Examples
+    --------
+    >>> import confest
+    >>> print(f"{confest.probability_below(99, 99, 0.1):.3g}")
+    1e-100
+    """
+    return tail(TRIALS, False, n, x, rate, prior, invalid)
+
+
+def q_values(error_probabilities: Any) -> Any:
+    """For each row, the mean of the error probabilities that are no larger than its own.
+
+    Among the rows with a q-value of 0.05 or less, at most 5% are expected to be wrong calls. That
+    holds as far as the prior does, so fit one: the uniform prior fails for rare outcomes.
+
+    Parameters
+    ----------
+    error_probabilities : array or column
+        The probability that each row's call is wrong. To find rates above a threshold, pass
+        `probability_below` it. These are not p-values. All entries of a table or array are one
+        family, and a Dask collection is computed.
+
+    Returns
+    -------
+    float64 values, in the kind of container that was passed. Ties share a q-value. Missing entries
+    stay missing, and count for nothing.
+
+    Examples
+    --------
+    >>> import confest
+    >>> confest.q_values([0.2, 0.01, None, 0.03])
+    array([0.08, 0.01,  nan, 0.02])
+    """
+    return evaluate(_q_values, *computed(error_probabilities))
+
+
+def _q_values(given: Any, *, lazy: bool) -> Any:
+    array = as_numbers(given, "error_probabilities")
+    errors = array.astype(np.float64, copy=False).ravel()
+    if (strays := errors[(errors < 0) | (errors > 1)]).size:
+        raise ValueError(f"error_probabilities holds {strays[0]}; give probabilities, from 0 to 1")
+    order = best_first(-errors)[: np.count_nonzero(errors == errors)]
+    rising = errors[order]
+    ends = np.flatnonzero(np.diff(rising, append=np.inf)) + 1  # of each run of ties
+    values, ties = rising[ends - 1], np.diff(ends, prepend=0)
+    means = (values * ties).cumsum() / ends
+    # Rounding must not put a mean above its largest term, or out of order.
+    means = np.maximum.accumulate(np.minimum(means, values))
+    found = np.full(errors.size, np.nan)
+    found[order] = means.repeat(ties)
+    return found.reshape(array.shape)[()]
