@@ -54,7 +54,11 @@ def values_of_columns(values: Any, levels: int, names: Sequence[Hashable]) -> tu
     """The value of each column of counts: those given, or else 1, 2, and so on."""
     if values is None:
         values = range(1, levels + 1)
-        _advise_if_numbered_otherwise(names)
+        if are_numbered_otherwise(names):
+            advise(
+                f"the counts are labelled {', '.join(map(str, names))}, but are taken to be worth "
+                f"1 to {len(names)}, in that order; give values= to say what each is worth"
+            )
     checked = checked_values(values)
     if len(checked) != levels:
         raise ValueError(
@@ -64,16 +68,12 @@ def values_of_columns(values: Any, levels: int, names: Sequence[Hashable]) -> tu
     return checked
 
 
-def _advise_if_numbered_otherwise(names: Sequence[Hashable]) -> None:
+def are_numbered_otherwise(names: Sequence[Hashable]) -> bool:
     """A cross-tabulation leaves out unused levels, and an export may begin with five stars."""
     found = [re.findall(r"\d+(?:\.\d+)?", str(name)) for name in names]
     if list(names) == list(range(len(names))) or any(len(numbers) != 1 for numbers in found):
-        return
-    if [float(numbers[0]) for numbers in found] != list(range(1, len(names) + 1)):
-        advise(
-            f"the counts are labelled {', '.join(map(str, names))}, but are taken to be worth "
-            f"1 to {len(names)}, in that order; give values= to say what each is worth"
-        )
+        return False
+    return [float(numbers[0]) for numbers in found] != list(range(1, len(names) + 1))
 
 
 def is_invalid_prior(counts: Floats) -> NDArray[np.bool_]:

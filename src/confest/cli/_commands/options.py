@@ -3,7 +3,8 @@
 import math
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,6 +15,7 @@ from click.core import ParameterSource
 from confest._inputs.numbers import MOST_TRIALS
 from confest._support.extras import require
 from confest._support.files import is_stream
+from confest.cli._reading.delimited import split_rows
 from confest.cli._reading.numbers import AMBIGUOUS
 from confest.cli._writing.output import FILE_SUFFIXES, STREAM_FORMATS
 
@@ -23,11 +25,36 @@ _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 _NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
-def _float_or_nan(text: str) -> float:
+def float_or_nan(text: str) -> float:
     try:
         return float(text)
     except ValueError:
         return math.nan
+
+
+@contextmanager
+def as_bad_parameter(flag: str) -> Iterator[None]:
+    """Report a ValueError as a fault in what was typed for this option."""
+    try:
+        yield
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint=repr(flag)) from None
+
+
+def split_names(text: str) -> list[str]:
+    """Columns typed as a row of CSV."""
+    try:
+        return next(split_rows(text, ","), [""])
+    except ValueError:
+        raise click.BadParameter('a quote (") is not closed; close it or remove it') from None
+
+
+def split_numbers(text: str) -> list[float]:
+    """Numbers typed with commas between them."""
+    numbers = list(map(float_or_nan, text.split(",")))
+    if any(map(math.isnan, numbers)):
+        raise ValueError(f"{text!r} is not numbers with commas between them, such as 0.5,1")
+    return numbers
 
 
 def parse_count(ctx: click.Context, param: click.Parameter, text: str) -> float:
@@ -37,24 +64,29 @@ def parse_count(ctx: click.Context, param: click.Parameter, text: str) -> float:
         raise click.BadParameter(
             f"{text!r} is ambiguous; write {whole}{fraction} or {whole}.{fraction}0"
         )
-    count = int(text) if text.isdecimal() else _float_or_nan(text)
+    count = int(text) if text.isdecimal() else float_or_nan(text)
     if not 0 <= count <= MOST_TRIALS:
         raise click.BadParameter(f"{text!r} is not a count; give a number from 0 to 2**53")
     return int(count) if count == int(count) else count
 
 
 def _parse_alpha(ctx: click.Context, param: click.Parameter, text: str) -> float:
-    level = _float_or_nan(text)
+    level = float_or_nan(text)
     if not 0 <= level <= 1:
         raise click.BadParameter(f"{text!r} is not a level from 0 to 1; write 95% as 0.95")
     return level
 
 
 def parse_prior(ctx: click.Context, param: click.Parameter, text: str) -> tuple[float, float]:
+    with as_bad_parameter("--prior"):
+        return beta_shapes(text)
+
+
+def beta_shapes(text: str) -> tuple[float, float]:
     """The shapes of a beta prior typed as A,B."""
-    shapes = [_float_or_nan(shape) for shape in text.split(",")]
+    shapes = [float_or_nan(shape) for shape in text.split(",")]
     if len(shapes) != 2 or not all(0 < shape < math.inf for shape in shapes):
-        raise click.BadParameter(f"{text!r} is not two positive shapes, such as 0.5,0.5")
+        raise ValueError(f"{text!r} is not two positive shapes, such as 0.5,0.5")
     return shapes[0], shapes[1]
 
 

@@ -1,4 +1,4 @@
-"""The ways in which a file gives trials and successes, each read into valid counts."""
+"""The ways in which a file gives trials or exposures, each read into valid counts."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from confest._inputs.columns import column_values
 from confest._inputs.counts import are_invalid_events, are_invalid_votes, is_invalid
-from confest._inputs.numbers import Floats
+from confest._inputs.exposures import EXPOSURES
+from confest._inputs.numbers import MOST_TRIALS, Floats
 from confest.cli._reading.numbers import numbers, outcomes, rates
 from confest.cli._reading.sheet import Sheet, distinct_names, first_flagged
 from confest.cli._reading.totals import ends_in_totals
@@ -24,14 +25,15 @@ _THREE_DIGITS = 99.5
 
 @dataclass(frozen=True)
 class Counts:
-    """A sheet whose counts are valid, and the column for each count that `confest.rank` takes."""
+    """A sheet whose counts are valid, the column for each count, and the scale of ratings."""
 
     sheet: Sheet
     columns: dict[str, str]
+    values: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
-class _Fault:
+class Fault:
     """Rows with impossible counts, and what to say of the cell in one of them."""
 
     rows: NDArray[np.bool_]
@@ -47,11 +49,14 @@ def read_successes(sheet: Sheet, decimal: str | None, skip: bool) -> Counts:
     def excess(index: int) -> str:
         swapped = pc.all(pc.greater_equal(x, n)).as_py()
         remedy = "; are --trials and --successes swapped?" if swapped else ""
-        return f"is more than the {n[index]} in {trials!r}{remedy}"
+        return (
+            f"is more than the {n[index]} in {trials!r} (for counts that may be, such as faults "
+            f"in hours, give --exposure and --events){remedy}"
+        )
 
-    faults = [_out_of_range(trials, n), _out_of_range(successes, x)]
-    faults.append(_Fault(is_invalid(column_values(n), column_values(x)), successes, excess))
-    sheet = _valid(sheet, {trials: n, successes: x}, faults, skip)
+    faults = [out_of_range(trials, n), out_of_range(successes, x)]
+    faults.append(Fault(is_invalid(column_values(n), column_values(x)), successes, excess))
+    sheet = valid(sheet, {trials: n, successes: x}, faults, skip)
     if _look_like_rates(sheet.table[trials], sheet.table[successes]):
         note(
             f"column {successes!r} is read as counts, but holds only numbers from 0 to 1; "
@@ -64,11 +69,11 @@ def read_votes(sheet: Sheet, decimal: str | None, skip: bool) -> Counts:
     """The sheet's first two names are failures and successes."""
     failures, successes = sheet.names[:2]
     columns = {name: numbers(sheet, name, decimal) for name in (failures, successes)}
-    faults = [_out_of_range(name, column) for name, column in columns.items()]
+    faults = [out_of_range(name, column) for name, column in columns.items()]
     too_many = are_invalid_votes(*(column_values(columns[name]) for name in (successes, failures)))
     problem = f"and {failures!r} add up to more than 2**53, the largest count"
-    faults.append(_Fault(too_many, successes, lambda _: problem))
-    sheet = _valid(sheet, columns, faults, skip)
+    faults.append(Fault(too_many, successes, lambda _: problem))
+    sheet = valid(sheet, columns, faults, skip)
     return Counts(sheet, {"failures": failures, "successes": successes})
 
 
@@ -77,23 +82,37 @@ def read_events(sheet: Sheet, decimal: str | None, skip: bool) -> Counts:
     successes = sheet.names[0]
     x = outcomes(sheet, successes, decimal)
     problem = "is not 0 or 1, and without --trials or --failures each row is one trial"
-    fault = _Fault(are_invalid_events(column_values(x)), successes, lambda _: problem)
+    fault = Fault(are_invalid_events(column_values(x)), successes, lambda _: problem)
     summed = [successes] if fault.rows[-1:].any() else []  # a last 0 or 1 is an event
-    return Counts(_valid(sheet, {successes: x}, [fault], skip, summed), {"successes": successes})
+    return Counts(valid(sheet, {successes: x}, [fault], skip, summed), {"successes": successes})
 
 
 def read_rates(sheet: Sheet, decimal: str | None, skip: bool) -> Counts:
     """The sheet's first two names are trials and a rate. A column of successes is added."""
     trials, rate = sheet.names[:2]
     n, share = numbers(sheet, trials, decimal), column_values(rates(sheet, rate))
-    outside = _Fault((share < 0) | (share > 1), rate, lambda _: "is not a rate from 0 to 100%")
+    outside = Fault((share < 0) | (share > 1), rate, lambda _: "is not a rate from 0 to 100%")
     with np.errstate(all="ignore"):  # from the rows that are refused next
         x = pa.array(_successes_at(column_values(n), share), from_pandas=True)
     successes = distinct_names([*sheet.table.column_names, "successes"])[-1]
     columns = {trials: n, successes: pa.chunked_array([x])}
-    faults = [_out_of_range(trials, n), outside]
-    sheet = _valid(sheet, columns, faults, skip, summed=[trials])
+    faults = [out_of_range(trials, n), outside]
+    sheet = valid(sheet, columns, faults, skip, summed=[trials])
     return Counts(sheet, {"trials": trials, "successes": successes})
+
+
+def read_exposures(sheet: Sheet, decimal: str | None, skip: bool) -> Counts:
+    """The sheet's first two names are an exposure and its events."""
+    exposure, events = sheet.names[:2]
+    columns = {name: numbers(sheet, name, decimal) for name in (exposure, events)}
+    size, x = map(column_values, columns.values())
+    problem = f"needs an exposure above 0 in {exposure!r}"
+    faults = [
+        Fault((size < 0) | np.isinf(size), exposure, lambda _: "is negative or infinite"),
+        out_of_range(events, columns[events]),
+        Fault(EXPOSURES.is_invalid(size, x), events, lambda _: problem),
+    ]
+    return Counts(valid(sheet, columns, faults, skip), {"exposure": exposure, "events": events})
 
 
 def _successes_at(n: Floats, rate: Floats) -> Floats:
@@ -108,19 +127,19 @@ def _successes_at(n: Floats, rate: Floats) -> Floats:
     return np.where(fits, whole, np.where(n == 0, 0, x))
 
 
-def _out_of_range(name: str, column: pa.ChunkedArray) -> _Fault:
+def out_of_range(name: str, column: pa.ChunkedArray) -> Fault:
     values = column_values(column)
 
     def problem(index: int) -> str:
         return "is negative" if values[index] < 0 else "is above 2**53, the largest count"
 
-    return _Fault(is_invalid(values, values), name, problem)
+    return Fault(is_invalid(values, values), name, problem)
 
 
-def _valid(
+def valid(
     sheet: Sheet,
     counts: dict[str, pa.ChunkedArray],
-    faults: Sequence[_Fault],
+    faults: Sequence[Fault],
     skip: bool,
     summed: Sequence[str] | None = None,
 ) -> Sheet:
@@ -159,6 +178,8 @@ def _valid(
 def _integers_if_whole(column: pa.ChunkedArray) -> pa.ChunkedArray:
     floats = pa.types.is_floating(column.type)
     if floats and first_flagged(pc.not_equal(pc.floor(column), column)) is not None:
+        return column
+    if abs(column_values(column.drop_null())).max(initial=0) > MOST_TRIALS:  # an exposure may be
         return column
     return column.cast(pa.int64())
 

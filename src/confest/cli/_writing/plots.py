@@ -1,7 +1,7 @@
 """The pictures that --plot writes. Importing this module needs Matplotlib."""
 
 import warnings
-from collections.abc import Iterator, Sized
+from collections.abc import Iterator, Mapping, Sized
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -28,13 +28,28 @@ def plot_ranking(
     top: int | None,
 ) -> None:
     rows = _rows(ranked, top)
-    with _picture(path, rows) as ax:
+    with _picture(path, _size(rows)) as ax:
         plot.ranking(ranked, trials, successes, labels, alpha=alpha, top=rows, ax=ax)
+
+
+def plot_funnel(
+    path: Path,
+    table: pa.Table,
+    counts: Mapping[str, str],
+    labels: list[str],
+    alpha: float,
+    rate: float | None,
+) -> None:
+    exposure, events = counts["exposure"], counts["events"]
+    with _picture(path, (8, 5)) as ax:
+        plot.funnel(
+            table, label=labels, exposure=exposure, events=events, rate=rate, alpha=alpha, ax=ax
+        )
 
 
 def plot_rules(path: Path, found: Rules, top: int | None) -> None:
     rows = _rows(found, top)
-    with _picture(path, rows) as ax:
+    with _picture(path, _size(rows)) as ax:
         plot.rules(found, top=rows, ax=ax)
 
 
@@ -42,10 +57,14 @@ def _rows(result: Sized, top: int | None) -> int:
     return max(1, min(top or _DEFAULT_ROWS, _MOST_ROWS, len(result)))
 
 
+def _size(rows: int) -> tuple[float, float]:
+    return 6, 1 + 0.28 * rows
+
+
 @contextmanager
-def _picture(path: Path, rows: int) -> Iterator[Axes]:
+def _picture(path: Path, size: tuple[float, float]) -> Iterator[Axes]:
     """Axes that are saved on leaving. A bare Figure needs no display."""
-    figure = Figure(figsize=(6, 1 + 0.28 * rows))
+    figure = Figure(figsize=size)
     yield figure.subplots()
     with draft_of(path) as file, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")

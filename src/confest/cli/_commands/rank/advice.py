@@ -4,7 +4,7 @@ from typing import Any
 
 from confest import ranking
 from confest._inputs.numbers import Floats
-from confest.cli._commands.rank.ranked import trials_and_successes
+from confest.cli._commands.rank.ranked import totals_and_outcomes
 from confest.cli._commands.rank.rows import Rows
 from confest.cli._writing.terminal import note
 from confest.estimators import MLE
@@ -21,13 +21,13 @@ _SWAYED_SHARE = 0.1
 
 def note_distant_prior(rows: Rows, all_ranked: Rows | None, ascending: bool) -> None:
     """Say so if one outcome is rare, and many ranked rows are too small to outweigh the prior."""
-    n, x = trials_and_successes(rows)
+    n, x = totals_and_outcomes(rows)
     known = n >= x
     # The overall rate clears most tables without a look at their groups.
     if not _is_extreme(x[known].sum(), n[known].sum(), ascending):
         return
     if rows.keys:
-        n, x = trials_and_successes(all_ranked) if all_ranked else _sums(rows)
+        n, x = totals_and_outcomes(all_ranked) if all_ranked else _sums(rows)
     tried = (n >= x) & (n > 0)
     n, x = n[tried], x[tried]
     if n.size < _FEWEST_ROWS or not _is_extreme((x / n).sum(), n.size, ascending):
@@ -52,4 +52,4 @@ def _sums(rows: Rows) -> tuple[Floats, Floats]:
     table = ranking.rank(rows.table, **counts, by=rows.keys, estimator=MLE())
     if len(counts) == 1:
         counts["trials"] = "trials"
-    return trials_and_successes(Rows(table, counts, rows.roles))
+    return totals_and_outcomes(Rows(table, counts, rows.roles))

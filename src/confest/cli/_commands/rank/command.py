@@ -7,12 +7,19 @@ import click
 
 from confest.cli._commands import options
 from confest.cli._commands.rank.advice import note_distant_prior
+from confest.cli._commands.rank.families import EXPOSURES, RATES
 from confest.cli._commands.rank.kinds import choose_kind, kind_options
 from confest.cli._commands.rank.label import with_default_label
 from confest.cli._commands.rank.ranked import rank_rows
 from confest.cli._commands.rank.results import write_results
 from confest.cli._commands.rank.rows import Roles, prepare_rows
 from confest.cli._commands.rank.scoring import choose_scoring, scoring_options
+from confest.cli._commands.rank.thresholds import (
+    Q_VALUE,
+    choose_threshold,
+    threshold_options,
+    with_q_values,
+)
 from confest.cli._reading.reader import read_table
 from confest.cli._writing.terminal import progress
 
@@ -29,6 +36,7 @@ from confest.cli._writing.terminal import progress
     help="Stop at rows with impossible counts, or leave them out.",
 )
 @scoring_options
+@threshold_options
 @click.option("--top", type=click.IntRange(min=1), metavar="K", help="Keep the best K rows.")
 @click.option("--details", is_flag=True, help="Add the estimate, both bounds and the prior.")
 @options.column("--label", multiple=True, help="What names a row, in a terminal and in --plot.")
@@ -54,13 +62,16 @@ def rank(
     encoding: str,
     **given: Any,
 ) -> None:
-    """Rank the rows of a table by a bound on their rate.
+    """Rank the rows of a table by a bound on their rate, or on their mean rating.
 
     FILE is CSV, TSV or Parquet, or - for standard input.
     """
     options.refuse_to_overwrite(file, output)
     kind = choose_kind(given, grouped=bool(by))
-    scoring = choose_scoring(given)
+    scoring = choose_scoring(given, kind.family)
+    threshold = choose_threshold(given, scoring)
+    # q-values and a funnel need the rows that --top cuts.
+    early_top = None if threshold or (plot and kind.family is EXPOSURES) else top
     roles = Roles(by, within, scoring.groups, scoring.covariates, label)
 
     with progress("Reading") as update:
@@ -76,19 +87,23 @@ def rank(
         spelling = dict(zip([*wanted, *roles.others], sheet.names, strict=True))
         roles = roles.renamed(spelling)
         roles.refuse_outcomes([spelling[name] for name in kind.outcomes])
-        rows = prepare_rows(kind.read(sheet, decimal, invalid == "skip"), roles, decimal)
-        rows = with_default_label(rows)
+        counts = kind.read(sheet, decimal, invalid == "skip")
+        rows = with_default_label(prepare_rows(counts, roles, decimal))
 
         update(description="Fitting the prior" if scoring.fitted else "Ranking")
         ranked = rank_rows(
             rows,
             scoring,
-            top,
+            early_top,
             details,
-            plotted=plot is not None,
+            values=counts.values,
+            reserved=[Q_VALUE] if threshold else [],
+            needs_details=bool(plot or threshold),
             progress=lambda done, total: update(completed=done, total=total),
         )
-        if scoring.unchosen:
+        if threshold:
+            ranked = with_q_values(ranked, scoring, threshold)
+        elif scoring.unchosen and kind.family is RATES:
             note_distant_prior(rows, ranked if top is None else None, scoring.ascending)
 
-    write_results(ranked, scoring, top, output, stream_format, plot)
+    write_results(ranked, scoring, threshold, top, output, stream_format, plot)

@@ -2,24 +2,56 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import click
 
+from confest._inputs.ratings import check_level_count, checked_values
 from confest.cli._commands import options
-from confest.cli._reading import counts
+from confest.cli._commands.rank.families import EXPOSURES, RATES, RATINGS, Family
+from confest.cli._reading import counts, ratings
 from confest.cli._reading.sheet import Sheet
 
 # The options of each kind, in the order in which its reader expects their columns.
-_READERS = {
-    ("trials", "successes"): counts.read_successes,
-    ("failures", "successes"): counts.read_votes,
-    ("trials", "rate"): counts.read_rates,
-    ("successes",): counts.read_events,
+_READERS: dict[tuple[str, ...], tuple[Family, Callable[..., counts.Counts]]] = {
+    ("trials", "successes"): (RATES, counts.read_successes),
+    ("failures", "successes"): (RATES, counts.read_votes),
+    ("trials", "rate"): (RATES, counts.read_rates),
+    ("successes",): (RATES, counts.read_events),
+    ("exposure", "events"): (EXPOSURES, counts.read_exposures),
+    ("ratings",): (RATINGS, ratings.read_levels),
+    ("rating",): (RATINGS, ratings.read_log),
 }
+_LOGS = [("successes",), ("rating",)]
+_DENOMINATORS = ("trials", "exposure")
 _REMEDY = (
-    "give --trials with --successes or --rate; or --successes with --failures; "
-    "or, for a log with one trial in each row, --successes with --by"
+    "give --trials with --successes or --rate; --successes with --failures; --exposure with "
+    "--events; --ratings; or, for a log with one trial or rating in each row, --successes with "
+    "--by or --rating with --by"
 )
+
+
+def _parse_levels(ctx: click.Context, param: click.Parameter, text: str | None) -> list[str] | None:
+    if text is None:
+        return None
+    names = options.split_names(text)
+    if len(names) < 2:
+        raise click.BadParameter(
+            "name a column for each level, as in one,two,three; "
+            "for one rating in each row, give --rating with --by"
+        )
+    with options.as_bad_parameter("--ratings"):
+        check_level_count(len(names), "it")
+    return names
+
+
+def _parse_values(
+    ctx: click.Context, param: click.Parameter, text: str | None
+) -> tuple[float, ...] | None:
+    with options.as_bad_parameter("--values"):
+        return None if text is None else checked_values(options.split_numbers(text))
+
 
 kind_options = options.together(
     options.column("--trials", help="The column of trials."),
@@ -29,6 +61,21 @@ kind_options = options.together(
     ),
     options.column("--failures", help="The column of failures, in place of --trials."),
     options.column("--rate", help="A column such as 0.333 or 33.3%, in place of --successes."),
+    options.column("--exposure", help="The column of exposure, such as hours or expected deaths."),
+    options.column("--events", help="The column of events, which may exceed --exposure."),
+    options.column("--rating", help="With --by, the column that has one rating in each row."),
+    click.option(
+        "--ratings",
+        metavar="COLUMN,COLUMN,...",
+        callback=_parse_levels,
+        help="The columns that count each level of a rating, lowest first.",
+    ),
+    click.option(
+        "--values",
+        metavar="V,V,...",
+        callback=_parse_values,
+        help="What each column of --ratings is worth, or the whole scale of --rating.",
+    ),
 )
 
 
@@ -36,20 +83,26 @@ kind_options = options.together(
 class Kind:
     """The columns to look for, and how to read a sheet that has them as its first names."""
 
+    family: Family
     columns: list[str]
     outcomes: list[str]
     read: Callable[[Sheet, str | None, bool], counts.Counts]
 
 
-def choose_kind(given: Mapping[str, str | None], grouped: bool) -> Kind:
+def choose_kind(given: Mapping[str, Any], grouped: bool) -> Kind:
     """The kind that takes exactly the options that were given."""
     typed = {
         name: column for kind in _READERS for name in kind if (column := given[name]) is not None
     }
-    for names, read in _READERS.items():
-        if set(names) == set(typed) and (grouped or read is not counts.read_events):
-            outcomes = [typed[name] for name in names if name != "trials"]
-            return Kind([typed[name] for name in names], outcomes, read)
+    for names, (family, read) in _READERS.items():
+        if set(names) == set(typed) and (grouped or names not in _LOGS):
+            family.refuse_foreign_options()
+            if levels := typed.get("ratings"):
+                values = ratings.values_of_levels(levels, given["values"])
+                return Kind(family, levels, levels, partial(read, values=values))
+            outcomes = [typed[name] for name in names if name not in _DENOMINATORS]
+            scale = {"values": given["values"]} if family is RATINGS else {}
+            return Kind(family, [typed[name] for name in names], outcomes, partial(read, **scale))
     flags = " and ".join(f"--{name}" for name in typed)
     fault = f"cannot rank by {flags}{' alone' * (len(typed) == 1)}" if typed else "name the counts"
     raise click.UsageError(f"{fault}: {_REMEDY}")

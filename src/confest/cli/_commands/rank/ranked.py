@@ -1,4 +1,4 @@
-"""The call to `confest.rank`, and the note on the prior that it fitted."""
+"""The call to the family's `rank`, and the note on the prior that it fitted."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
@@ -8,19 +8,20 @@ from typing import Any, Self
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from confest import ranking
 from confest._inputs.columns import column_values
 from confest._inputs.numbers import Floats
 from confest._inputs.options import Progress
+from confest._inputs.ratings import level_name
 from confest._inputs.tables import DETAILS, SCORE
 from confest.bounds import lower_bound, upper_bound
+from confest.cli._commands.rank.families import RATES
 from confest.cli._commands.rank.rows import Roles, Rows
 from confest.cli._commands.rank.scoring import Scoring
 from confest.cli._reading.sheet import distinct_names
 from confest.cli._writing.terminal import note
 from confest.priors import PriorModel
 
-_TRIALS = "trials"  # what confest.rank calls an event log's count of rows
+_POSTERIOR = DETAILS[:3]  # the prior follows
 
 
 @dataclass(frozen=True)
@@ -50,44 +51,47 @@ def rank_rows(
     top: int | None,
     details: bool,
     *,
-    plotted: bool,
+    values: Sequence[float],
+    reserved: Sequence[str],
+    needs_details: bool,
     progress: Progress,
 ) -> Ranked:
-    """Rank the rows. The file's columns keep their names unless the result needs them."""
-    is_log = len(rows.counts) == 1
-    shown = [SCORE, *(DETAILS if details else ()), *([_TRIALS] if is_log else ())]
+    """Rank the rows. The file's columns keep their names unless the result needs them.
+
+    `values` is the scale of ratings, and `reserved` has the columns that will be added later.
+    """
+    levels = list(map(level_name, values))
+    detail_names = [*_POSTERIOR, *(f"prior_{level}" for level in levels)] if levels else DETAILS
+    tallies = _tallies(rows, levels)
+    shown = [SCORE, *reserved, *(detail_names if details else ()), *tallies.values()]
     names = _names_apart(rows.table.column_names, shown)
     for old, new in zip(rows.table.column_names, names, strict=True):
-        if old != new:
+        if old not in (new, rows.counts.get("rating")):  # the tallies replace a rating
             note(f"the file's column {old!r} is renamed {new!r}")
-    inner = rows.renamed(_names_apart(names, DETAILS))
+    inner = rows.renamed(_names_apart(names, detail_names))
 
     if scoring.fitted:
-        _require_both_outcomes(rows)
+        _require_rows_to_fit(rows, scoring)
     roles = inner.roles
     model = _WatchedModel(roles, progress) if roles.groups or roles.covariates else None
-    detailed = details or plotted or scoring.fitted
-    counts: dict[str, Any] = dict(inner.counts)
-    table = ranking.rank(
+    detailed = details or needs_details or scoring.fitted
+    table = scoring.family.rank(
         inner.table,
-        **counts,
+        **_own_arguments(inner, scoring, values, model),
         by=inner.keys,
-        estimator=scoring.estimator,
         top=top,
-        prior=model or ("fit" if scoring.fitted else None),
         within=roles.within,
         ascending=scoring.ascending,
         details=detailed,
     )
-    if is_log:
-        counts = {"trials": _TRIALS} | counts
-    if (details or plotted) and not hasattr(scoring.estimator, "alpha"):
+    counts = tallies | {role: name for role, name in inner.counts.items() if role != "rating"}
+    if (details or needs_details) and scoring.family is RATES and scoring.name in ("mean", "mle"):
         table = _with_bounds(Rows(table, counts, roles), scoring.alpha)
-    extra = table.select(DETAILS) if detailed else None
+    extra = table.select(detail_names) if detailed else None
     if extra is not None and scoring.fitted:
-        note(_describe_model(model) if model else _describe_prior(extra))
+        note(_describe_model(model) if model else _describe_prior(extra, scoring.family.prior_name))
     if detailed and not details:
-        table = table.drop_columns(list(DETAILS))
+        table = table.drop_columns(list(detail_names))
 
     outer = dict(zip(inner.table.column_names, names, strict=True))
     result = Rows(table, counts, roles)
@@ -95,10 +99,34 @@ def rank_rows(
     return Ranked(result.table, result.counts, result.roles, extra, details)
 
 
-def trials_and_successes(rows: Rows) -> tuple[Floats, Floats]:
+def _tallies(rows: Rows, levels: Sequence[str]) -> dict[str, str]:
+    """The counts that ranking a log adds, and what it calls their columns."""
+    if "rating" in rows.counts:
+        return {"count": "count"} | {level: f"count_{level}" for level in levels}
+    return {"trials": "trials"} if len(rows.counts) == 1 else {}
+
+
+def _own_arguments(
+    rows: Rows, scoring: Scoring, values: Sequence[float], model: PriorModel | None
+) -> dict[str, Any]:
+    """What the three functions are told in different ways: the counts, the score and the prior."""
+    if scoring.family is RATES:
+        prior = model or ("fit" if scoring.fitted else None)
+        return {**rows.counts, "estimator": scoring.estimator, "prior": prior}
+    score = {"score": scoring.name, "alpha": scoring.alpha, "prior": scoring.prior}
+    if not values:
+        return {**rows.counts, **score}
+    counts = rows.counts if "rating" in rows.counts else {"counts": list(rows.counts.values())}
+    return {**counts, "values": values, **score}
+
+
+def totals_and_outcomes(rows: Rows) -> tuple[Floats, Floats]:
+    """Trials and successes, or exposure and events."""
     counts = {
         count: column_values(rows.table[name]).astype(float) for count, name in rows.counts.items()
     }
+    if "exposure" in counts:
+        return counts["exposure"], counts["events"]
     x = counts["successes"]
     return counts.get("trials", x + counts.get("failures", 1 - x)), x
 
@@ -109,10 +137,12 @@ def _names_apart(names: Sequence[str], taken: Collection[str]) -> list[str]:
     ]
 
 
-def _require_both_outcomes(rows: Rows) -> None:
+def _require_rows_to_fit(rows: Rows, scoring: Scoring) -> None:
     if not len(rows.table):
         raise ValueError("the table has no rows to fit a prior to")
-    n, x = trials_and_successes(rows)
+    if scoring.family is not RATES:
+        return
+    n, x = totals_and_outcomes(rows)
     for outcome, seen in ("successes", (x > 0) & (n > 0)), ("failures", x < n):
         if not seen.any():
             raise ValueError(
@@ -125,18 +155,18 @@ def _with_bounds(rows: Rows, alpha: float) -> pa.Table:
     table = rows.table
     prior = column_values(table["prior_a"]), column_values(table["prior_b"])
     for name, bound in ("lower", lower_bound), ("upper", upper_bound):
-        values = pa.array(bound(*trials_and_successes(rows), alpha, prior=prior), from_pandas=True)
+        values = pa.array(bound(*totals_and_outcomes(rows), alpha, prior=prior), from_pandas=True)
         column = pc.if_else(table[name].is_null(), None, values)
         table = table.set_column(table.column_names.index(name), name, column)
     return table
 
 
-def _describe_prior(details: pa.Table) -> str:
-    a, b = (column_values(details[name]) for name in ("prior_a", "prior_b"))
-    if (a == a[0]).all() and (b == b[0]).all():
-        return f"the fitted prior is Beta({a[0]:.5g}, {b[0]:.5g})"
+def _describe_prior(details: pa.Table, name: str) -> str:
+    shapes = list(map(column_values, details.columns[len(_POSTERIOR) :]))
+    if all((shape == shape[0]).all() for shape in shapes):
+        return f"the fitted prior is {name}({', '.join(f'{s[0]:.5g}' for s in shapes)})"
     return (
-        f"the fitted prior is about Beta({a.mean():.3g}, {b.mean():.3g}); "
+        f"the fitted prior is about {name}({', '.join(f'{s.mean():.3g}' for s in shapes)}); "
         "it differs between rows, since each one's own counts are left out"
     )
 

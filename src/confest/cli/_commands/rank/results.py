@@ -1,12 +1,17 @@
 """A ranking's table and picture."""
 
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
-from confest._inputs.tables import DETAILS, SCORE
-from confest.cli._commands.rank.ranked import Ranked, trials_and_successes
+from confest._inputs.tables import DETAILS, SCORE, as_table
+from confest._ranking.keys import first_of_category
+from confest.cli._commands.rank.families import EXPOSURES, RATES
+from confest.cli._commands.rank.ranked import Ranked, totals_and_outcomes
 from confest.cli._commands.rank.scoring import Scoring
+from confest.cli._commands.rank.thresholds import Q_VALUE, Threshold
 from confest.cli._reading.sheet import distinct_names
 from confest.cli._writing.output import emit
 from confest.cli._writing.terminal import SHOWN_ROWS
@@ -17,6 +22,7 @@ _SHOWN_ROWS_OF_CATEGORIES = 200
 def write_results(
     ranked: Ranked,
     scoring: Scoring,
+    threshold: Threshold | None,
     top: int | None,
     output: Path | None,
     stream_format: str | None,
@@ -24,13 +30,38 @@ def write_results(
 ) -> None:
     roles = ranked.roles
     labels = list(dict.fromkeys([*roles.within, *(roles.labels or roles.by)]))
-    if plot:
+    if plot and scoring.family is EXPOSURES:
+        _draw_funnel(plot, ranked, labels, scoring.alpha, threshold)
+    if top:
+        ranked = _best(ranked, top)
+    if plot and scoring.family is RATES:
         _draw(plot, ranked, labels, scoring.alpha, top)
-    essential = [*labels, *ranked.counts.values(), SCORE]
+    # A rating may have too many levels for a terminal.
+    counts = [name for role, name in ranked.counts.items() if role.isalpha()]
+    essential = [*labels, *counts, SCORE, *([Q_VALUE] if threshold else [])]
     if ranked.shows_details:
         essential += ["estimate", "lower", "upper"]
     shown_rows = max(top, _SHOWN_ROWS_OF_CATEGORIES) if top and roles.within else top or SHOWN_ROWS
     emit([ranked.table], output, stream_format, essential=essential, shown_rows=shown_rows)
+
+
+def _best(ranked: Ranked, top: int) -> Ranked:
+    """The first rows of each category, where the ranking itself had to keep them all."""
+    places = np.arange(len(ranked.table))
+    if ranked.roles.within:
+        places = places - first_of_category(as_table(ranked.table), ranked.roles.within, places)
+    kept = pa.array(places < top)
+    details = None if ranked.details is None else ranked.details.filter(kept)
+    return replace(ranked, table=ranked.table.filter(kept), details=details)
+
+
+def _draw_funnel(
+    path: Path, ranked: Ranked, labels: list[str], alpha: float, threshold: Threshold | None
+) -> None:
+    from confest.cli._writing.plots import plot_funnel
+
+    rate = threshold.rate if threshold else None
+    plot_funnel(path, ranked.table, ranked.counts, labels, alpha, rate)
 
 
 def _draw(path: Path, ranked: Ranked, labels: list[str], alpha: float, top: int | None) -> None:
@@ -44,7 +75,7 @@ def _draw(path: Path, ranked: Ranked, labels: list[str], alpha: float, top: int 
     columns = [
         ranked.table[SCORE],
         *ranked.details.columns,
-        *(pa.array(counts, from_pandas=True) for counts in trials_and_successes(ranked)),
+        *(pa.array(counts, from_pandas=True) for counts in totals_and_outcomes(ranked)),
         *(ranked.table[label] for label in labels),
     ]
     trials, successes, *labels = names[len(added) :]

@@ -64,7 +64,7 @@ class Roles:
 
 @dataclass(frozen=True)
 class Rows:
-    """`counts` has the column for each count that `confest.rank` takes."""
+    """`counts` has the column for each count, by its argument's name or its rating's value."""
 
     table: pa.Table
     counts: Mapping[str, str]

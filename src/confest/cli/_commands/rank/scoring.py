@@ -7,13 +7,14 @@ from typing import Any, Literal
 import click
 
 from confest import estimators
+from confest._inputs import exposures
+from confest._inputs.ratings import checked_prior_counts
 from confest.cli._commands import options
-from confest.cli._reading.delimited import split_rows
+from confest.cli._commands.rank.families import EXPOSURES, RATES, Family
 
-Shapes = tuple[float, float]
 _Side = Literal["lower", "upper"]
 
-_WITH_PRIOR: dict[str, Callable[[float, Shapes], estimators.Estimator]] = {
+_WITH_PRIOR: dict[str, Callable[[float, Any], estimators.Estimator]] = {
     "lower": estimators.LowerBound,
     "upper": estimators.UpperBound,
     "mean": lambda alpha, prior: estimators.PosteriorMean(prior),
@@ -26,17 +27,10 @@ _WITHOUT_PRIOR: dict[str, Callable[[float, _Side], estimators.Estimator]] = {
 }
 
 
-def _parse_prior(ctx: click.Context, param: click.Parameter, text: str) -> Shapes | Literal["fit"]:
-    return "fit" if text.lower() == "fit" else options.parse_prior(ctx, param, text)
-
-
 def _parse_groups(
     ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]
 ) -> list[list[str]]:
-    try:
-        return [next(split_rows(text, ","), [""]) for text in texts]
-    except ValueError:
-        raise click.BadParameter('a quote (") is not closed; close it or remove it') from None
+    return list(map(options.split_names, texts))
 
 
 scoring_options = options.together(
@@ -44,8 +38,8 @@ scoring_options = options.together(
         "--prior",
         default="1,1",
         metavar="A,B|fit",
-        callback=_parse_prior,
-        help="Shapes of the beta prior, or 'fit' to learn them from the table.",
+        help="Shapes of the beta prior, or 'fit' to learn them from the table. For --exposure, "
+        "a gamma's shape and rate (1,0). For ratings, a count for each level, or one for all (1).",
     ),
     click.option(
         "--prior-group",
@@ -74,35 +68,64 @@ scoring_options = options.together(
 
 @dataclass(frozen=True)
 class Scoring:
-    """A `fitted` prior replaces the estimator's. `unchosen` marks one left at its default."""
+    """`prior` is "fit", or numbers, or None if no option chose one."""
 
-    estimator: estimators.Estimator
+    family: Family
+    name: str
+    prior: Any
     alpha: float
     ascending: bool
-    fitted: bool
-    unchosen: bool
     groups: list[list[str]]
     covariates: tuple[str, ...]
 
+    @property
+    def has_prior(self) -> bool:
+        return self.name in _WITH_PRIOR
 
-def choose_scoring(given: Mapping[str, Any]) -> Scoring:
+    @property
+    def fitted(self) -> bool:
+        return bool(self.prior == "fit")
+
+    @property
+    def unchosen(self) -> bool:
+        return self.has_prior and self.prior is None
+
+    @property
+    def estimator(self) -> estimators.Estimator:
+        """For trials and successes. A fitted prior replaces its own."""
+        if self.has_prior:
+            shapes = (1, 1) if self.fitted or self.unchosen else self.prior
+            return _WITH_PRIOR[self.name](self.alpha, shapes)
+        return _WITHOUT_PRIOR[self.name](self.alpha, "upper" if self.ascending else "lower")
+
+
+def choose_scoring(given: Mapping[str, Any], family: Family) -> Scoring:
     """Refuse options that contradict each other."""
-    prior, alpha = given["prior"], given["alpha"]
+    prior = _parse_prior(given["prior"], family) if options.is_given("prior") else None
     groups, covariates = given["prior_group"], given["prior_covariate"]
     side: _Side = "upper" if given["ascending"] else "lower"
     name = given["estimator"] if options.is_given("estimator") else side
 
     term = "--prior-group" if groups else "--prior-covariate" if covariates else None
-    if name in _WITHOUT_PRIOR and (term or prior != (1, 1)):
+    if name in _WITHOUT_PRIOR and family is not RATES:
+        raise click.UsageError(
+            f"--estimator {name} does not apply to {family.subject}; give lower, upper or mean"
+        )
+    if name in _WITHOUT_PRIOR and (term or prior not in (None, (1, 1))):
         raise click.UsageError(f"--estimator {name} uses no prior; leave out {term or '--prior'}")
-    if term and prior != "fit" and options.is_given("prior"):
+    if term and prior not in (None, "fit"):
         raise click.UsageError(f"{term} fits the prior; leave out --prior")
+    prior = "fit" if term else prior
+    return Scoring(family, name, prior, given["alpha"], given["ascending"], groups, covariates)
 
-    fitted = prior == "fit" or term is not None
-    shapes = (1, 1) if fitted else prior
-    if name in _WITH_PRIOR:
-        estimator = _WITH_PRIOR[name](alpha, shapes)
-    else:
-        estimator = _WITHOUT_PRIOR[name](alpha, side)
-    unchosen = name in _WITH_PRIOR and not (fitted or options.is_given("prior"))
-    return Scoring(estimator, alpha, given["ascending"], fitted, unchosen, groups, covariates)
+
+def _parse_prior(text: str, family: Family) -> Any:
+    if text.lower() == "fit":
+        return "fit"
+    with options.as_bad_parameter("--prior"):
+        if family is RATES:
+            return options.beta_shapes(text)
+        numbers = options.split_numbers(text)
+        if family is EXPOSURES:
+            return exposures.EXPOSURES.checked_prior(numbers)
+        return numbers[0] if len(numbers) == 1 else checked_prior_counts(numbers)
