@@ -35,6 +35,7 @@ __all__ = [
     "UpperBound",
     "Wald",
     "Wilson",
+    "compare",
     "get_num_threads",
     "interval",
     "lower_bound",
@@ -53,6 +54,7 @@ _MODULE_OF = {
     "BetaPrior": "priors",
     "MaximumLikelihoodSet": "pmf",
     "PriorModel": "priors",
+    "compare": "_comparison",
     "rank": "ranking",
 }
 _SUBMODULES = ["exposure", "ngram", "plot", "pmf", "priors", "ranking", "ratings", "rules", "trees"]
@@ -67,6 +69,7 @@ if TYPE_CHECKING:
     from confest import ratings as ratings
     from confest import rules as rules
     from confest import trees as trees
+    from confest._comparison import compare
     from confest.pmf import MaximumLikelihoodSet
     from confest.priors import BetaPrior, PriorModel
     from confest.ranking import rank

@@ -22,3 +22,5 @@ probability_above: np.ufunc
 probability_below: np.ufunc
 exposure_probability_above: np.ufunc
 exposure_probability_below: np.ufunc
+probability_of_gain: np.ufunc
+least_gain: np.ufunc

@@ -8,6 +8,7 @@ from libc.stdlib cimport free, malloc
 
 from confest._kernel.block cimport confest_path
 from confest._kernel.buckets cimport Directory, fill_directory
+from confest._kernel.comparisons cimport COMPARISON_INPUTS, compare_row
 from confest._kernel.exposures cimport run_gamma_range
 from confest._kernel.job cimport (
     FLOAT64,
@@ -442,4 +443,40 @@ exposure_probability_above = new_ufunc(
 exposure_probability_below = new_ufunc(
     "exposure_probability_below", "Takes (exposure, events, threshold, shape, rate).",
     upper_tail=False, shapes=False, prior=True, planned=False, gamma=True, tails=True,
+)
+
+
+cdef void run_comparisons(
+    char** data, const cnp.npy_intp* dimensions, const cnp.npy_intp* strides, void* has_tail
+) noexcept nogil:
+    cdef int flags = fetestexcept(FE_ALL_EXCEPT), k
+    cdef int inputs = COMPARISON_INPUTS + (has_tail != NULL)
+    cdef double row[COMPARISON_INPUTS + 1]
+    cdef Py_ssize_t index
+    for index in range(dimensions[0]):
+        for k in range(inputs):
+            row[k] = (<double*>(data[k] + index * strides[k]))[0]
+        (<double*>(data[inputs] + index * strides[inputs]))[0] = compare_row(row, has_tail != NULL)
+    restore_flags(flags)
+
+
+cdef object new_comparison(const char* name, const char* doc, bint has_tail):
+    cdef Registration* entry = <Registration*>malloc(sizeof(Registration))
+    if not entry:
+        raise MemoryError
+    cdef int inputs = COMPARISON_INPUTS + has_tail, k
+    entry.settings[0] = entry if has_tail else NULL
+    entry.functions[0] = <cnp.PyUFuncGenericFunction>run_comparisons
+    for k in range(inputs + 1):
+        entry.types[k] = cnp.NPY_FLOAT64
+    return cnp.PyUFunc_FromFuncAndData(
+        entry.functions, entry.settings, entry.types, 1, inputs, 1, cnp.PyUFunc_None, name, doc, 0
+    )
+
+
+probability_of_gain = new_comparison(
+    "probability_of_gain", "Takes valid (n_a, x_a, n_b, x_b, a, b).", has_tail=False
+)
+least_gain = new_comparison(
+    "least_gain", "Takes valid (n_a, x_a, n_b, x_b, a, b, tail).", has_tail=True
 )

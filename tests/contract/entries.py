@@ -54,6 +54,8 @@ ELEMENTWISE = {
     "interval": lambda n, x, **options: confest.interval(n, x, prior=(2, 3), **options)[1],
     "probability_above": partial(confest.probability_above, rate=0.3),
     "probability_below": partial(confest.probability_below, rate=0.3),
+    "compare A": lambda n, x, **options: confest.compare(n, x, 10, 3, **options).probability,
+    "compare B": lambda n, x, **options: confest.compare(10, 3, n, x, **options).high,
     **{repr(estimator): estimator for estimator in ESTIMATORS},
 }
 # Called as (n, x, prior=(a, b), invalid=...), where each row may have its own shapes.
@@ -62,6 +64,7 @@ ROW_PRIORS = {
     "upper_bound": confest.upper_bound,
     "interval": lambda n, x, **options: confest.interval(n, x, **options)[1],
     "probability_above": partial(confest.probability_above, rate=0.3),
+    "compare": lambda n, x, **options: confest.compare(n, x, 10, 3, **options).low,
     "apply_with_prior": partial(apply_with_prior, posterior_mean),
     "apply_with_prior in pieces": partial(apply_with_prior, posterior_mean, in_pieces=True),
 }
@@ -115,6 +118,7 @@ SETTINGS = {
     "lower_bound": lambda **given: confest.lower_bound(10, 3, **given),
     "upper_bound": lambda **given: confest.upper_bound([10], [3], **given),
     "interval": lambda **given: confest.interval(_TABLE.n, _TABLE.x, **given),
+    "compare": lambda **given: confest.compare(10, 3, 20, 9, **given).low,
     "LowerBound": lambda **given: confest.LowerBound(**given)(10, 3),
     "UpperBound": lambda **given: confest.UpperBound(**given)(_TABLE.n, _TABLE.x),
     "plot.posterior": lambda **given: drawn(plot.posterior(10, 3, ax=axes(), **given)),

@@ -69,14 +69,28 @@ def check_counts(
     if not is_invalid(trials, successes):
         cause = f"a = {shapes[0]}, b = {shapes[1]}; both shapes must be finite and above 0"
         raise invalid_row("prior", position, cause, way_out)
-    cause = f"n = {trials}, x = {successes}; {_cause(trials, successes)}"
-    if not first_row(is_invalid, where, x, n):
-        hint = "Are the arguments swapped? Trials come first, then successes: (n, x). "
-        raise invalid_row("counts", position, cause, way_out, hint)
-    if 0 < trials < successes < np.inf:
+    raise invalid_pair(position, trials, successes, (n, x), where, way_out)
+
+
+def invalid_pair(
+    position: tuple[int, ...],
+    n: Any,
+    x: Any,
+    whole: Sequence[NDArray[Any]],
+    where: Any = True,
+    way_out: str = ASK_FOR_NAN,
+    names: tuple[str, str] = ("n", "x"),
+) -> InvalidCountsError:
+    """The error for one pair out of the two `whole` arrays."""
+    first, second = names
+    cause, hint = f"{first} = {n}, {second} = {x}; {_cause(n, x)}", ""
+    if not first_row(is_invalid, where, whole[1], whole[0]):
+        hint = (
+            f"Are the arguments swapped? Trials come first, then successes: ({first}, {second}). "
+        )
+    elif 0 < n < x < np.inf:
         hint = "If x counts events in an exposure, such as faults in hours, use confest.exposure. "
-        raise invalid_row("counts", position, cause, way_out, hint)
-    raise invalid_row("counts", position, cause, way_out)
+    return invalid_row("counts", position, cause, way_out, hint)
 
 
 def first_row(

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from confest import __version__
 from confest.cli._commands.bound import bound
+from confest.cli._commands.compare import compare
 from confest.cli._commands.demo import demo
 from confest.cli._commands.rank import rank
 from confest.cli._commands.rules import rules
@@ -33,7 +34,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[bound, table, rank, rules, demo],
+    commands=[bound, compare, table, rank, rules, demo],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(__version__)

@@ -31,8 +31,7 @@ def bound(
     Each bound is one-sided: the rate is above `lower` with probability alpha, and below `upper`
     with probability alpha.
     """
-    if x > n:
-        raise click.UsageError(f"{x} successes in {n} trials: are N and X swapped? N comes first")
+    options.refuse_swapped(n, x)
     result = {
         "n": [n],
         "x": [x],

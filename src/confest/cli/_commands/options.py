@@ -134,6 +134,22 @@ def column(*names: str, help: str, multiple: bool = False) -> Callable[[Command]
     return click.option(*names, metavar="COLUMN", multiple=multiple, help=help)
 
 
+def level(meaning: str) -> Callable[[Command], Command]:
+    """The --alpha option."""
+    help = f"Confidence level: {meaning}."
+    return click.option(
+        "--alpha", default="0.99", metavar="LEVEL", callback=_parse_alpha, help=help
+    )
+
+
+def refuse_swapped(n: float, x: float, first: str = "N", second: str = "X") -> None:
+    """Stop at more successes than trials, typed as the arguments with these names."""
+    if x > n:
+        raise click.UsageError(
+            f"{x} successes in {n} trials: are {first} and {second} swapped? {first} comes first"
+        )
+
+
 def is_given(name: str) -> bool:
     """Whether the user typed this option, even with its default value."""
     return click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT
@@ -146,13 +162,7 @@ def refuse_to_overwrite(file: str, output: Path | None) -> None:
 
 
 file = click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True))
-alpha = click.option(
-    "--alpha",
-    default="0.99",
-    metavar="LEVEL",
-    callback=_parse_alpha,
-    help="Confidence level: the probability that the rate is above its lower bound.",
-)
+alpha = level("the probability that the rate is above its lower bound")
 prior = click.option(
     "--prior", default="1,1", metavar="A,B", callback=parse_prior, help="Shapes of the beta prior."
 )

@@ -1,0 +1,43 @@
+"""confest compare: whether one rate is above another."""
+
+from pathlib import Path
+
+import click
+import pyarrow as pa
+
+from confest import _comparison
+from confest.cli._commands import options
+from confest.cli._writing.output import emit
+
+
+# Unknown options pass as arguments, so that a negative count is refused as a count.
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("n_a", callback=options.parse_count)
+@click.argument("x_a", callback=options.parse_count)
+@click.argument("n_b", callback=options.parse_count)
+@click.argument("x_b", callback=options.parse_count)
+@options.level("the probability that the difference is between low and high")
+@options.prior
+@options.stream_format
+@options.output
+def compare(
+    n_a: float,
+    x_a: float,
+    n_b: float,
+    x_b: float,
+    alpha: float,
+    prior: tuple[float, float],
+    stream_format: str | None,
+    output: Path | None,
+) -> None:
+    """Compare two rates, given trials and successes of A and of B.
+
+    `probability` is the probability that B's rate is above A's. B's rate less A's is between
+    `low` and `high` with probability alpha.
+    """
+    options.refuse_swapped(n_a, x_a, "N_A", "X_A")
+    options.refuse_swapped(n_b, x_b, "N_B", "X_B")
+    counts = {"n_a": n_a, "x_a": x_a, "n_b": n_b, "x_b": x_b}
+    result = _comparison.compare(n_a, x_a, n_b, x_b, alpha, prior=prior)
+    row = counts | {name: float(value) for name, value in result._asdict().items()}
+    emit([pa.Table.from_pylist([row])], output, stream_format)

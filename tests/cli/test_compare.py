@@ -1,0 +1,22 @@
+import pytest
+
+from confest import compare
+
+
+def test_options_reach_the_function(confest):
+    (row,) = confest("compare 20 3 7.5 4 --alpha 0.9 --prior 0.5,2").rows
+    assert list(row) == ["n_a", "x_a", "n_b", "x_b", "probability", "low", "high"]
+    expected = [20, 3, 7.5, 4, *compare(20, 3, 7.5, 4, 0.9, prior=(0.5, 2))]
+    assert list(map(float, row.values())) == expected
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("10 3 4 20", "N_B and X_B swapped"),
+        ("10 -3 20 4", "not a count"),
+        ("10 3 20 4 --prior 1e-20,1", "from 1e-12"),
+    ],
+)
+def test_mistakes_are_named(confest, arguments, message):
+    confest(f"compare {arguments}").assert_refused(message)
