@@ -25,6 +25,7 @@ nav:
       - estimators.md
       - ranking.md
       - prior-model.md
+      - false-discoveries.md
       - exposure.md
       - plots.md
   - Rules:
@@ -52,6 +53,7 @@ nav:
       - benchmarks/ranking.md
       - benchmarks/prior-model.md
       - benchmarks/quality.md
+      - benchmarks/false-discoveries.md
       - benchmarks/exposure.md
       - benchmarks/paper.md
       - benchmarks/rules.md
