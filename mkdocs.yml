@@ -27,6 +27,7 @@ nav:
       - prior-model.md
       - false-discoveries.md
       - exposure.md
+      - sql.md
       - plots.md
   - Rules:
       - rules.md
@@ -52,6 +53,7 @@ nav:
       - benchmarks/accuracy.md
       - benchmarks/ranking.md
       - benchmarks/prior-model.md
+      - benchmarks/sql.md
       - benchmarks/quality.md
       - benchmarks/false-discoveries.md
       - benchmarks/exposure.md

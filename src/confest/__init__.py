@@ -57,7 +57,18 @@ _MODULE_OF = {
     "compare": "_comparison",
     "rank": "ranking",
 }
-_SUBMODULES = ["exposure", "ngram", "plot", "pmf", "priors", "ranking", "ratings", "rules", "trees"]
+_SUBMODULES = [
+    "exposure",
+    "ngram",
+    "plot",
+    "pmf",
+    "priors",
+    "ranking",
+    "ratings",
+    "rules",
+    "sql",
+    "trees",
+]
 
 if TYPE_CHECKING:
     from confest import exposure as exposure
@@ -68,6 +79,7 @@ if TYPE_CHECKING:
     from confest import ranking as ranking
     from confest import ratings as ratings
     from confest import rules as rules
+    from confest import sql as sql
     from confest import trees as trees
     from confest._comparison import compare
     from confest.pmf import MaximumLikelihoodSet
