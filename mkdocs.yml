@@ -27,6 +27,7 @@ nav:
       - prior-model.md
       - false-discoveries.md
       - exposure.md
+      - ratings.md
       - sql.md
       - plots.md
   - Rules:
@@ -57,6 +58,7 @@ nav:
       - benchmarks/quality.md
       - benchmarks/false-discoveries.md
       - benchmarks/exposure.md
+      - benchmarks/ratings.md
       - benchmarks/paper.md
       - benchmarks/rules.md
       - benchmarks/distributions.md

@@ -159,7 +159,8 @@ def test_labels_that_contradict_the_default_values_draw_a_warning():
 
 
 def test_the_fit_is_the_peak_of_its_penalised_likelihood():
-    counts = simulated(300, [0.4, 0.3, 1, 2, 1])[0]
+    counts = simulated(300, [0.2, 0.1, 0.4, 0.6, 0.3])[0]
+    counts += counts[:, ::-1]  # equal means, whose spread asks for no weaker prior
 
     def loss(logs):
         prior = np.exp(logs)
@@ -171,6 +172,14 @@ def test_the_fit_is_the_peak_of_its_penalised_likelihood():
     best = np.exp(optimize.minimize(loss, np.zeros(5), jac="3-point").x)
     assert best.sum() < 5  # so it is not weakened afterwards
     np.testing.assert_allclose(DirichletPrior.fit(counts), best, rtol=1e-5)
+
+
+def test_bounds_hold_where_items_differ_in_their_means_alone():
+    rng = np.random.default_rng(0)
+    rates = rng.beta(12, 8, 5000)
+    counts = rng.multinomial(12, stats.binom.pmf(range(10), 9, rates[:, None]))
+    low = ratings.lower_bound(counts, values=range(10), prior=DirichletPrior.fit(counts))
+    assert np.mean(low <= 9 * rates) > 0.975
 
 
 def test_a_fitted_prior_finds_the_truth_and_its_bounds_hold():
@@ -252,8 +261,18 @@ def test_a_log_with_gaps_and_strays(kind):
 
 def test_ratings_in_single_precision_find_their_levels():
     log = pd.DataFrame({"k": 1, "r": np.float32([0.1, 0.3, 0.3])})
+    assert "count_0.3" in ratings.rank(log, rating="r", by="k")
     found = ratings.rank(log, rating="r", by="k", values=[0.1, 0.2, 0.3])
     assert found.loc[0, ["count_0.1", "count_0.2", "count_0.3"]].tolist() == [1, 0, 2]
+
+
+@pytest.mark.filterwarnings("error::pandas.errors.PerformanceWarning")
+@pytest.mark.parametrize("kind", ["pandas", "dask"])
+def test_a_score_out_of_a_hundred(kind):
+    there, back = TABLES[kind]
+    log = pd.DataFrame({"k": np.arange(101) // 51, "r": range(101)})
+    found = back(ratings.rank(there(log), rating="r", by="k", details=True))
+    np.testing.assert_allclose(found.estimate, [(5050 + 3775) / 151, (5050 + 1275) / 152])
 
 
 def test_a_prior_in_columns():

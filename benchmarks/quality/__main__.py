@@ -1,6 +1,7 @@
 """Print the tables of docs/benchmarks/quality.md: `python -m benchmarks.quality`."""
 
 from ..harness import print_table
+from . import stars
 from .comparisons import duel, means, standings
 from .measures import results
 from .methods import minimum_count
@@ -78,6 +79,7 @@ def main() -> None:
             for first, second, measure in DUELS
         ),
     )
+    stars.main()
 
 
 if __name__ == "__main__":

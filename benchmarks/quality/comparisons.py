@@ -31,4 +31,4 @@ def _digits(measure: str) -> int:
 
 def _merit(result: pd.DataFrame, measure: str) -> pd.DataFrame:
     """The measure, signed so that more is better."""
-    return -result[measure] if measure == "log_loss" else result[measure]
+    return -result[measure] if measure in ("log_loss", "squared_error") else result[measure]

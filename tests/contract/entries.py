@@ -131,6 +131,9 @@ LEVELS = {
     "Wald": lambda alpha: confest.Wald(alpha)(10, 3),
     "exposure.interval": lambda alpha: confest.exposure.interval([2], [7], alpha),
     "exposure.rank": lambda alpha: confest.exposure.rank(_TABLE, "x", "n", alpha=alpha).score,
+    "ratings.lower_bound": lambda alpha: confest.ratings.lower_bound([2, 0, 7], alpha),
+    "ratings.upper_bound": lambda alpha: confest.ratings.upper_bound(_TABLE, alpha),
+    "ratings.rank": lambda alpha: confest.ratings.rank(_TABLE, ["x", "n"], alpha=alpha).score,
 }
 PRIORS = {
     **SETTINGS,

@@ -50,7 +50,9 @@ def checked_values(values: Any) -> tuple[float, ...]:
     return tuple(array.tolist())
 
 
-def values_of_columns(values: Any, levels: int, names: Sequence[Hashable]) -> tuple[float, ...]:
+def values_of_columns(
+    values: Any, levels: int, names: Sequence[Hashable] = ()
+) -> tuple[float, ...]:
     """The value of each column of counts: those given, or else 1, 2, and so on."""
     if values is None:
         values = range(1, levels + 1)

@@ -13,6 +13,7 @@ from confest._support.spelling import did_you_mean, listed
 Table: TypeAlias = nw.DataFrame[Any]
 SCORE = "score"  # the column that a ranking adds
 DETAILS = ("estimate", "lower", "upper", "prior_a", "prior_b")  # and those that it may add
+_MANY_COLUMNS = 32  # pandas warns of a hundred that were added one by one, until a copy joins them
 _UNGROUPABLE = ("dictionary<", "string_view", "binary_view")
 
 
@@ -136,9 +137,12 @@ def select(table: Table, names: Sequence[str]) -> Table:
 
 def with_arrays(table: Table, arrays: dict[str, NDArray[Any]]) -> Table:
     """Add columns by position."""
-    return table.with_columns(
+    table = table.with_columns(
         nw.new_series(name, values, backend=table.implementation) for name, values in arrays.items()
     )
+    if len(arrays) > _MANY_COLUMNS and table.implementation.is_pandas():
+        return as_table(table.to_native().copy())
+    return table
 
 
 def take_rows(table: Table, rows: NDArray[np.intp]) -> Table:

@@ -22,14 +22,18 @@ def rank_table(frame: Any, job: Job) -> Any:
         return like(frame, job.run(table).to_native())
     reader = batch_reader(frame if table is None else table.to_native())
     if reader is None:
-        raise TypeError(
-            "rank takes a pandas, Polars, Arrow or Dask table, or one with Arrow's stream "
-            f"interface, not a {type(frame).__name__}; convert it first, or score arrays with "
-            "lower_bound"
-        )
+        raise not_a_table(frame)
     from confest._ranking.batches import rank_batches
 
     return like(frame, rank_batches(reader.schema, reader, job))
+
+
+def not_a_table(frame: object) -> TypeError:
+    return TypeError(
+        "rank takes a pandas, Polars, Arrow or Dask table, or one with Arrow's stream "
+        f"interface, not a {type(frame).__name__}; convert it first, or score arrays with "
+        "lower_bound"
+    )
 
 
 def _rank_polars_query(query: Any, job: Job) -> Any:

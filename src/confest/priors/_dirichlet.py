@@ -8,7 +8,12 @@ import numpy as np
 
 from confest._inputs.containers import computed, evaluate
 from confest._inputs.numbers import Floats
-from confest._inputs.ratings import checked_prior_counts, level_columns, usable_levels
+from confest._inputs.ratings import (
+    checked_prior_counts,
+    level_columns,
+    usable_levels,
+    values_of_columns,
+)
 
 # Smaller counts would push the fit's sums out of the range of a double.
 _NEGLIGIBLE_COUNT = 1e-30
@@ -49,7 +54,7 @@ class DirichletPrior(tuple[float, ...]):
         return tuple(count / self.strength for count in self)
 
     @classmethod
-    def fit(cls, counts: Any) -> Self:
+    def fit(cls, counts: Any, *, values: Any = None) -> Self:
         """Fit the prior to many rows (empirical Bayes). Valid rows always give an answer.
 
         A level that nobody used gets a small count, and rows that differ no more than chance
@@ -60,6 +65,9 @@ class DirichletPrior(tuple[float, ...]):
         counts : array or table
             A column for each level, as for `confest.ratings.lower_bound`. Rows with a missing
             count are skipped.
+        values : sequence of float, optional
+            What each level is worth. The prior is no stronger than the spread of the rows' mean
+            ratings supports. Evenly spaced levels, in either order, need not be given.
 
         Examples
         --------
@@ -69,12 +77,13 @@ class DirichletPrior(tuple[float, ...]):
         ([0.0, 0.5, 0.4], True)
         """
         columns = _in_memory(level_columns(counts)[0])
+        worth = np.array(values_of_columns(values, len(columns)))
         columns = [np.where(column >= _NEGLIGIBLE_COUNT, column, 0) for column in columns]
         if not any(column.any() for column in columns):
             return cls([1] * len(columns))
         from confest.priors._multinomial import best_dirichlet
 
-        return cls(best_dirichlet(columns))
+        return cls(best_dirichlet(columns, worth))
 
 
 def _in_memory(columns: Sequence[Any]) -> list[Floats]:

@@ -3,10 +3,14 @@
 The fit maximises the Dirichlet-multinomial likelihood times two weak factors, which give every
 table an answer. One is half a rating at each level, so that no share is 0. The other is
 sqrt(s) / (s + k) in the strength s, which peaks at the default's strength, k.
+
+Real items differ more in their mean rating than in the other features of their histograms, and
+one strength for all features would make bounds on the mean too tight. So the strength is lowered
+to the one that the spread of the means supports, under the same factor.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -23,14 +27,13 @@ _SETTLED = 1e-7  # the step after one this small would change only the last digi
 _MOST_STEPS = 100
 
 
-def best_dirichlet(columns: Sequence[Floats]) -> Floats:
+def best_dirichlet(columns: Sequence[Floats], values: Floats) -> Floats:
     """The prior's counts, for a column of each level's counts, not all of them 0."""
     profile, levels = _Profile(columns), len(columns)
-    least = 0.1
-    while profile.slope(math.log(least)) <= 0:
-        least /= 100
     most = min(_STRENGTH_PER_RATING * levels * (profile.ratings + 1), _MAX_STRENGTH)
-    strength = math.exp(highest_peak(profile.slope, math.log(least), math.log(most)))
+    strength = _best_strength(profile.slope, levels, most)
+    means = _Means(columns, values, profile.counts(strength) / strength)
+    strength = _best_strength(means.slope, levels, strength)
     shares = profile.counts(strength) / strength
     # The shares are estimates too, so few rows earn only part of any strength above the default's.
     if strength > levels:
@@ -38,8 +41,44 @@ def best_dirichlet(columns: Sequence[Floats]) -> Floats:
     return shares * strength
 
 
+def _best_strength(slope: Callable[[float], float], levels: int, most: float) -> float:
+    """`slope` is that of a log-likelihood in log strength, as a function of the strength."""
+
+    def penalised(log_strength: float) -> float:
+        strength = math.exp(log_strength)
+        return slope(strength) + 0.5 - strength / (strength + levels)
+
+    least = min(0.1, most / 10)
+    while penalised(math.log(least)) <= 0:
+        least /= 100
+    return math.exp(highest_peak(penalised, math.log(least), math.log(most)))
+
+
+class _Means:
+    """The rows' mean ratings, taken as normal.
+
+    The mean of n ratings has (n + s) / (n (s + 1)) times the variance of a single one.
+    """
+
+    def __init__(self, columns: Sequence[Floats], values: Floats, shares: Floats) -> None:
+        values = (values - values.min()) / np.ptp(values)
+        values -= values[shares.argmax()]  # so that a mean next to that level keeps its digits
+        values -= shares @ values
+        values /= math.sqrt(shares @ values**2)
+        n = sum(columns[1:], columns[0])
+        sums = np.sum([c * value for c, value in zip(columns, values, strict=True)], axis=0)
+        n, sums = n[n > 1], sums[n > 1]  # a single rating says nothing of the spread
+        self._rows, self._squares = Histogram(n), Histogram(n, (sums / n) ** 2)
+
+    def slope(self, strength: float) -> float:
+        n, m = self._rows.values, self._squares.values
+        expected = self._rows.weights @ ((n - 1) / (n + strength)) / (strength + 1)
+        found = self._squares.weights @ (m * (m - 1) / (m + strength) ** 2)
+        return strength * float(expected - found) / 2
+
+
 class _Profile:
-    """The penalised log-likelihood as a function of log strength, with the shares at their best."""
+    """The Dirichlet-multinomial likelihood along the strength, with the shares at their best."""
 
     def __init__(self, columns: Sequence[Floats]) -> None:
         self._levels = [Histogram(column) for column in columns]
@@ -66,10 +105,9 @@ class _Profile:
                 break
         return counts
 
-    def slope(self, log_strength: float) -> float:
-        strength = math.exp(log_strength)
-        gain = self._gains(self.counts(strength)).sum() - strength * self._rows.slope(strength)
-        return float(gain) + 0.5 - strength / (strength + len(self._levels))
+    def slope(self, strength: float) -> float:
+        gain = float(self._gains(self.counts(strength)).sum())
+        return gain - strength * self._rows.slope(strength)
 
     def _gains(self, counts: Floats) -> Floats:
         pairs = zip(self._levels, counts.tolist(), strict=True)

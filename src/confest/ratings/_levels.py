@@ -15,6 +15,7 @@ from confest._inputs.tables import (
     like,
     maybe_table,
 )
+from confest._ranking.tables import not_a_table
 
 
 def with_levels_found(frame: Any, rating: str) -> tuple[Any, tuple[float, ...]]:
@@ -32,9 +33,12 @@ def with_levels_found(frame: Any, rating: str) -> tuple[Any, tuple[float, ...]]:
     elif (reader := batch_reader(frame if table is None else table.to_native())) is not None:
         return with_levels_found(like(frame, reader.read_all()), rating)
     else:
-        return frame, (1, 2)  # no table at all, which the ranking goes on to say
+        raise not_a_table(frame)
     levels = np.unique(column_doubles(seen, rating))
     levels = levels[np.isfinite(levels)]
+    if levels.size <= 4 * MOST_LEVELS:  # 0.1 * 3 is the level 0.3, and so is 0.3 as a float32
+        digits = 7 if seen.get_column(rating).dtype == nw.Float32 else 15
+        levels = np.unique([float(f"{level:.{digits}g}") for level in levels])
     if not 2 <= levels.size <= MOST_LEVELS:
         remedy = (
             "list its scale, as in values=[1, 2, 3, 4, 5]"

@@ -14,13 +14,14 @@ from confest._ranking.kinds import Prior, Shapes, Terms
 from confest.priors import DirichletPrior
 
 
-def prior_source(prior: Any, levels: int) -> Prior:
+def prior_source(prior: Any, values: tuple[float, ...]) -> Prior:
+    levels = len(values)
     if isinstance(prior, str):
         if prior != "fit":
             raise ValueError(
                 f"prior is {prior!r:.60}; give 'fit', or a count or a column's name for each level"
             )
-        return _Fitted()
+        return _Fitted(values)
     if not (isinstance(prior, list | tuple) and any(isinstance(part, str) for part in prior)):
         return _Given(checked_prior_counts(prior, levels))
     if len(prior) != levels:
@@ -30,12 +31,14 @@ def prior_source(prior: Any, levels: int) -> Prior:
     return _Given(tuple(part if isinstance(part, str) else number for part, number in pairs))
 
 
+@dataclass(frozen=True)
 class _Fitted:
+    values: tuple[float, ...]
     columns = ()
     needs_all_rows = True
 
     def shapes(self, rows: Table, terms: Terms) -> Shapes:
-        return tuple(DirichletPrior.fit(np.stack(terms[1:]).T))
+        return tuple(DirichletPrior.fit(np.stack(terms[1:]).T, values=self.values))
 
 
 @dataclass(frozen=True)

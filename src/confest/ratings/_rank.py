@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar, cast
 import numpy as np
 
 from confest._inputs.numbers import Floats
-from confest._inputs.parameters import SettledAlpha, checked_inner_alpha
+from confest._inputs.parameters import SettledAlpha, checked_alpha
 from confest._inputs.ratings import check_level_count, checked_values, level_name, values_of_columns
 from confest._inputs.tables import DETAILS
 from confest._ranking.job import Job, Options
@@ -81,7 +81,7 @@ def rank(
     options = Options.checked(
         by=by, top=top, within=within, ascending=ascending, details=details, invalid=invalid
     )
-    alpha, score = checked_inner_alpha(alpha), chosen_score(score, options.ascending)
+    alpha, score = checked_alpha(alpha), chosen_score(score, options.ascending)
     if (counts is None) == (rating is None):
         raise ValueError(
             "give one of counts=, which names a column for each level, and rating=, which names "
@@ -99,7 +99,7 @@ def rank(
             frame, values = with_levels_found(frame, rating)
         values = checked_values(values)
         reader = Log(rating, values)
-    job = Job(reader, prior_source(prior, len(values)), _Scoring(values, alpha, score), options)
+    job = Job(reader, prior_source(prior, values), _Scoring(values, alpha, score), options)
     return cast(_Frame, rank_table(frame, job))
 
 
