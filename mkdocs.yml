@@ -30,6 +30,7 @@ nav:
       - ratings.md
       - sql.md
       - plots.md
+      - scikit-learn.md
   - Rules:
       - rules.md
       - dask.md
@@ -64,6 +65,7 @@ nav:
       - benchmarks/distributions.md
       - benchmarks/ngrams.md
       - benchmarks/trees.md
+      - benchmarks/encoders.md
   - Internals:
       - method.md
       - algorithms.md

@@ -126,10 +126,19 @@ def positive_rows(name: Hashable, column: Any, advice: str) -> NDArray[np.intege
 
 
 def encode_column(column: Any, advice: str) -> tuple[NDArray[np.integer], list[Hashable]]:
-    """Number the values of a native column, and give each number's clean label."""
+    """Number the values of a native column or an array, and give each number's clean label."""
+    if isinstance(column, np.ndarray):
+        if column.dtype.kind not in "biufM":
+            return _numbered(column.tolist(), advice)
+        values, numbers = _distinct(column)
+        if column.dtype.kind == "M":  # as the datetimes that a table's column gives
+            whole = values.astype("datetime64[us]")
+            times = [w.item() if w == v else v for v, w in zip(values, whole, strict=True)]
+            return numbers, [clean(time) for time in times]
+        return numbers, [clean(value) for value in values.tolist()]
     series = _series(column)
     if series.dtype.is_integer() and not series.null_count():
-        values, numbers = np.unique(series.to_numpy(), return_inverse=True)
+        values, numbers = _distinct(series.to_numpy())
         return numbers, values.tolist()
     if series.implementation.is_pyarrow():
         from confest._inputs import arrow
@@ -137,9 +146,49 @@ def encode_column(column: Any, advice: str) -> tuple[NDArray[np.integer], list[H
         if arrow.is_text(column.type):  # only the distinct values become Python's
             indices, texts = arrow.encoded_text(column)
             return indices.to_numpy(), [clean(text) for text in texts.to_pylist()]
+    if series.dtype == nw.Categorical and hasattr(column, "factorize"):  # pandas
+        numbers, used = column.factorize(use_na_sentinel=False)
+        return numbers, _cleaned(as_python(used))
+    return _encoded_text(series) or _numbered(as_python(column), advice)
+
+
+def _encoded_text(column: nw.Series[Any]) -> tuple[NDArray[np.integer], list[Hashable]] | None:
+    """Text numbered by its own library, so that only the distinct values become Python's."""
+    native = column.to_native()
+    if column.dtype != nw.String:
+        return None
+    if column.implementation.is_polars():
+        texts = native.drop_nulls().unique(maintain_order=True)
+        kind = nw.get_native_namespace(column).Enum(texts)
+        codes = native.cast(kind).to_physical().cast(int).fill_null(len(texts)).to_numpy()
+        return codes, [*_cleaned(texts.to_list()), *([None] if column.null_count() else [])]
+    if column.implementation.is_pandas() and getattr(native.dtype, "storage", None) == "pyarrow":
+        codes, texts = native.factorize(use_na_sentinel=False)
+        return codes, _cleaned(texts.to_numpy(object).tolist())
+    return None
+
+
+def _cleaned(texts: list[Any]) -> list[Hashable]:
+    """`clean` of each, without a call for the text that it would only strip."""
+    return [(type(text) is str and text.strip()) or clean(text) for text in texts]
+
+
+def _distinct(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.integer]]:
+    """The sorted distinct values, and each row's place among them."""
+    if values.size and np.can_cast(values.dtype, np.int64):
+        least = int(values.min())
+        if int(values.max()) - least < 4 * values.size:  # close enough to number without a sort
+            offsets = np.subtract(values, least, dtype=np.int64)
+            present = np.bincount(offsets) > 0
+            distinct = (np.flatnonzero(present) + least).astype(values.dtype)
+            return distinct, (np.cumsum(present) - 1).take(offsets)
+    return np.unique(values, return_inverse=True)
+
+
+def _numbered(values: list[Any], advice: str) -> tuple[NDArray[np.integer], list[Hashable]]:
     codes = numbering()
     try:
-        numbers = np.fromiter(map(codes.__getitem__, as_python(column)), np.int64, len(series))
+        numbers = np.fromiter(map(codes.__getitem__, values), np.int64, len(values))
     except TypeError as error:
         raise TypeError(
             f"a column of labels holds more than one value a row ({error}); {advice}"

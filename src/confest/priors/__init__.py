@@ -10,7 +10,7 @@ from confest._inputs.pairing import paired_counts
 from confest._inputs.parameters import checked_prior
 from confest.priors._dirichlet import DirichletPrior
 from confest.priors._gamma import GammaPrior
-from confest.priors._model import PriorModel
+from confest.priors._model import PriorModel, without_terms
 
 __all__ = ["LOW_FREQUENCY_RATES", "BetaPrior", "DirichletPrior", "GammaPrior", "PriorModel"]
 
@@ -117,6 +117,17 @@ class BetaPrior(_Shapes):
         _require_two_rows(n.size, "with trials")
         _require_mixed_outcomes(n, x)
         return cls(*(_by_moments(x / n, excluded) if method == "moments" else _by_likelihood(n, x)))
+
+
+def fit_or_model(n: Floats, x: Floats) -> BetaPrior:
+    """`BetaPrior.fit`, or ``PriorModel()``'s prior for a new row where that has no answer.
+
+    The counts are valid already, and hold both a success and a failure.
+    """
+    try:
+        return BetaPrior.fit(n, x)
+    except ValueError:
+        return BetaPrior(*without_terms(n, x))
 
 
 def _checked_rates(exclude: Iterable[float]) -> Floats:

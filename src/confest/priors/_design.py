@@ -63,43 +63,14 @@ def read_group(table: Table, group: Group) -> Grouping:
 
 def _read_labels(table: Table, name: str) -> Grouping:
     column = table.get_column(name)
-    if column.dtype.is_signed_integer() and len(column) and not column.null_count():
-        values = np.asarray(column.to_numpy(), np.int64)
-        least = int(values.min())
-        if int(values.max()) - least < 4 * len(values):  # close enough to number without a sort
-            offsets = (values - least).astype(np.intp, copy=False)
-            present = np.bincount(offsets) > 0
-            keys: list[Hashable] = [*(np.flatnonzero(present) + least).tolist()]
-            return Grouping((np.cumsum(present) - 1).take(offsets), keys)
     advice = f"give column {name!r} one label a row, or leave it out of groups="
-    codes, labels = _encoded_text(column) or encode_column(column.to_native(), advice)
-    keys = [label if type(label) is str else _key(label) for label in labels]
+    codes, labels = encode_column(column.to_native(), advice)
+    keys = [label if type(label) in (str, int) else _key(label) for label in labels]
     if len(set(keys)) == len(keys):  # no spellings to merge
         return Grouping(codes.astype(np.intp, copy=False), keys)
     numbers = numbering()
     merged = np.fromiter(map(numbers.__getitem__, keys), np.intp, len(keys))
     return Grouping(merged.take(codes), list(numbers))
-
-
-def _encoded_text(column: nw.Series[Any]) -> tuple[NDArray[np.integer], list[Hashable]] | None:
-    """Text numbered by its own library, so that only the distinct values become Python's."""
-    native = column.to_native()
-    if column.dtype != nw.String:
-        return None
-    if column.implementation.is_polars():
-        texts = native.drop_nulls().unique(maintain_order=True)
-        kind = nw.get_native_namespace(column).Enum(texts)
-        codes = native.cast(kind).to_physical().cast(int).fill_null(len(texts)).to_numpy()
-        return codes, [*_cleaned(texts.to_list()), *([None] if column.null_count() else [])]
-    if column.implementation.is_pandas() and getattr(native.dtype, "storage", None) == "pyarrow":
-        codes, texts = native.factorize(use_na_sentinel=False)
-        return codes, _cleaned(texts.to_numpy(object).tolist())
-    return None
-
-
-def _cleaned(texts: list[Any]) -> list[Hashable]:
-    """`clean` of each, without a call for the text that it would only strip."""
-    return [(type(text) is str and text.strip()) or clean(text) for text in texts]
 
 
 def _key(label: Any) -> Hashable:

@@ -272,3 +272,12 @@ def _usable_counts(
                 "choose a prior yourself, such as the uniform (1, 1)"
             )
     return n, x
+
+
+def without_terms(n: Floats, x: Floats) -> tuple[float, float]:
+    """What ``PriorModel()`` gives a new row, for callers with valid counts and no table."""
+    scaling = Scaling(np.empty(0), np.empty(0))
+    with np.errstate(under="ignore"):
+        estimates, *_ = _mixed.fit(n, x, scaling.regressors([], len(n)), [], lambda share: None)
+    a, b = Fitted(estimates, [], scaling, LIBRARIES[0]).priors([], [], 1)
+    return a.item(), b.item()
