@@ -91,6 +91,8 @@ def test_totals_and_clashing_names_among_ratings(confest):
         (f"{HOURS} --estimator wilson", PUMPS, "does not apply"),
         (f"{HOURS} --values 1,2", PUMPS, "--values does not apply"),
         (f"{HOURS} --prior 0,1", PUMPS, "'--prior'"),
+        (f"{HOURS} --prior 1", PUMPS, "shape and rate"),
+        (f"{STARS} --label score", LOG, "give --label another"),
         (f"{HOURS} --trials hours", PUMPS, "cannot rank by"),
         (f"{HOURS} --by faults", PUMPS, "faults"),
         (f"{LEVELS} --above 2", FILMS, "--above does not apply to ratings"),

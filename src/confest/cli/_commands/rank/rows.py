@@ -96,6 +96,8 @@ def prepare_rows(counts: Counts, roles: Roles, decimal: str | None) -> Rows:
         sheet = sheet.with_column(name, _covariate(sheet, name, decimal))
     rows = Rows(sheet.table, counts.columns, roles)
     for name in roles.labels:
+        if name == counts.columns.get("rating"):
+            raise click.UsageError(f"column {name!r} holds ratings; give --label another column")
         if name in rows.keys:
             sheet.require_plain(name, "--label")
             _require_one_label_each(rows, name)

@@ -127,5 +127,7 @@ def _parse_prior(text: str, family: Family) -> Any:
             return options.beta_shapes(text)
         numbers = options.split_numbers(text)
         if family is EXPOSURES:
+            if len(numbers) != 2:
+                raise ValueError(f"{text!r} is not a gamma's shape and rate, such as 0.5,0")
             return exposures.EXPOSURES.checked_prior(numbers)
         return numbers[0] if len(numbers) == 1 else checked_prior_counts(numbers)
