@@ -36,6 +36,8 @@ def _parse_groups(
 scoring_options = options.together(
     click.option(
         "--prior",
+        default="1,1",
+        show_default=False,
         metavar="A,B|fit",
         help="Shapes of the beta prior (1,1 by default), or 'fit' to learn them from the table. "
         "For --exposure, a gamma's shape and rate (1,0). For ratings, a count for each level, or "
@@ -101,7 +103,7 @@ class Scoring:
 
 def choose_scoring(given: Mapping[str, Any], family: Family) -> Scoring:
     """Refuse options that contradict each other."""
-    prior = None if given["prior"] is None else _parse_prior(given["prior"], family)
+    prior = _parse_prior(given["prior"], family) if options.is_given("prior") else None
     groups, covariates = given["prior_group"], given["prior_covariate"]
     side: _Side = "upper" if given["ascending"] else "lower"
     name = given["estimator"] if options.is_given("estimator") else side
