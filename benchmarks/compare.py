@@ -1,4 +1,4 @@
-"""`confest.compare` beside SciPy's `quad`: python -m benchmarks.compare speed | accuracy"""
+"""`confest.compare` beside SciPy's `quad`: python -m benchmarks.compare speed | accuracy | looks"""
 
 import math
 import sys
@@ -118,8 +118,18 @@ def accuracy(count=600):
         yield f"{most_trials:.0e}", f"{least_shape:g}", *errors, f"{slowest * 1e3:.1f}"
 
 
+def looks(tests=20_000):
+    """Both rates are 5%, and each side gets 1,000 trials between looks."""
+    x = np.random.default_rng(0).binomial(1000, 0.05, (2, tests, 20)).cumsum(axis=2)
+    n = 1000 * np.arange(1, 21)
+    passed = confest.compare(n, x[0], n, x[1], interval=False).probability > 0.95
+    return [(count, f"{passed[:, :count].any(axis=1).mean():.1%}") for count in (1, 5, 20)]
+
+
 if __name__ == "__main__":
-    if sys.argv[1:] == ["accuracy"]:
+    if sys.argv[1:] == ["looks"]:
+        print_table(["Looks", "B passes 0.95 at some look"], looks())
+    elif sys.argv[1:] == ["accuracy"]:
         header = ["Trials to", "Shapes from", "Probability", "Tails", "Slowest row, ms"]
         print_table(header, accuracy())
     else:

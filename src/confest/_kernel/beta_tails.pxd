@@ -1,4 +1,4 @@
-"""A beta distribution's density and tails in plain doubles: quick, and good to about 3e-8."""
+"""A beta distribution's density and tails in plain doubles: quick, and good to about 1e-7."""
 
 from libc.math cimport M_PI, M_SQRT1_2, copysign, erfc, exp, fabs, log, sqrt
 
@@ -8,7 +8,7 @@ from confest._kernel.steps cimport Steed, before_later_terms, next_term
 
 
 cdef enum:
-    SADDLEPOINT_FROM = 1000  # the smaller shape; the error is then below 3e-8
+    SADDLEPOINT_FROM = 300  # the smaller shape; the error is then below 1.5e-7
     MOST_FRACTION_TERMS = 500
 
 
@@ -54,7 +54,7 @@ cdef inline double log_drop(const Beta* beta, double x, double y) noexcept nogil
 
 
 cdef inline double saddlepoint_tail(double a, double b, double gap, double drop) noexcept nogil:
-    """I_x(a, b), from the first term of its uniform expansion (DLMF 8.18.9)."""
+    """I_x(a, b), from the first term of its uniform expansion."""
     cdef double linear = -gap * sqrt((a + b) / (a * b)), root = copysign(sqrt(-2 * drop), linear)
     cdef double correction = (
         1 / root - 1 / linear if fabs(linear) > 1e-5 else (b - a) / (3 * sqrt(a * b * (a + b)))
@@ -65,14 +65,14 @@ cdef inline double saddlepoint_tail(double a, double b, double gap, double drop)
 cdef inline double rough_fraction(
     double a, double b, double x, double y, double gap
 ) noexcept nogil:
-    """As `continued_fraction`, to ten digits."""
+    """As `continued_fraction`, to about eight digits."""
     cdef double total = a * (gap + 1) / (a + 1)
     cdef Steed state = before_later_terms(a)
     cdef int n
     for n in range(1, MOST_FRACTION_TERMS):
         state = next_term(state, n, a, b, x, y, gap)
         total += state.term
-        if not fabs(state.term) > 1e-10 * total:
+        if not fabs(state.term) > 1e-9 * total:
             break
     return total
 

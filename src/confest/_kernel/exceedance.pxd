@@ -79,7 +79,7 @@ cdef inline double mean_log_odds_ratio(const Wide* shapes) noexcept nogil:
     cdef double excess = subtract(top, bottom).hi / bottom.hi, r
     cdef double mean = log1p(excess) if excess > -0.5 else log(top.hi / bottom.hi)
     cdef int k
-    for k in range(4):  # the digamma function less the logarithm (DLMF 5.11.2)
+    for k in range(4):  # the digamma function less the logarithm, by its asymptotic series
         r = 1 / shapes[k].hi
         mean -= sign_of_shape(k) * r * (0.5 + r * (1.0 / 12 - r * r * (1.0 / 120 - r * r / 252)))
     return mean
