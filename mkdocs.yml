@@ -26,6 +26,7 @@ nav:
       - ranking.md
       - prior-model.md
       - false-discoveries.md
+      - compare.md
       - exposure.md
       - ratings.md
       - sql.md
@@ -58,6 +59,7 @@ nav:
       - benchmarks/sql.md
       - benchmarks/quality.md
       - benchmarks/false-discoveries.md
+      - benchmarks/compare.md
       - benchmarks/exposure.md
       - benchmarks/ratings.md
       - benchmarks/paper.md
