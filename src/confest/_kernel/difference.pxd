@@ -19,6 +19,7 @@ cdef struct Integrand:  # of P(broad - narrow > shift), or of its complement
     Beta narrow
     Beta broad
     bint upper
+    bint smooth
     double shift
     double centre  # the odds of the narrow variable's place between 0 and 1 - shift
     double width  # in log odds
@@ -79,19 +80,23 @@ cdef inline Tail difference_tail(Integrand* f, double wanted, double tolerance) 
     place_nodes(f)
     cdef Node node = node_at(f, 0)
     cdef Tail total = Tail(node.mass, node.density)
-    cdef double negligible = min(1e-9, 1e-6 * wanted), step = 1, before, change, outside = 0
+    cdef double negligible = min(1e-9, 1e-6 * wanted), step = 1, change, outside = 0
+    cdef Tail before
     cdef int first = march(f, -1, negligible, &total), last = march(f, 1, negligible, &total)
     cdef int halvings, k
     if not f.upper:
         outside = tail_at(&f.narrow, 1 - f.shift, f.shift, True).mass
     for halvings in range(MOST_HALVINGS):
-        before = total.mass * step
+        before = total
         for k in range((last - first) << halvings):
             node = node_at(f, first + (k + 0.5) * step)
             total.mass += node.mass
             total.density += node.density
         step *= 0.5
-        change = fabs(total.mass * step - before)
+        change = fabs(total.mass - 2 * before.mass) * step
+        # Two sums can agree by chance, but then their derivatives in the shift do not.
+        if f.smooth and total.density > 0:
+            change += 0.5 * fabs(1 - 2 * before.density / total.density) * total.mass * step
         if not change > max(tolerance, 1e-4 * fabs(total.mass * step + outside - wanted)):
             break
     return Tail(total.mass * step + outside, total.density * step)
@@ -105,8 +110,8 @@ cdef inline double solve_shift(Integrand* f, double wanted, double guess) noexce
     """Newton's method on the tail's logarithm, inside a bracket."""
     cdef double least_shape = min(f.narrow.a, f.narrow.b, f.broad.a, f.broad.b)
     # A shape below 1 makes spikes, near which neither sums nor steps can be extrapolated.
-    cdef bint smooth = least_shape >= 1
-    cdef double tolerance = min(1e-6 if smooth else 1e-8, 1e-3 * wanted)
+    f.smooth = least_shape >= 1
+    cdef double tolerance = min(5e-7 if f.smooth else 1e-8, 1e-3 * wanted)
     cdef double low = 1e-290, high = 1, shift = guess, miss, ratio, step, trial, room
     cdef Tail tail
     cdef int steps
@@ -122,7 +127,7 @@ cdef inline double solve_shift(Integrand* f, double wanted, double guess) noexce
             high = shift
         step = (ratio if f.upper else -ratio) * tail.mass / tail.density
         trial = shift + step
-        if smooth and low < trial < high and fabs(ratio) < 0.01:
+        if f.smooth and low < trial < high and fabs(ratio) < 0.01:
             if fabs(miss) * max(fabs(ratio), fabs(step) / room) < 5e-8:
                 return trial
         if steps >= LINEAR_STEPS or not low < trial < high:
