@@ -45,7 +45,7 @@ def assert_as_in_python(function, *arguments):
 
 @pytest.fixture
 def without_python(monkeypatch):
-    monkeypatch.setattr(confest.bounds, "_quantile", None)
+    monkeypatch.setattr(confest.bounds, "quantile", None)
 
 
 def test_valid_input_never_leaves_compiled_code(without_python):
