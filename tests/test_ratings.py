@@ -297,3 +297,14 @@ def test_a_prior_in_columns():
 def test_rank_says_what_it_needs(options, message):
     with pytest.raises(ValueError, match=message):
         ratings.rank(pd.DataFrame({"k": 1, "r": range(200)}), **options)
+
+
+def test_a_prior_of_two_levels_does_not_pass_for_a_pair():
+    prior, table = ratings.DirichletPrior([1, 5]), pd.DataFrame({"n": [3], "x": [2]})
+    for call in (
+        lambda: confest.lower_bound(3, 2, prior=prior),
+        lambda: confest.exposure.lower_bound(3, 2, prior=prior),
+        lambda: confest.rank(table, "n", "x", prior=prior),
+    ):
+        with pytest.raises(ValueError, match="prior is DirichletPrior"):
+            call()

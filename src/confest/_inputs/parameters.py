@@ -28,6 +28,12 @@ class SettledAlpha(float):
         return float, (float(self),)
 
 
+class LevelCounts(tuple[float, ...]):
+    """A prior on ratings. With two levels it is no beta's (a, b): the failures come first."""
+
+    __slots__ = ()
+
+
 def refuse_prior_as_alpha(alpha: Any) -> None:
     """A named prior in alpha's place would otherwise pass for two confidence levels."""
     if isinstance(alpha, tuple) and getattr(alpha, "_fields", None) in (BETA_FIELDS, GAMMA_FIELDS):
@@ -99,7 +105,9 @@ def check_alphas(alphas: NDArray[Any]) -> bool:
 def two_numbers(prior: Any, wanted: str, foreign: tuple[str, str]) -> tuple[float, float]:
     """A prior's parameters. `foreign` is the fields of the other family's named pair."""
     try:
-        if type(prior) is not tuple and getattr(prior, "_fields", None) == foreign:
+        if type(prior) is not tuple and (
+            getattr(prior, "_fields", None) == foreign or isinstance(prior, LevelCounts)
+        ):
             raise TypeError
         a, b = prior
         if type(a) is not float or type(b) is not float:

@@ -8,6 +8,7 @@ import numpy as np
 
 from confest._inputs.containers import computed, evaluate
 from confest._inputs.numbers import Floats
+from confest._inputs.parameters import LevelCounts
 from confest._inputs.ratings import (
     checked_prior_counts,
     level_columns,
@@ -19,7 +20,7 @@ from confest._inputs.ratings import (
 _NEGLIGIBLE_COUNT = 1e-30
 
 
-class DirichletPrior(tuple[float, ...]):
+class DirichletPrior(LevelCounts):
     """A Dirichlet prior: a tuple of counts, for ``prior=`` in `confest.ratings`.
 
     Parameters
