@@ -91,6 +91,17 @@ def test_totals_with_no_successes_are_left_out(rank):
     assert rank("id,n,x\na,4,0\nb,5,0\nTotal,9,0\n").column("id") == ["a", "b"]
 
 
+@pytest.mark.parametrize("sure", ["46.5169", "0.5"])
+def test_a_sure_fraction_settles_the_point_in_its_column(rank, sure):
+    assert 51.222 in rank(f"n;x\n51.222;1\n{sure};0\n").column("n", float)
+    rank(f"n;x\n51,222;1\n{sure};0\n").assert_refused("thousands or a fraction")
+
+
+@pytest.mark.parametrize("other", ["1.2", "1.25", "0.0", "500.0"])
+def test_misread_thousands_settle_nothing(rank, other):
+    rank(f"n;x\n51.222;1\n{other};0\n").assert_refused("thousands or a fraction")
+
+
 def test_a_sign_does_not_hide_a_mark_between_thousands(rank, rules):
     rank("n;x\n+1.200;1\n").assert_refused("thousands or a fraction")
     assert rank("n;x\n+1.200;1\n", "--decimal ,").column("n") == ["1200"]

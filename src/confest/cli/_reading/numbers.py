@@ -12,6 +12,8 @@ from confest.cli._writing.terminal import note
 
 AMBIGUOUS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 NUMBER = r"^[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$"
+# Not 1.2 or 0.0, which a program that misread a point between thousands would write too.
+_SURE_FRACTION = r"^[+-]?(?:0\.\d*[1-9]\d*|\d+\.\d{4,})$"
 _MISSING = ["", "na", "n/a", "nan", "null", "none", "<na>"]
 _RATE_OF_NO_TRIALS = "#DIV/0!"
 _SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}'"
@@ -101,11 +103,8 @@ def _parse(
 
     cells = pc.utf8_trim_whitespace(cells)
     cells = pc.if_else(pc.is_in(pc.utf8_lower(cells), pa.array(_MISSING)), None, cells)
-    if (
-        not decimal
-        and (index := first_flagged(pc.match_substring_regex(cells, AMBIGUOUS))) is not None
-    ):
-        sheet.refuse(index, name, f"could be thousands or a fraction; {_DECIMAL_REMEDY}")
+    if not decimal:
+        _refuse_ambiguous(sheet, name, cells)
 
     # Marks between thousands are dropped only where the digits really come in threes.
     marks = "[" + _SPACES + {".": ",", ",": ".", None: ""}[decimal] + "]"
@@ -123,3 +122,12 @@ def _parse(
             remedy = "give a column of counts, or rank percentages with --rate"
         sheet.refuse(index, name, f"is not a number; {remedy}")
     return pc.replace_substring(cells, ",", ".").cast(pa.float64())
+
+
+def _refuse_ambiguous(sheet: Sheet, name: str, cells: pa.ChunkedArray) -> None:
+    """1.200 is in doubt, unless another cell shows that the column's point is a decimal one."""
+    doubtful = pc.match_substring_regex(cells, AMBIGUOUS)
+    if pc.any(doubtful).as_py() and pc.any(pc.match_substring_regex(cells, _SURE_FRACTION)).as_py():
+        doubtful = pc.and_(doubtful, pc.match_substring(cells, ","))
+    if (index := first_flagged(doubtful)) is not None:
+        sheet.refuse(index, name, f"could be thousands or a fraction; {_DECIMAL_REMEDY}")
