@@ -54,6 +54,21 @@ def test_a_funnel_has_the_rows_that_top_cuts(confest, monkeypatch):
     assert "given rate, 2" in [line.get_label() for line in axes[1].lines]
 
 
+@pytest.mark.parametrize(
+    ("command", "text"),
+    [(LEVELS, FILMS), (STARS, LOG), ("rank - --ratings good,fair,bad --values 3,2,1", FILMS)],
+)
+def test_ratings_are_drawn_with_their_bounds_and_means(confest, monkeypatch, command, text):
+    axes = []
+    monkeypatch.setattr(Figure, "savefig", lambda figure, *_, **__: axes.extend(figure.axes))
+    run = confest(f"{command} --details --plot f.png", text)
+    (ax,) = axes
+    assert [tick.get_text() for tick in ax.get_yticklabels()] == ["b  (7 ratings)", "a  (1 rating)"]
+    bars = [tuple(bar[:, 0]) for bar in ax.collections[0].get_segments()]
+    assert bars == list(zip(run.column("lower", float), run.column("upper", float), strict=True))
+    assert list(ax.lines[1].get_xdata()) == pytest.approx([18 / 7, 3])
+
+
 @pytest.mark.parametrize("options", ["", "--prior fit", "--prior 2", "--prior 1,2,3 --ascending"])
 def test_a_log_of_ratings_ranks_as_its_counts_do(confest, options):
     counted, logged = (
@@ -96,7 +111,6 @@ def test_totals_and_clashing_names_among_ratings(confest):
         (f"{HOURS} --trials hours", PUMPS, "cannot rank by"),
         (f"{HOURS} --by faults", PUMPS, "faults"),
         (f"{LEVELS} --above 2", FILMS, "--above does not apply to ratings"),
-        (f"{LEVELS} --plot a.png", FILMS, "--plot does not apply to ratings"),
         (f"{LEVELS} --values 1,2", FILMS, "one for each column"),
         (f"{LEVELS} --values 1,2,x", FILMS, "not numbers"),
         (f"{LEVELS} --prior 1,2", FILMS, "each of the 3 levels"),

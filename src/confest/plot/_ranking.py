@@ -13,16 +13,9 @@ from confest._inputs.series import column_doubles, read_counts, read_votes
 from confest._inputs.tables import DETAILS, SCORE, Table, as_table, check_column
 from confest.bounds import lower_bound, upper_bound
 from confest.estimators import MLE, LowerBound
-from confest.plot._axes import (
-    axes_or_new,
-    legend_below,
-    percent,
-    rows_to_draw,
-    short_label,
-    table_to_draw,
-)
+from confest.plot._axes import percent, rows_to_draw, short_label, table_to_draw
+from confest.plot._bars import draw_bars
 from confest.plot._names import row_names
-from confest.plot._ticks import space_ticks
 from confest.ranking import rank
 
 
@@ -107,24 +100,18 @@ def ranking(
         level = _level(a + x, b + (n - x), high)
     else:
         low, high = lower_bound(n, x, alpha, prior=prior), upper_bound(n, x, alpha, prior=prior)
-    rows = np.arange(len(table))
-
-    width = 5.2 + 0.08 * max(map(len, labels), default=0)
-    ax = axes_or_new(ax, size=(width, 1.6 + 0.24 * len(table)))
     sure = "" if level is None else f"{percent(level)} "
-    bounds = f"{sure}lower to {sure}upper bound"
-    ax.hlines(rows, low, high, color="C0", alpha=0.4, linewidth=4, label=bounds)
-    ax.plot(scores, rows, "o", color="C0", label="score")
-    ax.plot(MLE()(n, x), rows, "x", color="0.25", markersize=5, label="observed rate")
-    ax.set_yticks(rows, labels, parse_math=False, usetex=False)
-    ax.set_ylim(max(len(table), 1) - 0.4, -0.6)
     out_of, counted = (short_label(str(name)) for name in counts)
-    quantity = f"{counted} / {out_of if failures is None else f'({counted} + {out_of})'}"
-    ax.set_xlabel(quantity, parse_math=False, usetex=False)
-    space_ticks(ax)
-    ax.grid(axis="x", alpha=0.3)
-    legend_below(ax, columns=3)
-    return ax
+    return draw_bars(
+        ax,
+        labels,
+        (low, high),
+        scores,
+        MLE()(n, x),
+        bounds_name=f"{sure}lower to {sure}upper bound",
+        observed_name="observed rate",
+        quantity=f"{counted} / {out_of if failures is None else f'({counted} + {out_of})'}",
+    )
 
 
 def _level(a: Floats, b: Floats, upper: Floats) -> float | None:

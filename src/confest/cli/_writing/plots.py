@@ -32,6 +32,14 @@ def plot_ranking(
         plot.ranking(ranked, trials, successes, labels, alpha=alpha, top=rows, ax=ax)
 
 
+def plot_ratings(
+    path: Path, ranked: pa.Table, counts: list[str], labels: list[str], top: int | None
+) -> None:
+    rows = _rows(ranked, top)
+    with _picture(path, _size(rows)) as ax:
+        plot.ratings(ranked, counts, labels, top=rows, ax=ax)
+
+
 def plot_funnel(
     path: Path,
     table: pa.Table,

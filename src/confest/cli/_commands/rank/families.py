@@ -43,6 +43,4 @@ EXPOSURES = Family(
     {"above": exposure.probability_below, "below": exposure.probability_above},
     ["values", *_OF_THE_MODEL],
 )
-RATINGS = Family(
-    "ratings", ratings.rank, "Dirichlet", {}, ["above", "below", "plot", *_OF_THE_MODEL]
-)
+RATINGS = Family("ratings", ratings.rank, "Dirichlet", {}, ["above", "below", *_OF_THE_MODEL])

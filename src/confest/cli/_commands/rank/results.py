@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from confest._inputs.tables import DETAILS, SCORE, as_table
+from confest._inputs.tables import SCORE, as_table
 from confest._ranking.keys import first_of_category
 from confest.cli._commands.rank.families import EXPOSURES, RATES
 from confest.cli._commands.rank.ranked import Ranked, totals_and_outcomes
@@ -34,8 +34,8 @@ def write_results(
         _draw_funnel(plot, ranked, labels, scoring.alpha, threshold)
     if top:
         ranked = _best(ranked, top)
-    if plot and scoring.family is RATES:
-        _draw(plot, ranked, labels, scoring.alpha, top)
+    if plot and scoring.family is not EXPOSURES:
+        _draw(plot, ranked, labels, scoring, top)
     # A rating may have too many levels for a terminal.
     counts = [name for role, name in ranked.counts.items() if role.isalpha()]
     essential = [*labels, *counts, SCORE, *([Q_VALUE] if threshold else [])]
@@ -64,20 +64,24 @@ def _draw_funnel(
     plot_funnel(path, ranked.table, ranked.counts, labels, alpha, rate)
 
 
-def _draw(path: Path, ranked: Ranked, labels: list[str], alpha: float, top: int | None) -> None:
+def _draw(path: Path, ranked: Ranked, labels: list[str], scoring: Scoring, top: int | None) -> None:
     """Only what is drawn is handed over, so that no column of the file passes for a bound."""
-    from confest.cli._writing.plots import plot_ranking
+    from confest.cli._writing.plots import plot_ranking, plot_ratings
 
     assert ranked.details is not None
-    added = [SCORE, *DETAILS]
-    wanted = [ranked.counts.get("trials", "trials"), ranked.counts["successes"], *labels]
-    names = distinct_names([*added, *wanted])
-    columns = [
-        ranked.table[SCORE],
-        *ranked.details.columns,
-        *(pa.array(counts, from_pandas=True) for counts in totals_and_outcomes(ranked)),
-        *(ranked.table[label] for label in labels),
-    ]
-    trials, successes, *labels = names[len(added) :]
-    rows = len(ranked.table) if top and ranked.roles.within else top
-    plot_ranking(path, pa.table(columns, names=names), trials, successes, labels, alpha, rows)
+    if scoring.family is RATES:
+        wanted = [ranked.counts.get("trials", "trials"), ranked.counts["successes"]]
+        counts = [pa.array(values, from_pandas=True) for values in totals_and_outcomes(ranked)]
+    else:
+        levels = [name for role, name in ranked.counts.items() if role != "count"]
+        wanted, counts = ["count"] * len(levels), [ranked.table[name] for name in levels]
+    added = ranked.details.add_column(0, SCORE, ranked.table[SCORE])
+    names = distinct_names([*added.column_names, *wanted, *labels])
+    columns = [*added.columns, *counts, *(ranked.table[label] for label in labels)]
+    table, own = pa.table(columns, names=names), names[added.num_columns :]
+    wanted, labels = own[: len(wanted)], own[len(wanted) :]
+    rows = len(table) if top and ranked.roles.within else top
+    if scoring.family is RATES:
+        plot_ranking(path, table, wanted[0], wanted[1], labels, scoring.alpha, rows)
+    else:
+        plot_ratings(path, table, wanted, labels, rows)
