@@ -162,6 +162,16 @@ def refuse_to_overwrite(file: str, output: Path | None) -> None:
 
 
 file = click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True))
+files = click.argument(
+    "files",
+    nargs=-1,
+    required=True,
+    metavar="FILE...",
+    type=click.Path(exists=True, dir_okay=False, allow_dash=True),
+)
+sheet = click.option(
+    "--sheet", metavar="NAME", help="The sheet of a workbook, if several could hold the table."
+)
 alpha = level("the probability that the rate is above its lower bound")
 prior = click.option(
     "--prior", default="1,1", metavar="A,B", callback=parse_prior, help="Shapes of the beta prior."

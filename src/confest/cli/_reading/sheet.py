@@ -1,7 +1,7 @@
 """A table read from the user's file, which remembers where each row stood."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NoReturn
 
 import numpy as np
@@ -13,21 +13,58 @@ from confest._inputs.tables import check_column
 from confest.cli._reading.labels import column_key
 from confest.cli._writing.terminal import note
 
+FILE_STRIDE = 1 << 40
+
+
+class Tally:
+    """Remarks on rows, added up over the pieces of a table so that each is made once."""
+
+    def __init__(self, *, held: bool = False, silent: bool = False) -> None:
+        self._held, self._silent = held, silent
+        self._remarks: dict[str, tuple[int, str]] = {}
+
+    def add(self, remark: str, count: int, place: str) -> None:
+        before, first = self._remarks.get(remark, (0, place))
+        self._remarks[remark] = before + count, first
+        if not self._held:
+            self.release()
+
+    def release(self) -> None:
+        """Make the remarks so far. Any later one is made at once."""
+        remarks, self._remarks, self._held = self._remarks, {}, False
+        if not self._silent:
+            for remark, (count, place) in remarks.items():
+                note(f"{remark}: {count:,} row(s), first in {place}")
+
 
 @dataclass(frozen=True)
 class Sheet:
-    """Cells and their places.
+    """A table, or a piece of one, and the place of each row.
 
     `names` holds the requested columns as the file spells them. `row_numbers` counts rows as a
-    spreadsheet does; None means 1, 2, 3 and so on.
+    spreadsheet does, from the top of the file. `files` is empty if only one is read; otherwise a
+    row's number also holds its file's position, as a multiple of FILE_STRIDE.
     """
 
     table: pa.Table
     names: list[str]
-    row_numbers: NDArray[np.int64] | None = None
+    row_numbers: range | NDArray[np.int64]
+    files: Sequence[str] = ()
+    tally: Tally = field(default_factory=Tally)
+    first: bool = True  # whether this piece begins its file
+    last: bool = True
+    typed: bool = False  # from Parquet, where a cell has a type and no row is a total
 
     def row_number(self, index: int) -> int:
-        return index + 1 if self.row_numbers is None else int(self.row_numbers[index])
+        return int(self.row_numbers[index]) % FILE_STRIDE
+
+    def file_index(self, index: int) -> int:
+        return int(self.row_numbers[index]) // FILE_STRIDE
+
+    def place(self, index: int) -> str:
+        """Where the user finds a row: "row 7", or "row 7 of 'monday.csv'"."""
+        file = f" of {self.files[self.file_index(index)]!r}" if self.files else ""
+        return f"row {self.row_number(index)}{file}"
 
     def with_column(self, name: str, column: pa.ChunkedArray) -> "Sheet":
         """The sheet with this column replaced, or added."""
@@ -37,14 +74,14 @@ class Sheet:
         return replace(self, table=self.table.set_column(position, name, column))
 
     def without_rows(self, flags: NDArray[np.bool_]) -> "Sheet":
-        numbers = np.arange(1, len(flags) + 1) if self.row_numbers is None else self.row_numbers
-        return Sheet(self.table.filter(~flags), self.names, numbers[~flags])
+        numbers = as_array(self.row_numbers)[~flags]
+        return replace(self, table=self.table.filter(~flags), row_numbers=numbers)
 
-    def note_rows(self, flags: pa.ChunkedArray, remark: str) -> None:
+    def note_rows(self, flags: pa.ChunkedArray | NDArray[np.bool_], remark: str) -> None:
         """Say how many rows are flagged, if any, and where the first one is."""
+        flags = pa.array(flags) if isinstance(flags, np.ndarray) else flags
         if count := pc.sum(flags).as_py():
-            first = self.row_number(pc.index(flags, True).as_py())
-            note(f"{remark}: {count:,} row(s), first in row {first}")
+            self.tally.add(remark, count, self.place(pc.index(flags, True).as_py()))
 
     def require_plain(self, column: str, option: str) -> None:
         """Refuse a column whose cells cannot serve as labels."""
@@ -57,7 +94,25 @@ class Sheet:
         """Report a bad cell with its row, its column and what it holds."""
         cell = self.table[column][index].as_py()
         shown = cell[:60] if isinstance(cell, str) else cell
-        raise ValueError(f"row {self.row_number(index)}, column {column!r}: {shown!r} {problem}")
+        raise ValueError(f"{self.place(index)}, column {column!r}: {shown!r} {problem}")
+
+
+def as_array(numbers: range | NDArray[np.int64]) -> NDArray[np.int64]:
+    if isinstance(numbers, range):
+        return np.arange(numbers.start, numbers.stop, dtype=np.int64)
+    return numbers
+
+
+def joined(sheets: Sequence[Sheet]) -> Sheet:
+    """Consecutive pieces as one."""
+    if len(sheets) == 1:
+        return sheets[0]
+    return replace(
+        sheets[0],
+        table=pa.concat_tables([sheet.table for sheet in sheets]),
+        row_numbers=np.concatenate([as_array(sheet.row_numbers) for sheet in sheets]),
+        last=sheets[-1].last,
+    )
 
 
 def first_flagged(flags: pa.ChunkedArray) -> int | None:

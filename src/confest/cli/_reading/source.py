@@ -2,11 +2,34 @@
 
 import io
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
 
 SEPARATORS = ",;\t|"
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    """What the user says of a file's form."""
+
+    encoding: str = "utf-8"
+    separator: str | None = None
+    sheet: str | None = None
+
+
+class Source:
+    """A file that can be read more than once. Its `kind` is text, parquet or workbook."""
+
+    def __init__(self, name: str, options: FileOptions) -> None:
+        self._file, self._encoding = open_source(name), options.encoding
+        self.kind = "parquet" if is_parquet(self._file) else "text"
+
+    def text(self) -> str:
+        """All of a text file, with every kind of line end turned into a newline."""
+        self._file.seek(0)
+        return read_text(pa.BufferReader(self._file.read_buffer()), self._encoding)
 
 
 def open_source(name: str) -> pa.NativeFile:

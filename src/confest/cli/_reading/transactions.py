@@ -6,7 +6,7 @@ from confest.cli._reading.baskets import read_baskets
 from confest.cli._reading.labels import note_lookalikes
 from confest.cli._reading.numbers import numbers
 from confest.cli._reading.reader import read_table
-from confest.cli._reading.source import is_parquet, open_source, read_text
+from confest.cli._reading.source import FileOptions, is_parquet, open_source, read_text
 from confest.rules import Transactions
 
 
@@ -31,7 +31,7 @@ def read_order_lines(
 ) -> Transactions:
     """Read a table with one item of one basket in each row, and say which rows are left out."""
     wanted = [basket, item] if quantity is None else [basket, item, quantity]
-    sheet = read_table(file, wanted, keep_others=False, encoding=encoding, separator=separator)
+    sheet = read_table([file], wanted, FileOptions(encoding, separator), keep_others=False)
     basket, item = sheet.names[:2]
     for name, option in ((basket, "--basket"), (item, "--item")):
         sheet.require_plain(name, option)

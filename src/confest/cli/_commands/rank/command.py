@@ -21,6 +21,7 @@ from confest.cli._commands.rank.thresholds import (
     with_q_values,
 )
 from confest.cli._reading.reader import read_table
+from confest.cli._reading.source import FileOptions
 from confest.cli._writing.terminal import progress
 
 
@@ -77,12 +78,7 @@ def rank(
     with progress("Reading") as update:
         wanted = [*kind.columns, *by]
         sheet = read_table(
-            file,
-            wanted,
-            also=roles.others,
-            keep_others=not by,
-            encoding=encoding,
-            separator=separator,
+            [file], wanted, FileOptions(encoding, separator), also=roles.others, keep_others=not by
         )
         spelling = dict(zip([*wanted, *roles.others], sheet.names, strict=True))
         roles = roles.renamed(spelling)
