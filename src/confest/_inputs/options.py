@@ -1,4 +1,4 @@
-"""What a `top`, a size and a progress callback may be."""
+"""What a `top`, a size, a seed and a progress callback may be."""
 
 import operator
 from collections.abc import Callable
@@ -18,6 +18,10 @@ def positive_integer(name: str, value: object, most: int | None = None) -> int:
 def checked_top(top: object, least: int = 0) -> int | None:
     """How many rows to keep, or None for all."""
     return None if top is None else _whole_number("top", top, least, None)
+
+
+def checked_seed(seed: object) -> int:
+    return _whole_number("seed", seed, 0, None)
 
 
 def _whole_number(name: str, value: Any, least: int, most: int | None) -> int:

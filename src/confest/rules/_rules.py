@@ -1,6 +1,5 @@
 """A table of rules, best first."""
 
-import operator
 import os
 from collections.abc import Hashable, Iterator
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TextIO, overload
@@ -9,16 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from confest._support.extras import require
-from confest.rules import _arrow, _csv
+from confest.rules import _arrow, _csv, _frames
 from confest.rules._columns import NAMES, NUMBERS, Columns
+from confest.rules._evaluate import evaluate
+from confest.rules._evaluation import Evaluation
+from confest.rules._selection import check_column, chosen_rows, is_one_row, row_blocks
+from confest.rules._text import ROWS_SHOWN, table_text
+from confest.rules._transactions import as_transactions
 
 if TYPE_CHECKING:
     import pandas as pd
     import polars as pl
     import pyarrow as pa
-
-_ROWS_SHOWN = 20
-_ROWS_AT_ONCE = 16_384
 
 
 class Rule(NamedTuple):
@@ -32,15 +33,6 @@ class Rule(NamedTuple):
     confidence: float
     lift: float
     score: float
-
-
-def item_text(label: Hashable) -> str:
-    """A label for people to read, with control characters spelled out."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(label))
-
-
-def rule_text(rule: Rule) -> str:
-    return f"{', '.join(map(item_text, rule.antecedent))} -> {item_text(rule.consequent)}"
 
 
 class Rules:
@@ -88,8 +80,8 @@ class Rules:
         return len(self._data)
 
     def __iter__(self) -> Iterator[Rule]:
-        for start in range(0, len(self), _ROWS_AT_ONCE):
-            block = self._data.take(slice(start, start + _ROWS_AT_ONCE))
+        for rows in row_blocks(len(self)):
+            block = self._data.take(rows)
             yield from map(Rule, *(block.column(name).tolist() for name in NAMES))
 
     @overload
@@ -100,20 +92,10 @@ class Rules:
     def __getitem__(self, key: slice | list[int] | NDArray[Any]) -> Self: ...
     def __getitem__(self, key: Any) -> Rule | NDArray[Any] | Self:
         if isinstance(key, str):
-            if key not in NAMES:
-                raise KeyError(f"there is no column {key!r}; the columns are {', '.join(NAMES)}")
+            check_column(key, NAMES)
             return self._data.column(key)
-        if not isinstance(key, slice):
-            if np.ndim(key) == 0:
-                return next(iter(self[[operator.index(key)]]))
-            is_cell = isinstance(key, tuple)  # rules[0, 1] would otherwise be two rows.
-            key = np.asarray(key, dtype=None if len(key) else np.intp)
-            if is_cell or key.ndim != 1 or key.dtype.kind not in "biu":
-                raise TypeError(
-                    "choose rules by a slice, a mask or positions, or one column by its name; "
-                    "for several columns, use to_pandas()"
-                )
-        return type(self)(self._data.take(key), self.by, self.alpha)
+        chosen = type(self)(self._data.take(chosen_rows(key)), self.by, self.alpha)
+        return next(iter(chosen)) if is_one_row(key) else chosen
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Rules):
@@ -121,46 +103,45 @@ class Rules:
         return all(np.array_equal(self[name], other[name]) for name in reversed(NAMES))
 
     def __repr__(self) -> str:
-        rows: list[tuple[str, ...]] = [("rule", *NUMBERS)]
-        for rule in self[:_ROWS_SHOWN]:
-            measures = (format(value, ".4g" if value < 1000 else ".0f") for value in rule[4:])
-            rows.append((rule_text(rule), str(rule.n), str(rule.x), *measures))
-        widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-        lines = [f"{len(self):,} rule{'' if len(self) == 1 else 's'}"]
-        for text, *numbers in rows:
-            lines.append("  ".join([text.ljust(widths[0]), *map(str.rjust, numbers, widths[1:])]))
-        if len(self) > _ROWS_SHOWN:
-            lines.append(f"... and {len(self) - _ROWS_SHOWN:,} more")
-        return "\n".join(lines)
+        return table_text(NAMES, self[:ROWS_SHOWN], len(self))
+
+    def evaluate(self, held_out: Any) -> Evaluation:
+        """Count each rule in baskets that the search did not see, and test it there.
+
+        ``p_value`` is that of Fisher's exact test, one-sided: are baskets with the antecedent
+        likelier to hold the consequent than those without? ``adjusted_p_value`` is Holm's, over
+        all of these rules. Keep those at or below 0.05, and the chance of keeping any rule that
+        has no such association is at most 5%.
+
+        Parameters
+        ----------
+        held_out : Transactions, or anything that `mine` takes
+            Baskets that played no part in finding or choosing these rules, such as the second
+            result of `Transactions.split`. They may have other items, and lack some.
+
+        Examples
+        --------
+        >>> from confest.rules import pairs
+        >>> rules = pairs([["tea", "milk"], ["tea", "milk"], ["tea"]])
+        >>> rules.evaluate(5 * [["tea", "milk"], ["jam"]] + [["tea"]])
+        2 rules
+        rule         n  x  confidence   lift  p_value  adjusted_p_value
+        milk -> tea  5  5           1  1.833  0.01299           0.02597
+        tea -> milk  6  5      0.8333  1.833  0.01299           0.02597
+        """
+        return Evaluation(self._data, evaluate(self._data, as_transactions(held_out)._local()))
 
     def to_pandas(self) -> "pd.DataFrame":
         """Return a pandas table, in which an antecedent is a tuple."""
-        import pandas as pd
-
-        return pd.DataFrame({name: self[name] for name in NAMES}, copy=False).infer_objects()
+        return _frames.to_pandas({name: self[name] for name in NAMES})
 
     def to_polars(self) -> "pl.DataFrame":
         """Return a Polars table. Labels of mixed types become text, as in `to_arrow`."""
-        import polars as pl
-
-        data = self._data
-        labels = pl.Series(
-            _arrow.of_one_type(data.labels), dtype=None if data.labels else pl.String
-        )
-        padded = labels.extend_constant(None, 1)  # NO_ITEM is -1, so it gathers this null.
-        width = data.antecedent.shape[1]
-        antecedent = padded.gather(data.antecedent.ravel()).reshape((-1, width)).arr.to_list()
-        if width > 1:
-            antecedent = antecedent.list.drop_nulls()
-        return pl.DataFrame(
-            {"antecedent": antecedent, "consequent": labels.gather(data.consequent)}
-            | {name: pl.Series(self[name]) for name in NUMBERS}
-        )
+        return _frames.to_polars(self._data, {name: self[name] for name in NUMBERS})
 
     def to_arrow(self) -> "pa.Table":
         """Return an Arrow table. A column has one type, so labels of mixed types become text."""
-        require("pyarrow", extra="cli")
-        return _arrow.table(self._data, _arrow.of_one_type(self._data.labels))
+        return _frames.to_arrow(self._data)
 
     def to_csv(self, file: str | os.PathLike[str] | TextIO) -> None:
         """Write CSV that `read_csv` reads back exactly.

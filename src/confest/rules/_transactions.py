@@ -9,7 +9,7 @@ from scipy import sparse
 
 from confest._inputs.labels import as_python
 from confest._inputs.tables import is_boolean_table, is_collection, is_table
-from confest.rules import _dask
+from confest.rules import _dask, _split
 from confest.rules._incidence import (
     Incidence,
     read_baskets,
@@ -148,6 +148,27 @@ class Transactions:
     def to_sparse(self) -> "sparse.csr_array[np.bool_, tuple[int, int]]":
         """Return a boolean matrix with a row for each basket and a column for each of `items`."""
         return self._local().matrix.copy()
+
+    def split(self, share: float, seed: int = 0) -> tuple[Self, Self]:
+        """Set some baskets aside at random: return those to mine, and those for `Rules.evaluate`.
+
+        The same baskets and seed give the same two parts, in whatever order the baskets and their
+        items came. Equal baskets are drawn one by one, like any others.
+
+        Parameters
+        ----------
+        share : float
+            The share to hold out, between 0 and 1. It is rounded to whole baskets.
+        seed : int
+
+        Examples
+        --------
+        >>> from confest.rules import Transactions
+        >>> Transactions.from_baskets(10 * [["tea", "milk"]]).split(0.3)
+        (<Transactions: 7 baskets, 2 items>, <Transactions: 3 baskets, 2 items>)
+        """
+        kept, held_out = _split.split(self._local(), share, seed)
+        return type(self)(kept), type(self)(held_out)
 
     def __len__(self) -> int:
         return self._local().n_baskets
