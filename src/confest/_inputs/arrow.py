@@ -1,6 +1,6 @@
 """What Arrow cannot reorder or group as it stands. Importing this module needs PyArrow."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -74,6 +74,11 @@ def _without_null_label(chunk: pa.DictionaryArray) -> pa.DictionaryArray:
     )
 
 
+def joined(tables: Sequence[pa.Table]) -> pa.Table:
+    """One under another, where some may hold a column's numbers or indices in a wider type."""
+    return pa.concat_tables(tables, promote_options="permissive")
+
+
 def take_rows(table: pa.Table, rows: NDArray[np.intp]) -> pa.Table:
     columns = [take(column, rows) for column in table.columns]
     fields = (f.with_type(column.type) for f, column in zip(table.schema, columns, strict=True))
@@ -143,6 +148,25 @@ def groupable(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if is_text(column.type) and _size(column) > _MOST_BYTES_JOINED:
         return encoded_text(column)[0]
     return column
+
+
+def groups(keys: Sequence[pa.ChunkedArray]) -> tuple[NDArray[np.int64], NDArray[np.intp]]:
+    """Number the rows by these keys, in order of first appearance; and each number's first row."""
+    numbers, *others = map(_numbered_in_order, keys)
+    for other in others:
+        numbers = _numbered_in_order(
+            pa.chunked_array([numbers * (other.max(initial=0) + 1) + other])
+        )
+    highest = np.maximum.accumulate(numbers)
+    return numbers, np.searchsorted(highest, np.arange(highest[-1] + 1 if highest.size else 0))
+
+
+def _numbered_in_order(column: pa.ChunkedArray) -> NDArray[np.int64]:
+    column = groupable(column)
+    if pa.types.is_dictionary(column.type) or pa.types.is_null(column.type):
+        column = pa.chunked_array([codes(column)])
+    chunks = column.dictionary_encode(null_encoding="encode").chunks
+    return np.concatenate([np.empty(0, np.int64), *(chunk.indices.to_numpy() for chunk in chunks)])
 
 
 def codes(column: pa.ChunkedArray) -> NDArray[np.int64]:

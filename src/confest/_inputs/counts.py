@@ -14,6 +14,10 @@ _BITS_OF_MOST_TRIALS = np.float64(MOST_TRIALS).view(np.uint64)
 _CHUNK = 1 << 15  # a scan in pieces stays in cache, and its memory is bounded
 
 
+class NoFitError(ValueError):
+    """The counts are valid, but no prior of the family fits them."""
+
+
 class InvalidCountsError(ValueError):
     position: tuple[int, ...]  # for callers that know its label
 

@@ -1,9 +1,10 @@
 """A ranking of Arrow batches as they arrive, which keeps only running sums or the best rows.
 
-Importing this module needs PyArrow.
+The result is the same wherever the batches are cut. Importing this module needs PyArrow.
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import pyarrow as pa
@@ -11,37 +12,37 @@ import pyarrow as pa
 from confest._inputs import arrow
 from confest._inputs.advice import advise
 from confest._inputs.counts import InvalidCountsError
-from confest._inputs.tables import SCORE, Table, as_table, take_rows, with_arrays
+from confest._inputs.tables import SCORE, Table, as_table, select, take_rows, with_arrays
 from confest._ranking import sums
+from confest._ranking.contenders import contenders
 from confest._ranking.job import Job, skipped_message
 from confest._ranking.keys import CATEGORY, POSITION
+from confest._ranking.kinds import Shapes, Summarised, Terms, shapes_at
+from confest._ranking.parts import Parts
 
 # A step has a fixed cost, so small batches are joined first.
 _ROWS_PER_STEP = 2**18
+# A merge looks up every group again, which is little beside this many new rows for each.
+_ROWS_PER_GROUP = 8
+_MOST_ROWS_PER_MERGE = 2**20
 
 
 def rank_batches(schema: pa.Schema, batches: Iterable[pa.RecordBatch], job: Job) -> pa.Table:
     """What `job.run` gives for all the batches together."""
     job.check_columns(schema.names)
-    if not job.keys and (job.options.top is None or job.prior.needs_all_rows):
-        return job.run(as_table(pa.Table.from_batches(batches, schema))).to_native()
-    pieces = _pieces(schema, batches)
+    return rank_parts(Parts(lambda: _pieces(schema, batches), rereadable=False), job)
+
+
+def rank_parts(parts: Parts, job: Job) -> pa.Table:
+    """What `job.run` gives for all the parts together."""
     if job.keys:
-        summed = _folded(pieces, job, job.sum_rows, lambda part: sums.merge_sums(part, job.keys))
-        totals = job.counts.totals(as_table(schema.empty_table()))
-        return job.rank_sums(summed, totals).to_native().drop_columns(POSITION)
-
-    def best_rows(rows: Table, first: int) -> Table:
-        places = {CATEGORY: first + np.arange(len(rows))} if job.options.within else {}
-        return job.rank_rows(with_arrays(rows, places))
-
-    def keep_best(ranked: Table) -> Table:
-        # Earlier rows stand first, so ties need no positions.
-        order, categories = job.order(ranked, ranked.get_column(SCORE).to_numpy())
-        kept = take_rows(ranked, order)
-        return kept if categories is None else with_arrays(kept, {CATEGORY: categories})
-
-    return _folded(pieces, job, best_rows, keep_best).drop(CATEGORY, strict=False).to_native()
+        return _rank_sums(parts, job)
+    fitted = job.prior.needs_all_rows
+    if job.options.top is None or (fitted and not parts.rereadable):
+        table = _joined(list(parts.read()))
+        job.check_columns(table.columns)
+        return job.run(table).to_native()
+    return _rank_best(parts, job, _fitted_shapes(parts, job) if fitted else None)
 
 
 def _pieces(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
@@ -57,33 +58,136 @@ def _pieces(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterator[pa
     yield pa.Table.from_batches(waiting, schema)
 
 
-def _folded(
-    pieces: Iterable[pa.Table],
-    job: Job,
-    reduce: Callable[[Table, int], Table],
-    merge: Callable[[Table], Table],
-) -> Table:
-    """`reduce` takes usable rows and the first one's position; `merge`, its results joined."""
-    parts: list[pa.Table] = []
-    seen = skipped = waiting = 0
-    for piece in pieces:
-        usable = job.usable(as_table(arrow.without_views(piece)))
-        try:
-            parts.append(reduce(usable, seen).to_native())
-        except InvalidCountsError as error:
-            if seen:
-                error.args = (f"counting from position {seen}, {error}",)
-                error.position = (seen + error.position[0],)
-            raise
-        seen, skipped = seen + len(piece), skipped + len(piece) - len(usable)
-        waiting += len(parts[-1]) if len(parts) > 1 else 0
-        if waiting >= max(len(parts[0]), 1):  # so that merging takes linear time in all
-            parts, waiting = [merge(_joined(parts)).to_native()], 0
-    if skipped:
+def _usable(parts: Parts, job: Job, *, warn: bool = True) -> Iterator[tuple[Table, int]]:
+    """The rows of each part that are not skipped, and the position at which it starts."""
+    seen = skipped = 0
+    for part in parts.read():
+        if not seen:
+            job.check_columns(part.column_names)
+        usable = job.usable(as_table(arrow.without_views(part)))
+        yield usable, seen
+        seen, skipped = seen + len(part), skipped + len(part) - len(usable)
+    if skipped and warn:
         advise(skipped_message(skipped))
-    return as_table(parts[0]) if len(parts) == 1 else merge(_joined(parts))
+
+
+@contextmanager
+def _counting_from(first: int) -> Iterator[None]:
+    try:
+        yield
+    except InvalidCountsError as error:
+        if first:
+            error.args = (f"counting from position {first}, {error}",)
+            error.position = (first + error.position[0],)
+        raise
+
+
+class _Fold:
+    """A result so far, and the parts that wait until merging them in is worth its cost."""
+
+    def __init__(self, merge: Callable[[Table], Table], patience: Callable[[int], int]) -> None:
+        self._merge, self._patience = merge, patience
+        self._waiting: list[pa.Table] = []
+        self._rows = 0
+        self.merged: pa.Table | None = None
+
+    def add(self, part: Table) -> None:
+        self._waiting.append(part.to_native())
+        self._rows += max(len(part), 1)
+        if self.merged is None or self._rows >= self._patience(len(self.merged)):
+            self.result()
+
+    def result(self) -> Table:
+        if self._waiting:
+            earlier = [] if self.merged is None else [self.merged]
+            self.merged = self._merge(_joined(earlier + self._waiting)).to_native()
+            self._waiting, self._rows = [], 0
+        return as_table(self.merged)
+
+
+def _rank_sums(parts: Parts, job: Job) -> pa.Table:
+    def patience(groups: int) -> int:
+        wanted = max(_ROWS_PER_GROUP * groups, _ROWS_PER_STEP // _ROWS_PER_GROUP)
+        return max(min(wanted, _MOST_ROWS_PER_MERGE), groups)
+
+    fold = _Fold(lambda rows: sums.merge_sums(rows, job.keys), patience)
+    schemas = {}
+    for rows, first in _usable(parts, job):
+        with _counting_from(first):
+            fold.add(job.addends(rows, first))
+        schema = rows.to_native().select(job.count_columns).schema
+        schemas[str(schema)] = schema
+    totals = job.counts.totals(_joined([schema.empty_table() for schema in schemas.values()]))
+    groups, terms = sums.finished(fold.result(), job.counts, totals)
+    groups = groups.drop(POSITION)
+    parts.on_sums(groups.to_native())
+    return job.ranked(groups, terms).to_native()
+
+
+def _rank_best(parts: Parts, job: Job, fitted: Shapes | None) -> pa.Table:
+    """`fitted` is the prior of all the usable rows, if an earlier reading found it."""
+
+    def keep_best(ranked: Table) -> Table:
+        # Earlier rows stand first, so ties need no positions.
+        order, categories = job.order(ranked, ranked.get_column(SCORE).to_numpy())
+        kept = take_rows(ranked, order)
+        return kept if categories is None else with_arrays(kept, {CATEGORY: categories})
+
+    fold = _Fold(keep_best, lambda kept: kept // 2 + 1)
+    own = next((shape.size for shape in fitted or () if isinstance(shape, np.ndarray)), None)
+    done = 0
+    for rows, first in _usable(parts, job):
+        with _counting_from(first):
+            terms = job.counts.read(rows)
+        start, done = done, done + len(rows)
+        if own is not None and done > own:
+            break
+        shapes = shapes_at(fitted, slice(start, done)) if fitted else job.prior.shapes(rows, terms)
+        fold.add(_best_of(rows, first, terms, shapes, fold.merged, job))
+    if own not in (None, done):
+        raise ValueError("the table changed while it was read; rank it once it is complete")
+    return fold.result().drop(CATEGORY, strict=False).to_native()
+
+
+def _best_of(
+    rows: Table, first: int, terms: Terms, shapes: Shapes, best: pa.Table | None, job: Job
+) -> Table:
+    scores = job.scoring.scores(terms, shapes)
+    places = None if best is None else contenders(rows, scores, best, job.options)
+    if places is not None:
+        rows, scores, shapes = take_rows(rows, places), scores[places], shapes_at(shapes, places)
+        terms = tuple(term[places] for term in terms)
+    if job.options.within:
+        rows = with_arrays(rows, {CATEGORY: first + np.arange(len(rows))})
+    return job.kept(rows, terms, shapes, scores)
+
+
+def _fitted_shapes(parts: Parts, job: Job) -> Shapes:
+    """From a summary of the rows, or else from the few columns that the fit reads."""
+    if isinstance(job.prior, Summarised) and (
+        shapes := job.prior.shapes_of_parts(_even_steps(parts, job))
+    ):
+        return shapes
+    names = list(dict.fromkeys([*job.prior.columns, *job.count_columns]))
+    rows = _joined([select(rows, names).to_native() for rows, _ in _usable(parts, job, warn=False)])
+    return job.prior.shapes(rows, job.counts.read(rows))
+
+
+def _even_steps(parts: Parts, job: Job) -> Iterator[Terms]:
+    """The terms in steps of one size, so that a fit's rounding owes nothing to the parts' sizes."""
+    waiting: list[Terms] = []
+    count = 0
+    for rows, first in _usable(parts, job, warn=False):
+        with _counting_from(first):
+            waiting.append(job.counts.read(rows))
+        count += len(rows)
+        while count >= _ROWS_PER_STEP:
+            terms = [np.concatenate(term) for term in zip(*waiting, strict=True)]
+            yield tuple(term[:_ROWS_PER_STEP] for term in terms)
+            waiting = [tuple(term[_ROWS_PER_STEP:] for term in terms)]
+            count -= _ROWS_PER_STEP
+    yield tuple(map(np.concatenate, zip(*waiting, strict=True)))
 
 
 def _joined(parts: list[pa.Table]) -> Table:
-    # The indices of a dictionary may have been widened in some parts.
-    return as_table(pa.concat_tables(parts, promote_options="permissive"))
+    return as_table(arrow.joined(parts))

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from confest._inputs.advice import advise
+from confest._inputs.numbers import Floats
 from confest._inputs.options import checked_top
 from confest._inputs.tables import (
     SCORE,
@@ -113,12 +114,15 @@ class Job:
         return table
 
     def sum_rows(self, table: Table, first_position: int | None = None) -> Table:
+        return sums.merge_sums(self.addends(table, first_position), self.keys)
+
+    def addends(self, table: Table, first_position: int | None = None) -> Table:
         """Rows are checked first, since a sum would hide a bad one."""
         if isinstance(self.counts, Tallied):
             table, terms = self.counts.tallies(table, self.keys)
         else:
             terms = self.counts.read(table)
-        return sums.sum_rows(table, self.keys, terms, first_position)
+        return sums.addends(table, self.keys, terms, first_position)
 
     def rank_rows(self, table: Table, shapes: Shapes | None = None) -> Table:
         return self.ranked(table, self.counts.read(table), shapes)
@@ -131,7 +135,10 @@ class Job:
         """Score, order and keep. A table with a CATEGORY column gets it brought up to date."""
         if shapes is None:
             shapes = self.prior.shapes(table, terms)
-        scores = self.scoring.scores(terms, shapes)
+        return self.kept(table, terms, shapes, self.scoring.scores(terms, shapes))
+
+    def kept(self, table: Table, terms: Terms, shapes: Shapes, scores: Floats) -> Table:
+        """`ranked`, for rows whose scores are known."""
         order, categories = self.order(table, scores)
         added: dict[str, NDArray[Any]] = {SCORE: scores[order]}
         if self.options.details:

@@ -3,7 +3,7 @@
 Both parts travel to the workers of a cluster, so they must pickle.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
@@ -81,6 +81,14 @@ class Prior(Protocol):
 
     def shapes(self, rows: Table, terms: Terms) -> Shapes:
         """The prior of these rows, of which there may be none."""
+
+
+@runtime_checkable
+class Summarised(Protocol):
+    """A fitted prior that is the same for all rows, and needs only a summary of them."""
+
+    def shapes_of_parts(self, parts: Iterable[Terms]) -> Shapes | None:
+        """What `shapes` gives for the parts together. None if it needs the rows after all."""
 
 
 class Scoring(Protocol):

@@ -7,7 +7,6 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from confest._inputs.numbers import MOST_TRIALS, flat_floats
-from confest._inputs.series import is_categorical
 from confest._inputs.tables import Table, as_table, take_rows, with_arrays
 from confest._ranking.keys import POSITION, key_columns
 from confest._ranking.kinds import Counts, Terms, Total
@@ -18,10 +17,10 @@ _WHOLE = f"{_SUM}whole"
 _COMPLETE_ROWS = f"{_SUM}complete_rows"
 
 
-def sum_rows(
+def addends(
     table: Table, keys: Sequence[str], terms: Terms, first_position: int | None = None
 ) -> Table:
-    """Sums per group, of a whole table or of the part that starts at this position."""
+    """Each row as a sum of its own, for a whole table or the part that starts at this position."""
     complete = ~np.isnan(terms[0])
     # Float64 sums are exact up to the largest valid count, and cannot wrap around past it.
     columns = {f"{_SUM}{k}": np.where(complete, term, 0) for k, term in enumerate(terms)}
@@ -31,7 +30,7 @@ def sum_rows(
     # They can round back down to it, which a sum of integers shows, where one may come near.
     if first_position is not None or largest.sum() > MOST_TRIALS / 2:
         columns[_WHOLE] = largest.astype(np.int64)
-    return merge_sums(with_arrays(key_columns(table, keys, "by"), columns), keys)
+    return with_arrays(key_columns(table, keys, "by"), columns)
 
 
 def merge_sums(sums: Table, keys: Sequence[str]) -> Table:
@@ -42,27 +41,19 @@ def merge_sums(sums: Table, keys: Sequence[str]) -> Table:
 
 
 def _merged_in_arrow(sums: Any, keys: Sequence[str]) -> Table:
-    """Stand-ins for the keys are grouped, and each group then gets its first row's keys."""
+    """Groups get their first rows' keys. Rows are added one by one, so a running sum that more
+    rows are merged into is rounded just as if they had all come together."""
     from confest._inputs import arrow
 
-    stand_ins = sums
-    for name in keys:
-        place = sums.column_names.index(name)
-        stand_ins = stand_ins.set_column(place, name, arrow.groupable(sums[name]))
-    groups = _merged(as_table(stand_ins), keys).to_native()
-    changed = [
-        name
-        for name in keys
-        if groups[name].type != sums[name].type or is_categorical(as_table(sums).get_column(name))
-    ]
-    if changed:
-        positions = sums[POSITION].to_numpy()
-        order = np.argsort(positions, kind="stable")
-        rows = order[np.searchsorted(positions, groups[POSITION].to_numpy(), sorter=order)]
-    for name in changed:
-        place = groups.column_names.index(name)
-        groups = groups.set_column(place, name, arrow.take(sums[name], rows))
-    return as_table(groups)
+    groups, firsts = arrow.groups([sums[name] for name in keys])
+    added = {POSITION: np.full(firsts.size, np.iinfo(np.int64).max)}
+    np.minimum.at(added[POSITION], groups, sums[POSITION].to_numpy())
+    for name in _sums_in(as_table(sums)):
+        column = sums[name].to_numpy()
+        added[name] = np.zeros(firsts.size, column.dtype)
+        with np.errstate(over="ignore"):  # `finished` refuses such a sum
+            np.add.at(added[name], groups, column)
+    return with_arrays(as_table(arrow.take_rows(sums.select(keys), firsts)), added)
 
 
 def _merged(sums: Table, keys: Sequence[str]) -> Table:

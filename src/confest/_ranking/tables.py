@@ -7,10 +7,15 @@ import narwhals.stable.v2 as nw
 from confest._inputs.tables import as_table, batch_reader, is_dask_table, like, maybe_table
 from confest._ranking.job import Job
 from confest._ranking.partitioned import rank_partitions
+from confest._ranking.parts import Parts
 
 
 def rank_table(frame: Any, job: Job) -> Any:
     """A table of the same kind, or an Arrow table for one that only offers Arrow's stream."""
+    if isinstance(frame, Parts):
+        from confest._ranking.batches import rank_parts
+
+        return rank_parts(frame, job)
     if is_dask_table(frame):
         return rank_partitions(frame, job)
     table = maybe_table(frame)

@@ -1,6 +1,6 @@
 """Ranking by a rate of events. The terms are (events, exposure), since events have the limit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar, cast
 
@@ -117,8 +117,10 @@ class _Fitted:
     needs_all_rows = True
 
     def shapes(self, rows: Table, terms: Terms) -> Shapes:
-        events, exposure = terms
-        return tuple(GammaPrior.fit(exposure, events))
+        return self.shapes_of_parts([terms])
+
+    def shapes_of_parts(self, parts: Iterable[Terms]) -> Shapes:
+        return tuple(GammaPrior._fit_parts(terms[::-1] for terms in parts))
 
 
 @dataclass(frozen=True)

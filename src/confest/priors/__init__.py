@@ -1,16 +1,18 @@
 """Priors, given or fitted to the counts at hand."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
+from confest._inputs.counts import NoFitError
 from confest._inputs.numbers import Floats, as_float
 from confest._inputs.pairing import paired_counts
 from confest._inputs.parameters import checked_prior
 from confest.priors._dirichlet import DirichletPrior
 from confest.priors._gamma import GammaPrior
 from confest.priors._model import PriorModel, without_terms
+from confest.priors._summaries import TrialsSummary
 
 __all__ = ["LOW_FREQUENCY_RATES", "BetaPrior", "DirichletPrior", "GammaPrior", "PriorModel"]
 
@@ -112,11 +114,20 @@ class BetaPrior(_Shapes):
                 "from few trials, and leaving them out would bias it"
             )
         n, x = paired_counts(n, x)
-        informative = n > 0
-        n, x = n[informative], x[informative]
-        _require_two_rows(n.size, "with trials")
-        _require_mixed_outcomes(n, x)
-        return cls(*(_by_moments(x / n, excluded) if method == "moments" else _by_likelihood(n, x)))
+        if method == "likelihood":
+            return cls._fit_parts([(n, x)])
+        _require_a_spread(TrialsSummary([(n, x)]))
+        return cls(*_by_moments(x[n > 0] / n[n > 0], excluded))
+
+    @classmethod
+    def _fit_parts(cls, parts: Iterable[Sequence[Floats]]) -> Self:
+        """`fit`, for valid (n, x) that come a part at a time."""
+        rows = TrialsSummary(parts)
+        _require_a_spread(rows)
+        try:
+            return cls(*_by_likelihood(rows))
+        except ValueError as error:  # so that a caller can tell it from a failure to read a part
+            raise NoFitError(*error.args) from None
 
 
 def fit_or_model(n: Floats, x: Floats) -> BetaPrior:
@@ -141,7 +152,7 @@ def _checked_rates(exclude: Iterable[float]) -> Floats:
 
 
 def _no_fit(cause: str, remedy: str = _REMEDY) -> ValueError:
-    return ValueError(f"no beta prior fits: {cause}; {remedy}")
+    return NoFitError(f"no beta prior fits: {cause}; {remedy}")
 
 
 def _require_two_rows(rows: int, which: str) -> None:
@@ -149,13 +160,15 @@ def _require_two_rows(rows: int, which: str) -> None:
         raise _no_fit(f"a spread takes at least two rows {which}, and the data has {rows}")
 
 
-def _require_mixed_outcomes(n: Floats, x: Floats) -> None:
-    negligible = _NEGLIGIBLE_RATE * max(n.sum(), 1)
-    if x.sum() <= negligible:
+def _require_a_spread(rows: TrialsSummary) -> None:
+    _require_two_rows(rows.rows, "with trials")
+    trials, successes, failures = rows.sums
+    negligible = _NEGLIGIBLE_RATE * max(trials, 1)
+    if successes <= negligible:
         raise _no_fit("there are no successes, so every rate looks like 0")
-    if (n - x).sum() <= negligible:
+    if failures <= negligible:
         raise _no_fit("there are no failures, so every rate looks like 1")
-    if ((x == 0) | (x == n)).all():
+    if not rows.has_mixed_row:
         raise _no_fit(
             "every observed rate is 0 or 1",
             f"if a row is a single trial, sum the rows of each item first, or else {_REMEDY}",
@@ -177,11 +190,11 @@ def _by_moments(rates: Floats, excluded: Floats) -> tuple[float, float]:
     return mean * strength, (1 - mean) * strength
 
 
-def _by_likelihood(n: Floats, x: Floats) -> tuple[float, float]:
+def _by_likelihood(rows: TrialsSummary) -> tuple[float, float]:
     from confest.priors._betabinomial import MAX_STRENGTH, most_likely_shapes
 
-    a, b = most_likely_shapes(n, x)
-    if a == np.inf and n.max() > MAX_STRENGTH / 100:  # such rows can show a finer spread
+    a, b = most_likely_shapes(rows)
+    if a == np.inf and rows.most_trials > MAX_STRENGTH / 100:  # such rows can show a finer spread
         raise _no_fit(
             f"the rates differ so little that a + b would be above {MAX_STRENGTH:.0e}, the limit "
             "(no overdispersion that the fit can measure)"
@@ -189,7 +202,7 @@ def _by_likelihood(n: Floats, x: Floats) -> tuple[float, float]:
     if a == np.inf:
         raise _no_fit(
             "the rates differ no more than chance would make them (no overdispersion), so one "
-            f"rate of {x.sum() / n.sum():.4g} explains every row"
+            f"rate of {rows.sums[1] / rows.sums[0]:.4g} explains every row"
         )
     if a == 0:
         raise _no_fit("the rates lie too near 0 and 1")

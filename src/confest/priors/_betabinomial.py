@@ -14,9 +14,8 @@ import math
 
 from scipy.optimize import brentq
 
-from confest._inputs.numbers import Floats
-from confest.priors._histogram import Histogram
 from confest.priors._peaks import highest_peak
+from confest.priors._summaries import TrialsSummary
 
 # A prior this many times stronger than the largest row adds 0.01% to that row's variance, which
 # is as good as none. Past the absolute limit, rounding hides the slope.
@@ -26,19 +25,19 @@ _MIN_STRENGTH = 1e-20
 _MAX_LOG_ODDS = 300.0
 
 
-def most_likely_shapes(n: Floats, x: Floats) -> tuple[float, float]:
+def most_likely_shapes(rows: TrialsSummary) -> tuple[float, float]:
     """The best (a, b), for rows that hold both successes and failures.
 
     Both are infinite if the likelihood is highest with no spread of rates at all, and both are 0
     if it is highest with all rates at 0 and 1.
     """
-    profile = _Profile(n, x)
+    profile = _Profile(rows)
     weakest = 0.01
     while profile.slope(math.log(weakest)) <= 0:
         weakest /= 100
         if weakest < _MIN_STRENGTH:
             return 0.0, 0.0
-    strongest = min(_STRENGTH_PER_TRIAL * max(n.max(), 1), MAX_STRENGTH)
+    strongest = min(_STRENGTH_PER_TRIAL * max(rows.most_trials, 1), MAX_STRENGTH)
     high = math.log(strongest)
     best = highest_peak(profile.slope, math.log(weakest), high)
     return (math.inf, math.inf) if best == high else profile.shapes(math.exp(best))
@@ -47,10 +46,10 @@ def most_likely_shapes(n: Floats, x: Floats) -> tuple[float, float]:
 class _Profile:
     """The log-likelihood as a function of log strength, with the mean at its best."""
 
-    def __init__(self, n: Floats, x: Floats) -> None:
-        self._trials = Histogram(n)
-        self._successes = Histogram(x)
-        self._failures = Histogram(n - x)
+    def __init__(self, rows: TrialsSummary) -> None:
+        self._trials = rows.trials.histogram()
+        self._successes = rows.successes.histogram()
+        self._failures = rows.failures.histogram()
 
     def shapes(self, strength: float) -> tuple[float, float]:
         def split(log_odds: float) -> tuple[float, float]:

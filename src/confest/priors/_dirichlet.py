@@ -15,9 +15,7 @@ from confest._inputs.ratings import (
     usable_levels,
     values_of_columns,
 )
-
-# Smaller counts would push the fit's sums out of the range of a double.
-_NEGLIGIBLE_COUNT = 1e-30
+from confest.priors._summaries import RatingsSummary
 
 
 class DirichletPrior(LevelCounts):
@@ -78,13 +76,17 @@ class DirichletPrior(LevelCounts):
         ([0.0, 0.5, 0.4], True)
         """
         columns = _in_memory(level_columns(counts)[0])
-        worth = np.array(values_of_columns(values, len(columns)))
-        columns = [np.where(column >= _NEGLIGIBLE_COUNT, column, 0) for column in columns]
-        if not any(column.any() for column in columns):
-            return cls([1] * len(columns))
+        return cls._fit_parts([columns], values_of_columns(values, len(columns)))
+
+    @classmethod
+    def _fit_parts(cls, parts: Iterable[Sequence[Floats]], values: Sequence[float]) -> Self:
+        """`fit`, for valid columns of counts that come a part at a time."""
+        rows = RatingsSummary(parts, np.array(values))
+        if not rows.pooled.any():
+            return cls([1] * len(values))
         from confest.priors._multinomial import best_dirichlet
 
-        return cls(best_dirichlet(columns, worth))
+        return cls(best_dirichlet(rows))
 
 
 def _in_memory(columns: Sequence[Any]) -> list[Floats]:

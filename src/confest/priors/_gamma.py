@@ -1,14 +1,15 @@
 """The gamma prior on a rate of events."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Self
 
 from confest._inputs.exposures import EXPOSURES
+from confest._inputs.numbers import Floats
 from confest._inputs.pairing import paired_counts
+from confest.priors._summaries import ExposuresSummary
 
-# Beyond these, the fit's sums would leave the range of a double.
-_NEGLIGIBLE_EVENTS = 1e-30
+# Beyond this, the fit's sums would leave the range of a double.
 _MOST_EXPOSURE = 1e30
 _JEFFREYS_SHAPE = 0.5
 
@@ -68,21 +69,23 @@ class GammaPrior(_Parameters):
         >>> round(prior.shape, 1), round(prior.mean, 3)
         (0.9, 0.05)
         """
-        exposure, events = paired_counts(exposure, events, EXPOSURES)
-        informative = exposure > 0
-        exposure, events = exposure[informative], events[informative]
-        if not exposure.size:
+        return cls._fit_parts([paired_counts(exposure, events, EXPOSURES)])
+
+    @classmethod
+    def _fit_parts(cls, parts: Iterable[Sequence[Floats]]) -> Self:
+        """`fit`, for valid (exposure, events) that come a part at a time."""
+        rows = ExposuresSummary(parts)
+        least, unit = rows.least, rows.most
+        if not unit:
             return cls(1, 0)
-        least, unit = float(exposure.min()), float(exposure.max())
         if not (least >= 1 / _MOST_EXPOSURE and unit <= _MOST_EXPOSURE):
             raise ValueError(
                 f"the exposures run from {least:g} to {unit:g}, and a fit takes those from "
                 f"{1 / _MOST_EXPOSURE:g} to {_MOST_EXPOSURE:g}; change their unit"
             )
-        events[events < _NEGLIGIBLE_EVENTS] = 0
-        if not events.any():
-            return cls(_JEFFREYS_SHAPE, exposure.sum())
+        if not rows.all_events:
+            return cls(_JEFFREYS_SHAPE, rows.all_exposure)
         from confest.priors._negative_binomial import best_gamma
 
-        shape, rate = best_gamma(exposure / unit, events)
+        shape, rate = best_gamma(rows, unit)
         return cls(shape, rate * unit)

@@ -1,10 +1,10 @@
 """A column of numbers, condensed so that sums of smooth functions over it cost little."""
 
 import math
+from functools import cache
 
 import numpy as np
 from numpy.polynomial import chebyshev, polynomial
-from scipy.special import bernoulli
 
 from confest._inputs.numbers import Floats
 
@@ -12,30 +12,55 @@ from confest._inputs.numbers import Floats
 _BINS_PER_OCTAVE = 16
 _NODES = chebyshev.chebpts1(8)
 _MAX_EXACT_VALUES = 2048
+_MAX_TALLIED_VALUES = 2**16
 
 # From 16 up, the asymptotic series of ψ (DLMF 5.11.2) is good to 1e-18 with terms up to B12.
 _ASYMPTOTIC_FROM = 16
-_DIGAMMA_SERIES = np.append(0, bernoulli(12)[2::2] / np.arange(2, 13, 2))
+
+
+class Tally:
+    """The distinct positive numbers of a column that comes in parts, and the weight of each.
+
+    Too many are condensed before more are added, which keeps the moments of every bin.
+    """
+
+    def __init__(self) -> None:
+        self.values: Floats = np.empty(0)
+        self.weights: Floats = np.empty(0)
+
+    def add(self, column: Floats, weights: Floats | None = None) -> None:
+        added = _distinct(column, weights)
+        if self.values.size:
+            held = self.values, self.weights
+            held = _condensed(*held) if self.values.size > _MAX_TALLIED_VALUES else held
+            added = _distinct(np.append(held[0], added[0]), np.append(held[1], added[1]))
+        self.values, self.weights = added
+
+    def histogram(self, unit: float = 1) -> "Histogram":
+        return Histogram(self.values / unit, self.weights)
 
 
 class Histogram:
-    """Weighted values that stand for the positive numbers of a column."""
+    """Weighted values that stand for the positive numbers of a column. Those given are sorted."""
 
-    def __init__(self, column: Floats, weights: Floats | None = None) -> None:
-        positive = column > 0
-        if weights is None:
-            values, repeats = np.unique(column[positive], return_counts=True)
-        else:
-            values, places = np.unique(column[positive], return_inverse=True)
-            repeats = np.bincount(places, weights[positive])
-        self.values: Floats = values
-        self.weights: Floats = repeats.astype(np.float64)
+    def __init__(self, values: Floats, weights: Floats) -> None:
+        self.values, self.weights = values, weights
         if values.size > _MAX_EXACT_VALUES:
-            self.values, self.weights = _condensed(self.values, self.weights)
+            self.values, self.weights = _condensed(values, weights)
 
     def slope(self, shape: float) -> float:
         """Σ ψ(shape + count) - ψ(shape), the derivative of Σ log Γ(shape + count) / Γ(shape)."""
         return float((self.weights * _digamma_rise(shape, self.values)).sum())
+
+
+def _distinct(column: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
+    positive = column > 0
+    if weights is None:
+        values, repeats = np.unique(column[positive], return_counts=True)
+    else:
+        values, places = np.unique(column[positive], return_inverse=True)
+        repeats = np.bincount(places, weights[positive])
+    return values, repeats.astype(np.float64)
 
 
 def _condensed(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
@@ -53,12 +78,19 @@ def _condensed(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
     return np.ldexp(node_mantissas, exponent[starts]).ravel(), node_weights.astype(float).ravel()
 
 
+@cache
+def _digamma_series() -> Floats:
+    from scipy.special import bernoulli
+
+    return np.append(0, bernoulli(12)[2::2] / np.arange(2, 13, 2))
+
+
 def _digamma_rise(start: float, step: Floats) -> Floats:
     """ψ(start + step) - ψ(start), without the cancellation of a step much smaller than start."""
     shifts = start + np.arange(max(math.ceil(_ASYMPTOTIC_FROM - start), 0))[:, None]
     rise: Floats = (step / (shifts + step) / shifts).sum(axis=0)
     start += len(shifts)
     end = start + step
-    series = polynomial.polyval(1 / np.append(start, end) ** 2, _DIGAMMA_SERIES)
+    series = polynomial.polyval(1 / np.append(start, end) ** 2, _digamma_series())
     rise += np.log1p(step / start) + step / (2 * start * end) + (series[0] - series[1:])
     return rise

@@ -10,13 +10,13 @@ to the one that the spread of the means supports, under the same factor.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
 from confest._inputs.numbers import Floats
-from confest.priors._histogram import Histogram
 from confest.priors._peaks import highest_peak
+from confest.priors._summaries import RatingsSummary
 
 _EXTRA_RATINGS = 0.5
 # The peak lies below about k times the number of ratings. Past the limit, rounding hides the slope.
@@ -27,12 +27,12 @@ _SETTLED = 1e-7  # the step after one this small would change only the last digi
 _MOST_STEPS = 100
 
 
-def best_dirichlet(columns: Sequence[Floats], values: Floats) -> Floats:
-    """The prior's counts, for a column of each level's counts, not all of them 0."""
-    profile, levels = _Profile(columns), len(columns)
+def best_dirichlet(rows: RatingsSummary) -> Floats:
+    """The prior's counts, for rows that hold some ratings."""
+    profile, levels = _Profile(rows), len(rows.levels)
     most = min(_STRENGTH_PER_RATING * levels * (profile.ratings + 1), _MAX_STRENGTH)
     strength = _best_strength(profile.slope, levels, most)
-    means = _Means(columns, values, profile.counts(strength) / strength)
+    means = _Means(rows, profile.counts(strength) / strength)
     strength = _best_strength(means.slope, levels, strength)
     shares = profile.counts(strength) / strength
     # The shares are estimates too, so few rows earn only part of any strength above the default's.
@@ -60,30 +60,27 @@ class _Means:
     The mean of n ratings has (n + s) / (n (s + 1)) times the variance of a single one.
     """
 
-    def __init__(self, columns: Sequence[Floats], values: Floats, shares: Floats) -> None:
-        values = (values - values.min()) / np.ptp(values)
-        values -= values[shares.argmax()]  # so that a mean next to that level keeps its digits
-        values -= shares @ values
-        values /= math.sqrt(shares @ values**2)
-        n = sum(columns[1:], columns[0])
-        sums = np.sum([c * value for c, value in zip(columns, values, strict=True)], axis=0)
-        n, sums = n[n > 1], sums[n > 1]  # a single rating says nothing of the spread
-        self._rows, self._squares = Histogram(n), Histogram(n, (sums / n) ** 2)
+    def __init__(self, rows: RatingsSummary, shares: Floats) -> None:
+        mean = shares @ rows.values
+        variance = shares @ (rows.values - mean) ** 2
+        self._rows, first, second = (tally.histogram() for tally in rows.powers)
+        squares = second.weights - 2 * mean * first.weights + mean**2 * self._rows.weights
+        self._squares = squares / variance
 
     def slope(self, strength: float) -> float:
-        n, m = self._rows.values, self._squares.values
+        n = self._rows.values
         expected = self._rows.weights @ ((n - 1) / (n + strength)) / (strength + 1)
-        found = self._squares.weights @ (m * (m - 1) / (m + strength) ** 2)
+        found = self._squares @ (n * (n - 1) / (n + strength) ** 2)
         return strength * float(expected - found) / 2
 
 
 class _Profile:
     """The Dirichlet-multinomial likelihood along the strength, with the shares at their best."""
 
-    def __init__(self, columns: Sequence[Floats]) -> None:
-        self._levels = [Histogram(column) for column in columns]
-        self._rows = Histogram(sum(columns[1:], columns[0]))
-        pooled = np.array([column.sum() for column in columns])
+    def __init__(self, rows: RatingsSummary) -> None:
+        self._levels = [level.histogram() for level in rows.levels]
+        self._rows = rows.sizes.histogram()
+        pooled = rows.pooled
         self.ratings = float(pooled.sum())
         self._pooled_shares: Floats = (pooled + _EXTRA_RATINGS) / (pooled + _EXTRA_RATINGS).sum()
 

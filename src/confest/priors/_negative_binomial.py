@@ -10,9 +10,8 @@ import math
 import numpy as np
 from scipy.optimize import brentq
 
-from confest._inputs.numbers import Floats
-from confest.priors._histogram import Histogram
 from confest.priors._peaks import highest_peak
+from confest.priors._summaries import ExposuresSummary
 
 # The peak lies below about twice the number of events. Past the limit, rounding hides the slope.
 _SHAPE_PER_EVENT = 100
@@ -20,13 +19,13 @@ _MAX_SHAPE = 1e12
 _MAX_LOG_RATE = 400.0
 
 
-def best_gamma(exposure: Floats, events: Floats) -> tuple[float, float]:
-    """The (shape, rate) for rows with some events, and exposures of at most 1."""
-    profile = _Profile(exposure, events)
+def best_gamma(rows: ExposuresSummary, unit: float) -> tuple[float, float]:
+    """The (shape, rate) for rows with some events, in a unit that no exposure exceeds."""
+    profile = _Profile(rows, unit)
     least = 0.01
     while profile.slope(math.log(least)) <= 0:
         least /= 100
-    most = min(_SHAPE_PER_EVENT * max(events.sum(), 1), _MAX_SHAPE)
+    most = min(_SHAPE_PER_EVENT * max(rows.all_events, 1), _MAX_SHAPE)
     shape = math.exp(highest_peak(profile.slope, math.log(least), math.log(most)))
     rate = profile.rate(shape)
     # The mean is an estimate too. It hides a row's worth of the spread, and its error adds one.
@@ -37,10 +36,10 @@ def best_gamma(exposure: Floats, events: Floats) -> tuple[float, float]:
 class _Profile:
     """The penalised log-likelihood as a function of log shape, with the rate at its best."""
 
-    def __init__(self, exposure: Floats, events: Floats) -> None:
-        self._events = Histogram(events)
-        self._rows = Histogram(exposure)
-        self._by_events = Histogram(exposure, events)
+    def __init__(self, rows: ExposuresSummary, unit: float) -> None:
+        self._events = rows.events.histogram()
+        self._rows = rows.exposures.histogram(unit)
+        self._by_events = rows.exposures_by_events.histogram(unit)
 
     def rows_worth(self, rate: float) -> float:
         """How many rows of unlimited exposure would say as much about the mean."""

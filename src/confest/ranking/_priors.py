@@ -1,6 +1,6 @@
 """Where the beta prior of a ranking comes from: numbers, columns, or a fit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from confest._inputs.advice import advise
-from confest._inputs.counts import TRIALS
+from confest._inputs.counts import TRIALS, NoFitError
 from confest._inputs.numbers import Floats
 from confest._inputs.tables import Table, select, with_arrays
 from confest._ranking.given import given_pair
@@ -48,10 +48,14 @@ class _Fitted:
     def shapes(self, rows: Table, terms: Terms) -> Shapes:
         if not len(rows):
             return _FOR_NO_ROWS
+        shapes = self.shapes_of_parts([terms])
+        return shapes or _Modelled(PriorModel(), self.successes, fit=True).shapes(rows, terms)
+
+    def shapes_of_parts(self, parts: Iterable[Terms]) -> Shapes | None:
         try:
-            return tuple(BetaPrior.fit(terms[0], terms[1]))
-        except ValueError:
-            return _Modelled(PriorModel(), self.successes, fit=True).shapes(rows, terms)
+            return tuple(BetaPrior._fit_parts(terms[:2] for terms in parts))
+        except NoFitError:
+            return None
 
 
 class _Fit(NamedTuple):

@@ -1,10 +1,8 @@
 """Where a ranking's Dirichlet prior comes from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
-
-import numpy as np
 
 from confest._inputs.numbers import Floats
 from confest._inputs.ratings import PRIOR_RULE, checked_prior_counts, is_invalid_prior
@@ -38,7 +36,10 @@ class _Fitted:
     needs_all_rows = True
 
     def shapes(self, rows: Table, terms: Terms) -> Shapes:
-        return tuple(DirichletPrior.fit(np.stack(terms[1:]).T, values=self.values))
+        return self.shapes_of_parts([terms])
+
+    def shapes_of_parts(self, parts: Iterable[Terms]) -> Shapes:
+        return tuple(DirichletPrior._fit_parts((terms[1:] for terms in parts), self.values))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,36 @@
+"""The rows of a part that could still displace one of the best rows so far."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from confest._inputs import arrow
+from confest._inputs.numbers import Floats
+from confest._inputs.tables import SCORE, Table
+from confest._ranking.job import Options
+
+# Looking up the categories takes time for each row that is kept, too.
+_MOST_KEPT_PER_ROW = 4
+
+
+def contenders(
+    rows: Table, scores: Floats, best: pa.Table, options: Options
+) -> NDArray[np.intp] | None:
+    """Their positions, or None for all. `best` ranks earlier rows, which win a tie."""
+    if not options.top or not options.top <= len(best) <= _MOST_KEPT_PER_ROW * len(rows):
+        return None
+    floors = best[SCORE].to_numpy()
+    if options.within:
+        kept, categories = _categories(best, rows.to_native(), options.within)
+        sizes = np.bincount(kept, minlength=categories.max() + 1)
+        floors = np.where(sizes == options.top, floors[sizes.cumsum() - 1], np.nan)[categories]
+    else:
+        floors = floors[-1]
+    return np.flatnonzero(~(scores >= floors if options.ascending else scores <= floors))
+
+
+def _categories(best: pa.Table, rows: pa.Table, names: Sequence[str]) -> list[NDArray[np.int64]]:
+    keys = arrow.joined([best.select(names), rows.select(names)])
+    return np.split(arrow.groups(keys.columns)[0], [len(best)])
