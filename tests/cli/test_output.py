@@ -3,14 +3,16 @@ import errno
 import json
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
+import click
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from rich.console import Console
 
 from confest._support.files import draft_of
-from confest.cli._writing import output, terminal
+from confest.cli._writing import arrow, numbers, output, terminal
 
 TABLE = "id,n,x\n007,10,3\nZoë,7,7\nnone,5,\n"
 
@@ -112,16 +114,19 @@ def test_parquet_columns_of_any_type_pass_through(confest, stream_format):
 
 
 @pytest.mark.parametrize("stream_format", ["csv", "table"])
-def test_a_closed_pipe_on_windows_is_quiet(confest, monkeypatch, stream_format):
+@pytest.mark.parametrize("line", ["bound 10 3", "table --max-n 70"])
+def test_a_closed_pipe_on_windows_is_quiet(confest, monkeypatch, line, stream_format):
     def fail(*arguments):
         raise OSError(errno.EINVAL, "Invalid argument")
 
-    monkeypatch.setattr(output, "_write_csv", fail)
+    monkeypatch.setattr(output, "write_numbers", fail)
+    monkeypatch.setattr(arrow, "_write_csv", fail)
+    monkeypatch.setattr(numbers, "click", SimpleNamespace(echo=fail, style=click.style))
     monkeypatch.setattr(Console, "print", fail)
     monkeypatch.setattr(terminal, "_CLOSED_PIPE", errno.EPIPE)
-    confest(f"bound 10 3 --format {stream_format}").assert_refused("Invalid argument")
+    confest(f"{line} --format {stream_format}").assert_refused("Invalid argument")
     monkeypatch.setattr(terminal, "_CLOSED_PIPE", errno.EINVAL)
-    run = confest(f"bound 10 3 --format {stream_format}")
+    run = confest(f"{line} --format {stream_format}")
     assert (run.status, run.err) == (1, "")
 
 

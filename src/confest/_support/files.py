@@ -2,7 +2,6 @@
 
 import errno
 import os
-import secrets
 import stat
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -59,7 +58,7 @@ def _opened(path: Path) -> AbstractContextManager[BinaryIO]:
 def _replacement(target: Path) -> Iterator[BinaryIO]:
     mode = _mode_to_keep(target)
     # Beside the target: on Windows, a file from a temporary folder keeps its owner-only access.
-    draft = target.with_name(f".confest-{secrets.token_hex(8)}")
+    draft = target.with_name(f".confest-{os.urandom(8).hex()}")
     with removed_on_termination(draft):
         try:
             with _create(draft, 0o666 if mode is None else mode) as file:

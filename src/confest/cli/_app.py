@@ -1,21 +1,35 @@
 """The group of commands, and how their failures reach the user."""
 
+from collections import UserDict
+from importlib import import_module
 from typing import Any
 
 import click
-import pyarrow as pa
 
 from confest import __version__
-from confest.cli._commands.bound import bound
-from confest.cli._commands.compare import compare
-from confest.cli._commands.demo import demo
-from confest.cli._commands.rank import rank
-from confest.cli._commands.rules import rules
-from confest.cli._commands.table import table
+from confest._inputs.columns import imported_types
+from confest.cli._commands.repeats import note_repeated_options
 from confest.cli._writing.terminal import printable, warnings_as_notes
+
+_COMMANDS = ("bound", "compare", "table", "rank", "rules", "demo")
+
+
+class _LazyCommands(UserDict[str, Any]):
+    """A command's module is imported when it is looked up, so none pays for another's libraries."""
+
+    def __getitem__(self, name: str) -> Any:
+        return self.data[name] or getattr(import_module(f"confest.cli._commands.{name}"), name)
 
 
 class _Commands(click.Group):
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            note_repeated_options(command, rest)
+        return name, command, rest
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             with warnings_as_notes():
@@ -28,13 +42,16 @@ class _Commands(click.Group):
         except MemoryError as error:
             reason = str(error) or "out of memory; use a smaller input, or ask for less with --top"
             raise click.ClickException(reason) from error
-        except (ValueError, OSError, ImportError, pa.ArrowException) as error:
+        except Exception as error:
+            arrow_errors = imported_types("pyarrow", "ArrowException")
+            if not isinstance(error, (ValueError, OSError, ImportError, *arrow_errors)):
+                raise
             raise click.ClickException(printable(str(error))) from error
 
 
 @click.group(
     cls=_Commands,
-    commands=[bound, compare, table, rank, rules, demo],
+    commands=_LazyCommands(dict.fromkeys(_COMMANDS)),
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(__version__)

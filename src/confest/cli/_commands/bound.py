@@ -3,11 +3,10 @@
 from pathlib import Path
 
 import click
-import pyarrow as pa
 
 from confest.bounds import lower_bound, upper_bound
 from confest.cli._commands import options
-from confest.cli._writing.output import emit
+from confest.cli._writing.output import emit_numbers
 
 
 # Unknown options pass as arguments, so that a negative count is refused as a count.
@@ -38,4 +37,4 @@ def bound(
         "lower": [float(lower_bound(n, x, alpha, prior=prior))],
         "upper": [float(upper_bound(n, x, alpha, prior=prior))],
     }
-    emit([pa.table(result)], output, stream_format)
+    emit_numbers(result, output, stream_format)

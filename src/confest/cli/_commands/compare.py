@@ -3,11 +3,10 @@
 from pathlib import Path
 
 import click
-import pyarrow as pa
 
 from confest import _comparison
 from confest.cli._commands import options
-from confest.cli._writing.output import emit
+from confest.cli._writing.output import emit_numbers
 
 
 # Unknown options pass as arguments, so that a negative count is refused as a count.
@@ -40,4 +39,4 @@ def compare(
     counts = {"n_a": n_a, "x_a": x_a, "n_b": n_b, "x_b": x_b}
     result = _comparison.compare(n_a, x_a, n_b, x_b, alpha, prior=prior)
     row = counts | {name: float(value) for name, value in result._asdict().items()}
-    emit([pa.Table.from_pylist([row])], output, stream_format)
+    emit_numbers({name: [value] for name, value in row.items()}, output, stream_format)

@@ -10,7 +10,8 @@ import pyarrow as pa
 
 from confest._support.threads import get_num_threads
 from confest.bounds import lower_bound
-from confest.cli._writing.terminal import progress, show
+from confest.cli._writing.terminal import progress
+from confest.cli._writing.view import show
 from confest.priors import PriorModel
 from confest.ranking import rank
 

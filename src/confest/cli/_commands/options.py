@@ -15,8 +15,7 @@ from click.core import ParameterSource
 from confest._inputs.numbers import MOST_TRIALS
 from confest._support.extras import require
 from confest._support.files import is_stream
-from confest.cli._reading.delimited import split_rows
-from confest.cli._reading.numbers import AMBIGUOUS
+from confest.cli._reading.marks import AMBIGUOUS
 from confest.cli._writing.output import FILE_SUFFIXES, STREAM_FORMATS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -43,6 +42,8 @@ def as_bad_parameter(flag: str) -> Iterator[None]:
 
 def split_names(text: str) -> list[str]:
     """Columns typed as a row of CSV."""
+    from confest.cli._reading.delimited import split_rows  # which loads Arrow
+
     try:
         return next(split_rows(text, ","), [""])
     except ValueError:

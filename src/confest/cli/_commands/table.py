@@ -5,10 +5,9 @@ from pathlib import Path
 
 import click
 import numpy as np
-import pyarrow as pa
 
 from confest.cli._commands import options
-from confest.cli._writing.output import emit
+from confest.cli._writing.output import emit, emit_numbers
 from confest.estimators import MLE, Estimator, LowerBound, PosteriorMean
 
 _PIECE_ROWS = 1 << 18
@@ -38,10 +37,16 @@ def table(
         "lower": LowerBound(alpha, prior),
     }
     pieces = (
-        pa.table({"n": n, "x": x} | {name: estimate(n, x) for name, estimate in estimators.items()})
+        {"n": n, "x": x} | {name: estimate(n, x) for name, estimate in estimators.items()}
         for n, x in _all_counts(max_n)
     )
-    emit(pieces, output, stream_format, shown_rows=_SHOWN_ROWS)
+    if max_n * (max_n + 3) // 2 <= _SHOWN_ROWS:
+        (piece,) = pieces
+        emit_numbers({name: cells.tolist() for name, cells in piece.items()}, output, stream_format)
+    else:
+        import pyarrow as pa
+
+        emit(map(pa.table, pieces), output, stream_format, shown_rows=_SHOWN_ROWS)
 
 
 def _all_counts(max_n: int) -> Iterator[tuple[np.typing.NDArray[np.int64], ...]]:

@@ -7,10 +7,10 @@ import pyarrow.compute as pc
 
 from confest._inputs.columns import column_values
 from confest.cli._reading.labels import is_string
+from confest.cli._reading.marks import AMBIGUOUS
 from confest.cli._reading.sheet import Sheet, first_flagged
 from confest.cli._writing.terminal import note
 
-AMBIGUOUS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 NUMBER = r"^[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$"
 # Not 1.2 or 0.0, which a program that misread a point between thousands would write too.
 _SURE_FRACTION = r"^[+-]?(?:0\.\d*[1-9]\d*|\d+\.\d{4,})$"

@@ -1,0 +1,37 @@
+"""No option, given twice, is dropped in silence."""
+
+import click
+import pytest
+
+from confest.cli._app import app
+from confest.cli._commands.repeats import note_repeated_options
+
+
+@pytest.mark.parametrize("name", list(app.commands))
+def test_every_option_of_every_command(name, capsys):
+    command = app.commands[name]
+    for option in command.params:
+        if isinstance(option, click.Option) and not option.is_flag:
+            note_repeated_options(command, [option.opts[-1], "a", option.opts[0], "b"])
+            said = f"Note: {option.opts[0]} takes one value, so the last is used: 'b', not 'a'.\n"
+            assert capsys.readouterr().err == ("" if option.multiple else said)
+
+
+def test_the_last_value_counts(confest):
+    run = confest("bound --alpha=0.5 10 --alpha 0.8 3 --alpha 0.9")
+    assert run.out == confest("bound 10 3 --alpha 0.9").out
+    assert "'0.9', not '0.5' or '0.8'" in run.err
+
+
+def test_the_same_value_twice_is_silent(confest):
+    assert confest("bound 10 3 --alpha 0.9 --alpha=0.9").err == ""
+
+
+def test_a_value_that_looks_like_an_option_is_a_value(rank):
+    run = rank("--top,n,x\na,2,1\n", "--details --label --top --top 1 --details")
+    assert run.column("n") == ["2"]
+    assert "takes one value" not in run.err
+
+
+def test_a_missing_value_is_still_a_usage_error(confest):
+    confest("bound 10 3 --alpha 0.9 --alpha").assert_refused("requires an argument")
