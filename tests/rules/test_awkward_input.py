@@ -50,12 +50,12 @@ def test_one_hot_rows_with_gaps_are_not_mined_as_0_and_1(rows):
         pairs(rows)
 
 
-def test_groups_and_several_basket_columns_are_refused_with_the_remedy():
+def test_groups_and_columns_in_place_of_names_are_refused_with_the_remedy():
     for groups in (LINES.groupby("order"), LINES.groupby("order")["product"]):
         with pytest.raises(TypeError, match="from_order_lines"):
             mine(groups)
     with pytest.raises(TypeError, match="name one column"):
-        Transactions.from_order_lines(LINES, ["order", "day"], "product")
+        Transactions.from_order_lines(LINES, LINES["order"], "product")
 
 
 @pytest.mark.parametrize("find", [mine, pairs])

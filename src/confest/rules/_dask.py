@@ -28,6 +28,7 @@ from confest.rules._cooccurrence import (
 )
 from confest.rules._incidence import (
     Incidence,
+    LineColumns,
     encode_lines,
     read_baskets,
     read_matrix,
@@ -82,23 +83,31 @@ def split_matrix(matrix: Any, labels: Sequence[Hashable] | None) -> Partitions:
     return split(matrix, partial(read_matrix, labels=labels))
 
 
-def _with_route(lines: Any) -> Any:
-    """Add a hash of the basket's clean label, so that "17" and "17 " meet in one partition."""
-    numbers, labels = encode_lines(lines["basket"])
-    hashes = np.array([zlib.crc32(ascii(label).encode()) for label in labels], dtype=np.int64)
-    return lines.assign(route=hashes[numbers])
+def _with_route(lines: Any, keys: Sequence[Hashable]) -> Any:
+    """Add a hash of the basket's clean labels, so that "17" and "17 " meet in one partition."""
+    route = np.zeros(len(lines), dtype=np.int64)
+    for key in keys:
+        numbers, labels = encode_lines(lines[key])
+        hashes = np.array([zlib.crc32(ascii(label).encode()) for label in labels], dtype=np.int64)
+        route = route * 31 + hashes[numbers]
+    return lines.assign(route=route)
 
 
-def split_order_lines(table: Any, names: Sequence[Hashable]) -> Partitions:
+def split_order_lines(table: Any, given: LineColumns) -> Partitions:
     if not is_table(table):
         raise TypeError(f"order lines must be a Dask table, not {type(table)}")
-    check_columns(list(table.columns), names)
-    roles = ["basket", "item", "quantity"][: len(names)]
-    lines = table[list(names)].rename(columns=dict(zip(names, roles, strict=True)))
-    routed = lines.map_partitions(_with_route, meta={**lines.dtypes, "route": np.int64})
+    check_columns(list(table.columns), given.names)
+    roles = LineColumns(
+        [f"basket {k}" for k in range(len(given.basket))],
+        [f"item {k}" for k in range(len(given.item))],
+        ["quantity" for _ in given.quantity],
+    )
+    lines = table[given.names].rename(columns=dict(zip(given.names, roles.names, strict=True)))
+    meta = {**lines.dtypes, "route": np.int64}
+    routed = lines.map_partitions(partial(_with_route, keys=roles.basket), meta=meta)
     # Unlike the other methods, a shuffle made of tasks keeps no state on a worker.
     together = routed.shuffle("route", ignore_index=True, shuffle_method="tasks")
-    return split(together, partial(read_order_lines, names=roles))
+    return split(together, partial(read_order_lines, lines=roles))
 
 
 def _reduce(combine: Callable[..., Any], parts: list[Any]) -> Any:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -157,19 +157,46 @@ def _positive_rows(name: Hashable, column: Any) -> NDArray[np.integer]:
     return positive_rows(name, column, advice)
 
 
-def read_order_lines(table: Any, names: Sequence[Hashable]) -> Incidence:
-    """The names are those of the basket, the item and, if there is one, the quantity column."""
-    (_, basket), (_, item), *quantity = columns_of(table, names)
-    spellings, basket_labels = encode_lines(basket)
-    items, item_labels = encode_lines(item)
-    baskets = positions(basket_labels, dict.fromkeys(b for b in basket_labels if b is not None))
-    baskets = baskets[spellings]
-    if quantity:
-        bought = _positive_rows(*quantity[0])
-        baskets, items = baskets[bought], items[bought]
-    named = np.array([label is not None for label in item_labels], dtype=np.bool_)
-    usable = (baskets != NO_ITEM) & named[items]
-    baskets, items = baskets[usable], items[usable]
+class LineColumns(NamedTuple):
+    """The names of the columns in a table of order lines. There is at most one quantity."""
+
+    basket: Sequence[Hashable]
+    item: Sequence[Hashable]
+    quantity: Sequence[Hashable]
+
+    @property
+    def names(self) -> list[Hashable]:
+        return [*self.basket, *self.item, *self.quantity]
+
+
+def _basket_numbers(keys: Sequence[Any]) -> NDArray[np.integer]:
+    """A number for each combination of the keys' values, and NO_ITEM where one is missing."""
+    spellings, labels = encode_lines(keys[-1])
+    last = positions(labels, dict.fromkeys(b for b in labels if b is not None))[spellings]
+    if len(keys) == 1:
+        return last
+    others = _basket_numbers(keys[:-1])
+    _, both = np.unique(others * np.int64(len(labels)) + last, return_inverse=True)
+    return np.where((others == NO_ITEM) | (last == NO_ITEM), NO_ITEM, both)
+
+
+def read_order_lines(table: Any, lines: LineColumns) -> Incidence:
+    columns = dict(columns_of(table, lines.names))
+    keys = _basket_numbers([columns[name] for name in lines.basket])
+    bought: Any = slice(None)
+    for name in lines.quantity:
+        bought = _positive_rows(name, columns[name])
+    keys = keys[bought]
+    entries = []
+    item_labels: list[Hashable] = []
+    for name in lines.item:
+        codes, labels = encode_lines(columns[name])
+        codes = codes[bought]
+        named = np.array([label is not None for label in labels], dtype=np.bool_)
+        usable = (keys != NO_ITEM) & named[codes]
+        entries.append((keys[usable], np.add(codes[usable], len(item_labels), dtype=np.intp)))
+        item_labels += labels
+    baskets, items = map(np.concatenate, zip(*entries, strict=True))
     occurs = np.bincount(baskets) > 0
     return _assemble(np.cumsum(occurs)[baskets] - 1, items, int(occurs.sum()), item_labels)
 

@@ -1,6 +1,7 @@
 """Baskets of items, from any of the forms they are kept in."""
 
 from collections.abc import Hashable, Iterable, Mapping
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -8,10 +9,18 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from confest._inputs.labels import as_python
-from confest._inputs.tables import is_boolean_table, is_collection, is_table
+from confest._inputs.tables import (
+    check_columns,
+    is_boolean_table,
+    is_collection,
+    is_dask_table,
+    is_table,
+)
 from confest.rules import _dask, _split
+from confest.rules._categories import read_categories
 from confest.rules._incidence import (
     Incidence,
+    LineColumns,
     read_baskets,
     read_matrix,
     read_one_hot,
@@ -20,7 +29,8 @@ from confest.rules._incidence import (
 
 _TABLE_ADVICE = (
     "use Transactions.from_order_lines(table, basket=..., item=...) for one item a row, "
-    "Transactions.from_one_hot(table) for one item a column, or "
+    "Transactions.from_one_hot(table) for one item a column, "
+    "Transactions.from_table(table) for columns of categories, or "
     "Transactions.from_baskets(table.to_numpy().tolist()) for one basket of labels a row"
 )
 
@@ -28,10 +38,10 @@ _TABLE_ADVICE = (
 class Transactions:
     """Baskets of items, read once and ready for `pairs` and `mine`.
 
-    Build one with `from_baskets`, `from_order_lines`, `from_one_hot` or `from_sparse`. An item is
-    any hashable label, and counts once in a basket. Spaces around text are dropped, 2.0 is the
-    item 2, and None, NaN, NA and empty text are not items. Given a Dask collection, each
-    constructor is lazy, and the result is for `pairs`.
+    Build one with `from_baskets`, `from_order_lines`, `from_one_hot`, `from_table` or
+    `from_sparse`. An item is any hashable label, and counts once in a basket. Spaces around text
+    are dropped, 2.0 is the item 2, and None, NaN, NA and empty text are not items. Given a Dask
+    collection, each constructor is lazy, and the result is for `pairs`.
 
     Examples
     --------
@@ -46,7 +56,8 @@ class Transactions:
     def __init__(self, data: Incidence | _dask.Partitions) -> None:
         if not isinstance(data, Incidence | _dask.Partitions):
             raise TypeError(
-                "use Transactions.from_baskets, from_order_lines, from_one_hot or from_sparse"
+                "use Transactions.from_baskets, from_order_lines, from_one_hot, from_table or "
+                "from_sparse"
             )
         self._data = data
 
@@ -72,15 +83,23 @@ class Transactions:
 
     @classmethod
     def from_order_lines(
-        cls, table: Any, basket: Hashable, item: Hashable, *, quantity: Hashable | None = None
+        cls,
+        table: Any,
+        basket: Hashable | list[Any],
+        item: Hashable | list[Any],
+        *,
+        quantity: Hashable | None = None,
     ) -> Self:
         """Read a table with one item of one basket in each row, in any order.
 
         Parameters
         ----------
         table : pandas, Polars, Arrow or Dask table
-        basket, item : column names
-            A line that lacks either value is skipped.
+        basket : column name, or a list of them
+            Lines that agree in all these columns are one basket. A line that lacks any of the
+            values is skipped.
+        item : column name, or a list of them
+            Each of these cells holds an item. A line with no item is skipped.
         quantity : column name, optional
             Lines where it is not above zero, such as returns, are skipped too.
 
@@ -92,10 +111,37 @@ class Transactions:
         >>> Transactions.from_order_lines(lines, basket="order", item="product")
         <Transactions: 2 baskets, 2 items>
         """
-        names = [basket, item] if quantity is None else [basket, item, quantity]
+        quantities = [] if quantity is None else [quantity]
+        lines = LineColumns(_names(basket, "basket"), _names(item, "item"), quantities)
         if is_collection(table):
-            return cls(_dask.split_order_lines(table, names))
-        return cls(read_order_lines(table, names))
+            return cls(_dask.split_order_lines(table, lines))
+        return cls(read_order_lines(table, lines))
+
+    @classmethod
+    def from_table(cls, table: Any, columns: Hashable | list[Any] | None = None) -> Self:
+        """Read a table of categories: a row is a basket, and a cell is the item "column=value".
+
+        Parameters
+        ----------
+        table : pandas, Polars, Arrow or Dask table
+            A missing value is no item.
+        columns : column name, or a list of them, optional
+            By default, every column, with a warning for any that seems to hold ids or measurements.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> from confest.rules import Transactions
+        >>> people = pd.DataFrame({"deck": ["A", None, "A"], "class": [1, 3, 1]})
+        >>> Transactions.from_table(people).items
+        ('class=1', 'class=3', 'deck=A')
+        """
+        names = None if columns is None else _names(columns, "columns")
+        if is_dask_table(table):
+            names = names or list(table.columns)  # One partition is no ground for a warning.
+            check_columns(list(table.columns), names)
+            return cls(_dask.split(table, partial(read_categories, names=names)))
+        return cls(read_categories(table, names))
 
     @classmethod
     def from_one_hot(cls, table: Any) -> Self:
@@ -204,6 +250,17 @@ def as_transactions(data: Any) -> Transactions:
                 "use Transactions.from_one_hot or Transactions.from_baskets"
             )
     return Transactions.from_baskets(data)
+
+
+def _names(given: Any, argument: str) -> list[Hashable]:
+    """One column's name or a list of them. A tuple is one name, as it is in pandas."""
+    if getattr(given, "inferred_type", None):  # a pandas Index, such as table.columns[1:]
+        given = list(given)
+    if not isinstance(given, list):
+        return [given]
+    if not given:
+        raise ValueError(f"{argument}= is an empty list; name at least one column")
+    return given
 
 
 def _are_groups(data: object) -> bool:
