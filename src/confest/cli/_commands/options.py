@@ -170,6 +170,11 @@ files = click.argument(
     metavar="FILE...",
     type=click.Path(exists=True, dir_okay=False, allow_dash=True),
 )
+totals = click.option(
+    "--totals",
+    type=click.Choice(["keep", "drop"], case_sensitive=False),
+    help="Rank every row named like a total, or none. By default, the counts decide.",
+)
 sheet = click.option(
     "--sheet", metavar="NAME", help="The sheet of a workbook, if several could hold the table."
 )

@@ -1,44 +1,82 @@
-"""Reading a table with named columns from Parquet or delimited text."""
+"""Reading a table with named columns, from one file or from several."""
 
+import os
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from contextlib import contextmanager
 from itertools import islice
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from confest._inputs.arrow import without_views
 from confest._inputs.tables import check_columns
-from confest.cli._reading.delimited import read_delimited, split_rows
-from confest.cli._reading.sheet import Sheet, Tally, distinct_names, find_column, joined
-from confest.cli._reading.source import FileOptions, Source, is_parquet, open_source, read_text
+from confest._support.spelling import listed
+from confest.cli._reading import workbook
+from confest.cli._reading.delimited import split_rows
+from confest.cli._reading.grids import ParquetGrid, TextGrid
+from confest.cli._reading.labels import column_key, is_string
+from confest.cli._reading.sheet import FILE_STRIDE, Sheet, Tally, joined, shifted
+from confest.cli._reading.source import FileOptions, Source
+
+Grid = TextGrid | ParquetGrid
 
 
 class Pieces:
-    """A table in one file or several, which each iteration reads anew, a piece at a time.
+    """A table that each iteration reads anew, a piece at a time, under the first file's names.
 
-    `done` of `total` is the progress of an iteration. Remarks on rows are made when the first
-    iteration ends, and not again.
+    `done` of `total` bytes is the progress of an iteration. Remarks on rows are made when the
+    first iteration ends, and not again.
     """
 
-    def __init__(self, sheets: list[Sheet]) -> None:
-        self._sheets = sheets
+    def __init__(self, grids: Sequence[Grid], options: FileOptions) -> None:
+        self.options = options
+        self.names = grids[0].names
+        self.columns: list[str] = grids[0].schema.names
+        self.done, self.total = 0, sum(grid.source.size for grid in grids)
+        self._grids = grids
+        self._files = [grid.source.name for grid in grids] if len(grids) > 1 else []
+        self._spellings = [_spelling(grids[0], grid) for grid in grids]
+        self._types = {
+            name: _common_type(name, grids, [spelling[position] for spelling in self._spellings])
+            for position, name in enumerate(self.columns)
+            if name not in grids[0].counts
+        }
         self._noted = False
-        self.names = sheets[0].names
-        self.columns: list[str] = sheets[0].table.column_names
-        self.done, self.total = 0, len(sheets)
 
     def __iter__(self) -> Iterator[Sheet]:
-        tally = Tally(held=True, silent=self._noted)
-        for done, sheet in enumerate(self._sheets, 1):
-            self.done = done
-            yield replace(sheet, tally=tally)
+        tally, before = Tally(held=True, silent=self._noted), 0
+        for index, grid in enumerate(self._grids):
+            for sheet, done in self._read(index, tally):
+                self.done = before + done
+                yield sheet
+            before += grid.source.size
         self._noted = True
         tally.release()
 
+    def of_file(self, index: int) -> Iterator[Sheet]:
+        """One file's pieces, with no remarks and no effect on an iteration under way."""
+        return (sheet for sheet, _ in self._read(index, Tally(silent=True)))
+
+    def _read(self, index: int, tally: Tally) -> Iterator[tuple[Sheet, int]]:
+        grid, first = self._grids[index], True
+        typed = isinstance(grid, ParquetGrid)
+        with _naming(grid.source.name, bool(self._files)):
+            for piece in grid.pieces():
+                table = piece.table
+                if self._files:
+                    table = table.select(self._spellings[index]).rename_columns(self.columns)
+                    kinds = dict(zip(self.columns, table.schema.types, strict=True)) | self._types
+                    table = table.cast(pa.schema(kinds))
+                if notes := piece.footnotes:
+                    file = f" of {grid.source.name!r}" if self._files else ""
+                    tally.add("left out as footnotes", len(notes), f"row {notes[0]}{file}")
+                if len(table) or piece.last:
+                    numbers = shifted(piece.row_numbers, index * FILE_STRIDE)
+                    place = numbers, self._files, tally, first, piece.last
+                    yield Sheet(table, self.names, *place, typed), piece.done
+                    first = False
+
 
 def open_table(
-    files: Sequence[str],
+    files: Sequence[str | Source],
     wanted: Sequence[str],
     options: FileOptions,
     *,
@@ -51,22 +89,22 @@ def open_table(
     The wanted columns must differ. Those in `also` are read too, and may repeat any other. Those
     of either that are in `counts` come as int64 in a piece where they hold only whole numbers.
     """
-    different, wanted = len(wanted), [*wanted, *also]
-    sheets = []
-    for file in files:
-        source = open_source(file)
-        if is_parquet(source):
-            sheet = _read_parquet(source, wanted, keep_others)
-        else:
-            text = read_text(source, options.encoding)
-            sheet = read_delimited(text, wanted, keep_others, options.separator)
-        check_columns(list(set(sheet.names)), sheet.names[:different])
-        sheets.append(sheet)
-    return Pieces(sheets)
+    names = [file if isinstance(file, str) else file.name for file in files]
+    refuse_repeats(names)
+    grids: list[Grid] = []
+    for file, name in zip(files, names, strict=True):
+        with _naming(name, len(files) > 1):
+            source = Source(file, options) if isinstance(file, str) else file
+            if source.kind == "parquet":
+                grids.append(ParquetGrid(source, [*wanted, *also], counts, keep_others))
+            else:
+                grids.append(TextGrid(source, [*wanted, *also], counts, options, keep_others))
+            check_columns(list(set(grids[-1].names)), grids[-1].names[: len(wanted)])
+    return Pieces(grids, options)
 
 
 def read_table(
-    files: Sequence[str],
+    files: Sequence[str | Source],
     wanted: Sequence[str],
     options: FileOptions,
     *,
@@ -79,17 +117,70 @@ def read_table(
 
 def read_rows(source: Source, options: FileOptions, skip: int = 0) -> Iterator[list[str]]:
     """The cells of each row after `skip` lines, as typed. An empty line is an empty row."""
-    text = "".join(source.text().split("\n", skip)[skip:])
+    if source.kind == "workbook":
+        rows = workbook.as_text(workbook.read_sheet(source, options.sheet)[skip:])
+        return (cells if any(cells) else [] for cells in rows)
+    text = source.text()
+    skip = min(skip, len(text))
+    text = "".join(text.split("\n", skip)[skip:])
     return islice(split_rows("\n" * skip + text, options.separator or ","), skip, None)
 
 
-def _read_parquet(source: pa.NativeFile, wanted: Sequence[str], keep_others: bool) -> Sheet:
+def refuse_repeats(names: Sequence[str]) -> None:
+    """Stop at a file that is given twice, under any name, since its rows would count twice."""
+    seen: dict[object, str] = {}
+    for name in names:
+        status = None if name == "-" else os.stat(name)
+        identity = (status.st_dev, status.st_ino) if status and status.st_ino else name
+        if identity in seen:
+            alias = "" if seen[identity] == name else f", once as {seen[identity]!r}"
+            raise ValueError(f"the file {name!r} is given twice{alias}; give it once")
+        seen[identity] = name
+
+
+@contextmanager
+def _naming(file: str, among_several: bool) -> Iterator[None]:
     try:
-        parquet = pq.ParquetFile(source)
-        names = [find_column(parquet.schema_arrow.names, name) for name in wanted]
-        table = parquet.read(None if keep_others else list(dict.fromkeys(names)))
-    except (pa.ArrowException, OSError) as error:
-        raise ValueError(f"the Parquet file is damaged or cut short: {error}") from error
-    # A new table, since the writer's metadata describes the old order of rows.
-    table = pa.table(table.columns, names=distinct_names(table.column_names))
-    return Sheet(without_views(table), names, range(1, len(table) + 1), typed=True)
+        yield
+    except ValueError as error:
+        if among_several:
+            raise ValueError(f"in {file!r}, {error}") from None
+        raise
+
+
+def _spelling(first: Grid, other: Grid) -> list[str]:
+    """The other file's name for each of the first file's columns."""
+    ours, theirs = first.schema.names, other.schema.names
+    pairs = {name: name for name in set(ours) & set(theirs)}
+    pairs |= dict(zip(first.names, other.names, strict=True))
+    taken = set(pairs.values())
+    unpaired = {column_key(name): name for name in theirs if name not in taken}
+    for name in ours:
+        if name not in pairs and column_key(name) in unpaired:
+            pairs[name] = unpaired.pop(column_key(name))
+    for has, lacks, paired in (first, other, set(pairs)), (other, first, set(pairs.values())):
+        if extra := [name for name in has.schema.names if name not in paired]:
+            raise ValueError(
+                f"{has.source.name!r} has the column(s) {listed(extra)}, which "
+                f"{lacks.source.name!r} lacks; give files with the same columns, in any order"
+            )
+    return [pairs[name] for name in ours]
+
+
+def _common_type(name: str, grids: Sequence[Grid], spellings: Sequence[str]) -> pa.DataType:
+    """The type that holds a column's values from every file. Whole numbers can pass for text."""
+    files = {
+        grid.schema.field(spelling).type: grid.source.name
+        for grid, spelling in zip(grids, spellings, strict=True)
+    }
+    if len(files) == 1:
+        return next(iter(files))
+    kinds = [kind.value_type if pa.types.is_dictionary(kind) else kind for kind in files]
+    if any(map(is_string, kinds)):
+        kinds = [pa.string() if pa.types.is_integer(kind) else kind for kind in kinds]
+    try:
+        schemas = [pa.schema({name: kind}) for kind in kinds]
+        return pa.unify_schemas(schemas, promote_options="permissive").field(name).type
+    except pa.ArrowException:
+        found = " and ".join(f"{kind} in {file!r}" for kind, file in files.items())
+        raise ValueError(f"column {name!r} holds {found}; save the files in one form") from None

@@ -103,6 +103,12 @@ def as_array(numbers: range | NDArray[np.int64]) -> NDArray[np.int64]:
     return numbers
 
 
+def shifted(numbers: range | NDArray[np.int64], by: int) -> range | NDArray[np.int64]:
+    if isinstance(numbers, range):
+        return range(numbers.start + by, numbers.stop + by)
+    return numbers + by
+
+
 def joined(sheets: Sequence[Sheet]) -> Sheet:
     """Consecutive pieces as one."""
     if len(sheets) == 1:

@@ -1,68 +1,139 @@
-"""Opening the user's file. Its name is always a local path, or - for standard input."""
+"""The user's file as bytes. Its name is always a local path, or - for standard input."""
 
+import codecs
 import io
+import os
+import re
+import shutil
+import stat
 import sys
+import tempfile
+import weakref
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from typing import BinaryIO
 
 import pyarrow as pa
 
 SEPARATORS = ",;\t|"
 
+_SIGNATURES = {
+    "parquet": rb"PAR1[^ -~]",
+    "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "gzip": rb"\x1f\x8b",
+    "bz2": rb"BZh[1-9](?:1AY&SY|\x17rE8)",
+    "zstd": rb"\x28\xb5\x2f\xfd",
+    "archive": rb"\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|(?s:.{257})ustar[\0 ][0 ]",
+}
+_SIGNATURE_BYTES = 264
+_ENCODING_REMEDY = "name its encoding with --encoding (often cp1252 or utf-16)"
+HOLDS_NUL = f"holds a NUL character; remove it or, if the file is not UTF-8, {_ENCODING_REMEDY}"
+
 
 @dataclass(frozen=True)
 class FileOptions:
-    """What the user says of a file's form."""
+    """What the user says of a file's form. `totals` is keep or drop."""
 
     encoding: str = "utf-8"
     separator: str | None = None
     sheet: str | None = None
+    totals: str | None = None
 
 
 class Source:
     """A file that can be read more than once. Its `kind` is text, parquet or workbook."""
 
     def __init__(self, name: str, options: FileOptions) -> None:
-        self._file, self._encoding = open_source(name), options.encoding
-        self.kind = "parquet" if is_parquet(self._file) else "text"
+        self.name, self.encoding = name, options.encoding
+        self._copy: pa.NativeFile | None = None
+        if name == "-":
+            if sys.stdin is None or sys.stdin.isatty():
+                raise ValueError("nothing is piped to standard input; give a file in place of -")
+            self._keep_copy(sys.stdin.buffer)
+        elif not stat.S_ISREG(os.stat(name).st_mode):
+            with open(name, "rb") as pipe:
+                self._keep_copy(pipe)
+        with self.open() as file:
+            self.size: int = file.size()  # a log may grow between two readings
+            form = _form(file.read_at(min(_SIGNATURE_BYTES, self.size), 0))
+        self.kind = form if form in ("parquet", "workbook") else "text"
+        self._compression = form if form in ("gzip", "bz2", "zstd") else None
+        if options.sheet is not None and self.kind != "workbook":
+            raise ValueError("--sheet is for a workbook, and this file is not one; leave it out")
+
+    def _keep_copy(self, pipe: BinaryIO) -> None:
+        copy = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as this object)
+        weakref.finalize(self, copy.close)
+        shutil.copyfileobj(pipe, copy)
+        self._copy = pa.PythonFile(copy, "r")
+
+    @contextmanager
+    def open(self) -> Iterator[pa.NativeFile]:
+        """The stored bytes, to be read by position."""
+        with ExitStack() as stack:
+            yield self._copy or stack.enter_context(pa.OSFile(os.fsencode(self.name)))
+
+    def blocks(self, size: int) -> Iterator[tuple[bytes, int]]:
+        """The text in UTF-8, `size` bytes at a time, and how much of the file has been read."""
+        try:
+            "a".encode(self.encoding)
+        except (LookupError, UnicodeError):
+            raise ValueError(f"--encoding {self.encoding!r} is not a known text encoding") from None
+        with self.open() as file:
+            stored = _Cursor(file, self.size)
+            stream = pa.PythonFile(stored, "r")
+            if self._compression:
+                stream = pa.CompressedInputStream(stream, self._compression)
+            stream = pa.transcoding_input_stream(stream, self.encoding, "utf-8")
+            check = codecs.getincrementaldecoder("utf-8")()
+            try:
+                block = stream.read(size)
+                if _form(block) != "text":
+                    raise ValueError("the file is an archive, or is packed twice; unpack it first")
+                block = block.removeprefix(codecs.BOM_UTF8)
+                while block:
+                    if not block.isascii() or check.getstate()[0]:
+                        check.decode(block)
+                    yield block, stored.done
+                    block = stream.read(size)
+                check.decode(b"", final=True)
+            except UnicodeError:
+                raise ValueError(
+                    f"the file is not {self.encoding} text; {_ENCODING_REMEDY}"
+                ) from None
+            except OSError as error:
+                raise ValueError(f"the file is damaged or cut short: {error}") from None
 
     def text(self) -> str:
         """All of a text file, with every kind of line end turned into a newline."""
-        self._file.seek(0)
-        return read_text(pa.BufferReader(self._file.read_buffer()), self._encoding)
+        text = with_newlines(b"".join(block for block, _ in self.blocks(1 << 22))).decode()
+        if "\0" in text:
+            line = text.count("\n", 0, text.index("\0")) + 1
+            raise ValueError(f"line {line} {HOLDS_NUL}")
+        if text.startswith("```"):  # pasted from Markdown; an empty line keeps the rows' numbers
+            text = "\n" + text.partition("\n")[2].rstrip().removesuffix("```")
+        return text
 
 
-def open_source(name: str) -> pa.NativeFile:
-    """A seekable stream of the file's bytes."""
-    if name == "-":
-        if sys.stdin is None or sys.stdin.isatty():
-            raise ValueError("nothing is piped to standard input; give a file in place of -")
-        return pa.BufferReader(sys.stdin.buffer.read())
-    return pa.BufferReader(Path(name).read_bytes())
+class _Cursor(io.RawIOBase):
+    """A reader with a position of its own, so that two can go through one file at once."""
+
+    def __init__(self, file: pa.NativeFile, size: int) -> None:
+        self._file, self._size, self.done = file, size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def read(self, size: int = -1) -> bytes:
+        block: bytes = self._file.read_at(min(size, self._size - self.done), self.done)
+        self.done += len(block)
+        return block
 
 
-def is_parquet(source: pa.NativeFile) -> bool:
-    """Whether the stream starts as Parquet does: its magic word, then a binary header."""
-    start: bytes = source.read_at(min(5, source.size()), 0)
-    return start.startswith(b"PAR1") and not start[4:].decode("latin-1").isprintable()
+def with_newlines(text: bytes) -> bytes:
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
 
 
-def read_text(source: pa.NativeFile, encoding: str) -> str:
-    """The stream as text, with every kind of line end turned into a newline."""
-    remedy = (
-        "name its encoding with --encoding (often cp1252 or utf-16), "
-        "or save it as CSV if it is a workbook or an archive"
-    )
-    try:
-        text = io.TextIOWrapper(source, encoding=encoding).read()
-    except LookupError:
-        raise ValueError(f"--encoding {encoding!r} is not a known text encoding") from None
-    except UnicodeError:
-        raise ValueError(f"the file is not {encoding} text; {remedy}") from None
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise ValueError(f"line {line} holds a NUL character; remove it, or {remedy}")
-    text = text.removeprefix("\ufeff")
-    if text.startswith("```"):  # pasted from Markdown; an empty line keeps the rows' numbers
-        text = "\n" + text.partition("\n")[2].rstrip().removesuffix("```")
-    return text
+def _form(start: bytes) -> str:
+    return next((form for form, magic in _SIGNATURES.items() if re.match(magic, start)), "text")

@@ -1,19 +1,49 @@
-"""The row of totals that a spreadsheet puts under a table."""
+"""The rows of totals that a spreadsheet or a report puts among a table's rows.
 
-import math
+A row is a total if its name says so and its counts agree. Neither is enough alone: a cereal is
+called Total, and small counts often add up by chance.
+"""
+
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from confest.cli._reading.numbers import NUMBER
+from confest._inputs.numbers import Floats
+from confest.cli._reading.labels import is_string, text_bytes
 from confest.cli._reading.reader import Pieces
 from confest.cli._reading.sheet import Sheet
 
-_TOTAL = r"(?i)\b(totals?|sum|summe|gesamt|overall)\b|^all$|合計"
+Flags = NDArray[np.bool_]
+
+_BARE = r"(?i)^(?:grand |sub[ -]?)?totals?:?$"
+_PREFIXED = r"(?i)^(?:sub)?total ?: *\S"
+_AFFIX = r"(?i)^(?:sub)?total[ :]+| (?:sub)?total$"
+_WORDS = "totals?|sum|summe|gesamt|overall"
+_AS_FIRST_ROW = rf"(?i)^(?:{_WORDS}|all|合計)$"
+_AS_LAST_ROW = rf"(?i)\b(?:{_WORDS})\b|^all$|合計"
+_NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+_LEFT_OUT = "left out as totals of other rows (--totals keep ranks them)"
+_KEPT = "named like totals but ranked, as they sum no other rows (--totals drop leaves them out)"
+
+
+@dataclass(frozen=True)
+class _Names:
+    """Which rows are named like totals."""
+
+    bare: Flags  # Total, Grand total, Subtotal
+    prefixed: Flags  # Total: anything
+    of_group: Flags  # Total: Video, or Video Total, where other rows say Video
+    at_end: Flags  # a file's first or last row, with a looser name or none
+
+    @property
+    def clear(self) -> Flags:
+        return self.bare | self.prefixed | self.of_group
 
 
 class Totals:
@@ -24,33 +54,152 @@ class Totals:
 
     def __init__(self, pieces: Pieces, parse: Callable[[Sheet, str], pa.ChunkedArray]) -> None:
         self._pieces, self._parse = pieces, parse
+        self._previous: list[pa.ChunkedArray] = []
 
     def find(
         self, sheet: Sheet, sums: Mapping[str, pa.ChunkedArray], numeric: Collection[str]
-    ) -> NDArray[np.bool_]:
+    ) -> Flags:
         """Flag and note the totals. `sums` would add up; columns outside `numeric` name a row."""
-        flags = np.zeros(len(sheet.table), bool)
-        flags[-1:] = ends_in_totals(sheet, sums, numeric)
-        sheet.note_rows(flags, "left out as totals of other rows")
-        return flags
+        choice = self._pieces.options.totals
+        totals = np.zeros(len(sheet.table), bool)
+        if not len(totals) or not sums or choice == "keep" or (sheet.typed and not choice):
+            return totals
+        if sheet.first:
+            # Running sums, each with the number of its rows as a last entry.
+            self._plain = self._section = self._ranked = np.zeros(len(sums) + 1)
+            self._previous = []
+        labels = _labels(sheet, numeric)
+        names, self._previous = _names(sheet, labels, self._previous), labels
+        if not (names.clear.any() or names.at_end.any()):
+            added = [*(pc.sum(column).as_py() or 0 for column in sums.values()), len(totals)]
+            self._plain, self._section, self._ranked = (
+                running + np.array(added, float)
+                for running in (self._plain, self._section, self._ranked)
+            )
+            return totals
+
+        values = _values(sums.values())
+        with np.errstate(all="ignore"):  # from counts that are refused next
+            totals = self._sum_rows_above(values, names)
+            named = names.clear | names.at_end
+            if sheet.last and named[-1]:
+                run = _opening_run(named[::-1])[::-1]
+                totals |= _sum_the_table(run, values, names, [self._plain])
+            if sheet.first and named[0] and not named.all():
+                bodies = self._sums_below(sheet, sums, numeric)
+                totals |= _sum_the_table(_opening_run(named), values, names, bodies)
+        sizable = values[:, :-1].max(axis=1) > 1  # or it may be one event, which sums any 0 and 1
+        totals &= sizable
+        if choice == "drop":
+            totals |= names.clear
+        sheet.note_rows(totals, _LEFT_OUT)
+        sheet.note_rows(names.clear & sizable & ~totals, _KEPT)
+        return totals
+
+    def _sum_rows_above(self, values: Floats, names: _Names) -> Flags:
+        """Named rows that sum the rows since the last one like them, or since the top."""
+        named = names.clear | names.at_end
+        rows = np.flatnonzero(named)
+        own = values[rows]
+        plain = np.cumsum(np.where(named[:, None], 0, values), axis=0)
+        sections = np.diff(plain[rows], axis=0, prepend=-self._section[None])
+        subtotals = _agree(own, sections, fewest=np.where(names.of_group[rows], 1, 2))
+        totals = np.zeros(len(values), bool)
+        totals[rows] = (subtotals & names.clear[rows]) | _agree(own, self._plain + plain[rows])
+        ranked = self._ranked + np.cumsum(np.where(totals[:, None], 0, values), axis=0)
+        totals[rows] |= _agree(own, ranked[rows] - own)
+        self._section = plain[-1] - plain[rows[-1]]
+        self._plain = self._plain + plain[-1]
+        self._ranked = self._ranked + values[~totals].sum(axis=0)
+        return totals
+
+    def _sums_below(
+        self, first: Sheet, sums: Mapping[str, pa.ChunkedArray], numeric: Collection[str]
+    ) -> list[Floats]:
+        """The file's sums without any named row, and without only those at its top."""
+        plain = below = np.zeros(len(sums) + 1)
+        for sheet in [first] if first.last else self._pieces.of_file(first.file_index(0)):
+            if len(sheet.table):
+                parsed = sums.values() if first.last else (self._parse(sheet, n) for n in sums)
+                values, names = _values(parsed), _names(sheet, _labels(sheet, numeric), [])
+                named = names.clear | names.at_end
+                plain = plain + values[~named].sum(axis=0)
+                below = below + values[~(_opening_run(named) & sheet.first)].sum(axis=0)
+        return [plain, below]
+
+
+def _sum_the_table(run: Flags, values: Floats, names: _Names, bodies: list[Floats]) -> Flags:
+    """The totals in a run of named rows at one end of a table, whose sums are one of `bodies`.
+
+    A report's "Total: Account" may cover rows that its filter hid, so there it is enough to reach
+    the sums, alone or with the others like it.
+    """
+    exact = run & reduce(np.logical_or, (_agree(values, body) for body in bodies))
+    prefixed = run & names.prefixed
+    reached = bodies[0][-1] > 0 and (values[prefixed].sum(axis=0) >= bodies[0])[:-1].all()
+    return np.asarray(exact | (prefixed & (names.of_group | exact.any() | reached)))
+
+
+def _agree(own: Floats, sums: Floats, fewest: int | NDArray[np.int_] = 2) -> Flags:
+    close = np.isclose(own[..., :-1], sums[..., :-1], rtol=1e-9, atol=0)
+    return np.asarray(close.all(axis=-1) & (sums[..., -1] >= fewest))
+
+
+def _values(columns: Iterable[pa.ChunkedArray]) -> Floats:
+    """The counts of each row, then a 1 that counts the row itself."""
+    counts = [column.cast(pa.float64(), safe=False).fill_null(0).to_numpy() for column in columns]
+    return np.column_stack([*counts, np.ones(len(counts[0]))])
+
+
+def _opening_run(flags: Flags) -> Flags:
+    return np.logical_and.accumulate(flags)
+
+
+def _labels(sheet: Sheet, numeric: Collection[str]) -> list[pa.ChunkedArray]:
+    columns = (sheet.table[name] for name in sheet.table.column_names if name not in numeric)
+    return [column for column in columns if is_string(column.type)]
+
+
+def _names(sheet: Sheet, labels: list[pa.ChunkedArray], earlier: list[pa.ChunkedArray]) -> _Names:
+    bare, prefixed, of_group, at_end = np.zeros((4, len(sheet.table)), bool)
+    for column in filter(_mentions_total, labels):
+        bare |= _flags(pc.match_substring_regex(column, _BARE))
+        prefixed |= _flags(pc.match_substring_regex(column, _PREFIXED))
+        rows = np.flatnonzero(_flags(pc.match_substring_regex(column, _AFFIX)))
+        groups = pc.replace_substring_regex(column.take(rows), _AFFIX, "").combine_chunks()
+        for other in [*labels, *earlier] if len(rows) else []:
+            present = other.filter(pc.is_in(other, groups)).combine_chunks()
+            of_group[rows] |= _flags(pc.is_in(groups, present))
+    for row, is_end, pattern in (0, sheet.first, _AS_FIRST_ROW), (-1, sheet.last, _AS_LAST_ROW):
+        if is_end and labels:
+            cells = [cell for column in labels if (cell := column[row].as_py())]
+            words = " ".join(cell for cell in cells if not re.fullmatch(_NUMBER, cell))
+            at_end[row] |= not cells or bool(re.search(pattern, words))
+    return _Names(bare, prefixed, of_group, at_end)
+
+
+def _flags(matches: pa.Array | pa.ChunkedArray) -> Flags:
+    return np.asarray(matches.fill_null(False), bool)
+
+
+def _mentions_total(column: pa.ChunkedArray) -> bool:
+    """A test on the column's bytes, which costs a fraction of a search in each cell."""
+    for chunk in column.chunks:
+        lower = text_bytes(chunk) | 0x20
+        starts = np.flatnonzero((lower[:-4] == ord("t")) & (lower[4:] == ord("l")))
+        for offset, letter in enumerate(b"ota", 1):
+            starts = starts[lower[starts + offset] == letter]
+        if len(starts):
+            return True
+    return False
 
 
 def ends_in_totals(
     sheet: Sheet, sums: Mapping[str, pa.ChunkedArray], numeric: Collection[str]
 ) -> bool:
-    """Whether the last row is the sum of the others, and is called a total or nothing at all.
-
-    `sums` holds the columns that would add up. The columns outside `numeric` may name the row.
-    """
-    if sheet.typed or len(sheet.table) < 3:
+    """Whether the last row of a whole table is the sum of the others, and is named like it."""
+    if sheet.typed or len(sheet.table) < 3 or not sums:
         return False
-    (last,) = sheet.table[-1:].to_pylist()
-    labels = [cell for name, cell in last.items() if name not in numeric]
-    words = " ".join(cell for cell in labels if cell and not re.match(NUMBER, cell))
-    if not (re.search(_TOTAL, words) or (labels and not any(labels))):
-        return False
-    totals = [column[-1].as_py() or 0 for column in sums.values()]
-    return any(totals) and all(
-        math.isclose(total, pc.sum(column[:-1], min_count=0).as_py())
-        for total, column in zip(totals, sums.values(), strict=True)
-    )
+    values = _values(sums.values())
+    named = _names(sheet, _labels(sheet, numeric), []).at_end[-1]
+    return bool(named and values[-1, :-1].any() and _agree(values[-1], values[:-1].sum(axis=0)))

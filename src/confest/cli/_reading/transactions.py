@@ -6,7 +6,7 @@ from confest.cli._reading.baskets import read_baskets
 from confest.cli._reading.labels import note_lookalikes
 from confest.cli._reading.numbers import numbers
 from confest.cli._reading.reader import read_table
-from confest.cli._reading.source import FileOptions, is_parquet, open_source, read_text
+from confest.cli._reading.source import FileOptions, Source
 from confest.rules import Transactions
 
 
@@ -14,10 +14,10 @@ def read_basket_file(
     file: str, encoding: str, separator: str | None, skip: int | None
 ) -> Transactions:
     """Read a text file with a basket on each line."""
-    source = open_source(file)
-    if is_parquet(source):
+    source = Source(file, FileOptions(encoding))
+    if source.kind != "text":
         raise ValueError("a Parquet file is read as order lines; give --basket and --item")
-    return Transactions.from_baskets(read_baskets(read_text(source, encoding), separator, skip))
+    return Transactions.from_baskets(read_baskets(source.text(), separator, skip))
 
 
 def read_order_lines(

@@ -1,0 +1,237 @@
+"""The table in one file: its columns, and its rows in pieces that are read ahead on threads."""
+
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial, reduce
+from itertools import repeat
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from confest._inputs.arrow import without_views
+from confest._support.threads import get_num_threads
+from confest.cli._reading import delimited, workbook
+from confest.cli._reading.delimited import Cells, RowError
+from confest.cli._reading.labels import clean_labels, text_bytes
+from confest.cli._reading.margins import HEAD_BYTES, HEAD_ROWS, find_header, split_footnotes
+from confest.cli._reading.sheet import as_array, distinct_names, find_column, shifted
+from confest.cli._reading.source import HOLDS_NUL, SEPARATORS, FileOptions, Source, with_newlines
+from confest.cli._writing.terminal import note
+
+if TYPE_CHECKING:
+    from pyarrow.parquet import ParquetFile
+
+T = TypeVar("T")
+
+PIECE_BYTES = 1 << 21
+
+_MOST_THREADS = 4  # each holds a piece, and more would only wait for the one that ranks
+_MOST_PARQUET_ROWS = 1 << 17
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Rows with their numbers. `done` bytes of the file are read, and `footnotes` may follow."""
+
+    table: pa.Table
+    row_numbers: range | NDArray[np.int64]
+    done: int
+    last: bool
+    footnotes: range = range(0)
+
+
+class TextGrid:
+    """Delimited text, or a sheet of a workbook.
+
+    `schema` has the columns that are read, `names` the wanted ones as the file spells them, and
+    `counts` those that come as integers where they can.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        wanted: Sequence[str],
+        counts: Collection[str],
+        options: FileOptions,
+        keep_others: bool,
+    ) -> None:
+        self.source = source
+        if source.kind == "workbook":
+            rows = workbook.read_sheet(source, options.sheet, wanted)
+            head, separators = workbook.as_csv(rows[: HEAD_ROWS + 1]), ","
+        else:
+            head, _ = next(source.blocks(HEAD_BYTES), (b"", 0))
+            separators = options.separator or SEPARATORS
+        text = with_newlines(head).decode(errors="ignore")  # its last character may be cut
+        header = find_header(text, wanted, separators)
+        if header is None:
+            raise ValueError("the file is empty; it needs a row of column names, and rows below it")
+        if "\0" in "".join(header.cells):
+            raise ValueError(f"row {header.row} {HOLDS_NUL}")
+        if not wanted and "".join(text.split("\n")[: header.row - 1]).strip(header.separator + " "):
+            note(f"row {header.row} is taken for the header, and what is above it for a title")
+        self._header = header
+        self.names = [find_column(header.cells, name) for name in wanted]
+        self.counts = {find_column(header.cells, name) for name in counts}
+        self._positions = {
+            name: position
+            for position, name in enumerate(distinct_names(header.cells))
+            if keep_others or name in self.names
+        }
+        self._saved = None
+        if source.kind == "workbook":
+            self._saved = workbook.as_csv(rows, [self._positions[name] for name in self.counts])
+        self._drop_blank_columns()
+        self.schema = pa.schema(dict.fromkeys(self._positions, pa.string()))
+
+    def _drop_blank_columns(self) -> None:
+        """A column with no name and no cell comes from a trailing separator, or is a margin."""
+        blank = {name for name, at in self._positions.items() if not self._header.cells[at]}
+        for piece in self.pieces() if blank else ():
+            blank = {name for name in blank if piece.table[name].null_count == len(piece.table)}
+            if not blank:
+                break
+        self._positions = {name: at for name, at in self._positions.items() if name not in blank}
+
+    def pieces(self) -> Iterator[Piece]:
+        row = self._header.row + 1
+        try:
+            for cells, done, last, footnotes in _ahead(self._tasks(), get_num_threads()):
+                numbers = shifted(cells.places, row)
+                row += cells.rows
+                yield Piece(cells.table, numbers, done, last, range(row, row + footnotes))
+        except RowError as error:
+            raise ValueError(f"row {row + error.row} {error.problem}") from None
+
+    def _tasks(self) -> Iterator[Callable[[], tuple[Cells, int, bool, int]]]:
+        separator, width = self._header.separator, len(self._header.cells)
+        rest, lines_above = b"", self._header.line
+        for block, done, last in self._blocks():
+            text, footnotes = rest + block, b""
+            if lines_above:
+                *above, text = (text + b"\n" * last).split(b"\n", lines_above)
+                lines_above -= len(above)
+            if last:
+                text, footnotes = split_footnotes(text, separator, width)
+                text = text.rstrip(b"\n") + b"\n" if text.strip() and not footnotes else text
+            text, rest = delimited.cut_rows(text, separator)
+            broken = bool(rest.strip()) if last else len(rest) > delimited.LONGEST_ROW
+            lines = len(footnotes.rstrip().splitlines())
+            yield partial(self._read, text, done, last and not broken, lines)
+            if broken:
+                raise delimited.unfinished(rest)
+
+    def _blocks(self) -> Iterator[tuple[bytes, int, bool]]:
+        """The last block is never short, so that it holds all the totals and footnotes."""
+        if self._saved is None:
+            blocks: Iterable[tuple[bytes, int]] = self.source.blocks(PIECE_BYTES)
+        else:
+            saved, starts = self._saved, range(0, len(self._saved), PIECE_BYTES)
+            blocks = (
+                (saved[at : at + PIECE_BYTES], self.source.size * at // len(saved)) for at in starts
+            )
+        held: deque[tuple[bytes, int]] = deque()
+        for block in delimited.with_whole_line_ends(blocks):
+            held.append(block)
+            if len(held) > 2:
+                yield *held.popleft(), False
+        yield b"".join(block for block, _ in held), self.source.size, True
+
+    def _read(self, text: bytes, done: int, last: bool, notes: int) -> tuple[Cells, int, bool, int]:
+        header = self._header
+        cells = delimited.parse(text, header.separator, len(header.cells), self._positions)
+        columns = {}
+        for name in self._positions:
+            convert = _integers_if_plain if name in self.counts else clean_labels
+            column = cells.table[name]
+            columns[name] = convert(
+                column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+            )
+        table, places = pa.table(columns), cells.places
+        if all(column.null_count for column in table.columns):
+            filled = reduce(pc.or_, map(pc.is_valid, table.columns))
+            table, places = table.filter(filled), as_array(places)[filled.to_numpy()]
+        return Cells(table, places, cells.rows), done, last, notes
+
+
+class ParquetGrid:
+    """A Parquet file, with the attributes of a `TextGrid`. Its cells keep their types."""
+
+    def __init__(
+        self, source: Source, wanted: Sequence[str], counts: Collection[str], keep_others: bool
+    ) -> None:
+        self.source = source
+        with self._open() as parquet:
+            stored = parquet.schema_arrow
+        self.names = [find_column(stored.names, name) for name in wanted]
+        self.counts = {find_column(stored.names, name) for name in counts}
+        self._columns = None if keep_others else list(dict.fromkeys(self.names))
+        self.schema = self._plain(pa.Table.from_batches([], stored)).schema
+
+    def pieces(self) -> Iterator[Piece]:
+        with self._open() as parquet:
+            metadata, done = parquet.metadata, 0
+            rows = metadata.num_rows
+            groups = map(metadata.row_group, range(metadata.num_row_groups))
+            size = max(sum(group.total_byte_size for group in groups), 1)
+            step = min(max(2 * PIECE_BYTES * rows // size, 1), _MOST_PARQUET_ROWS)
+            batches = parquet.iter_batches(step, columns=self._columns, use_threads=False)
+            for batch in _ahead(repeat(partial(next, batches, None)), threads=1):
+                if batch is None:
+                    break
+                numbers = range(done + 1, done + len(batch) + 1)
+                done += len(batch)
+                table = self._plain(pa.Table.from_batches([batch]))
+                yield Piece(table, numbers, self.source.size * done // max(rows, 1), done == rows)
+        if not done:
+            yield Piece(pa.Table.from_batches([], self.schema), range(0), self.source.size, True)
+
+    def _plain(self, table: pa.Table) -> pa.Table:
+        """A new table, since the writer's metadata describes the old order of rows."""
+        table = table.select(self._columns) if self._columns else table
+        return without_views(pa.table(table.columns, names=distinct_names(table.column_names)))
+
+    @contextmanager
+    def _open(self) -> Iterator["ParquetFile"]:
+        from pyarrow.parquet import ParquetFile
+
+        with self.source.open() as file:
+            try:
+                # Without these, Arrow holds a whole row group, or all of them.
+                yield ParquetFile(file, buffer_size=PIECE_BYTES // 8, pre_buffer=False)
+            except MemoryError:
+                raise
+            except (pa.ArrowException, OSError) as error:
+                raise ValueError(f"the Parquet file is damaged or cut short: {error}") from error
+
+
+def _integers_if_plain(cells: pa.Array) -> pa.Array:
+    digits = text_bytes(cells)
+    if digits.min(initial=ord("0")) >= ord("0") and digits.max(initial=0) <= ord("9"):
+        with suppress(pa.ArrowInvalid):  # beyond int64
+            return cells.cast(pa.int64())
+    return clean_labels(cells)
+
+
+def _ahead(tasks: Iterable[Callable[[], T]], threads: int) -> Iterator[T]:
+    """The results in order. If making a task fails, that is raised in its turn too."""
+    threads = min(threads, _MOST_THREADS)
+    pending: deque[Future[T]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        tasks = iter(tasks)
+        while True:
+            try:
+                pending.append(pool.submit(next(tasks)))
+            except Exception as error:
+                yield from (future.result() for future in pending)
+                if isinstance(error, StopIteration):
+                    return
+                raise
+            if len(pending) > threads + 1:
+                yield pending.popleft().result()
