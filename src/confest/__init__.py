@@ -8,18 +8,6 @@ from confest._support.config import show_config
 from confest._support.threads import get_num_threads, set_num_threads
 from confest._version import VERSION as _VERSION
 from confest.bounds import interval, lower_bound, upper_bound
-from confest.decisions import probability_above, probability_below, q_values
-from confest.estimators import (
-    MLE,
-    ClopperPearson,
-    Estimator,
-    Laplace,
-    LowerBound,
-    PosteriorMean,
-    UpperBound,
-    Wald,
-    Wilson,
-)
 
 __version__ = _VERSION
 __all__ = [
@@ -50,14 +38,20 @@ __all__ = [
 ]
 
 # These load on first use, so that a program that only wants a bound starts quickly.
-_MODULE_OF = {
-    "BetaPrior": "priors",
-    "MaximumLikelihoodSet": "pmf",
-    "PriorModel": "priors",
-    "compare": "_comparison",
-    "rank": "ranking",
+_NAMES_IN = {
+    "_comparison": "compare",
+    "decisions": "probability_above probability_below q_values",
+    "estimators": (
+        "MLE ClopperPearson Estimator Laplace LowerBound PosteriorMean UpperBound Wald Wilson"
+    ),
+    "pmf": "MaximumLikelihoodSet",
+    "priors": "BetaPrior PriorModel",
+    "ranking": "rank",
 }
+_MODULE_OF = {name: module for module, names in _NAMES_IN.items() for name in names.split()}
 _SUBMODULES = [
+    "decisions",
+    "estimators",
     "exposure",
     "ngram",
     "plot",
@@ -71,6 +65,8 @@ _SUBMODULES = [
 ]
 
 if TYPE_CHECKING:
+    from confest import decisions as decisions
+    from confest import estimators as estimators
     from confest import exposure as exposure
     from confest import ngram as ngram
     from confest import plot as plot
@@ -82,6 +78,18 @@ if TYPE_CHECKING:
     from confest import sql as sql
     from confest import trees as trees
     from confest._comparison import compare
+    from confest.decisions import probability_above, probability_below, q_values
+    from confest.estimators import (
+        MLE,
+        ClopperPearson,
+        Estimator,
+        Laplace,
+        LowerBound,
+        PosteriorMean,
+        UpperBound,
+        Wald,
+        Wilson,
+    )
     from confest.pmf import MaximumLikelihoodSet
     from confest.priors import BetaPrior, PriorModel
     from confest.ranking import rank
@@ -89,7 +97,8 @@ else:
 
     def __getattr__(name: str) -> object:
         if name in _MODULE_OF:
-            return getattr(_import_module(f"confest.{_MODULE_OF[name]}"), name)
+            globals()[name] = getattr(_import_module(f"confest.{_MODULE_OF[name]}"), name)
+            return globals()[name]
         if name in _SUBMODULES:
             return _import_module(f"confest.{name}")
         raise AttributeError(f"module 'confest' has no attribute {name!r}")

@@ -1,5 +1,6 @@
 """The ``confest`` command."""
 
+import gc
 import io
 import os
 import sys
@@ -13,6 +14,7 @@ _INTERRUPTED = 130  # what a shell reports for SIGINT
 
 def main() -> None:
     """Run the command in ``sys.argv``, and exit with its status."""
+    gc.freeze()  # NumPy's objects stay for good: no collection, nor the exit, need walk them.
     try:
         require("click", "rich", "pyarrow", extra="cli")
     except ImportError as error:
