@@ -172,7 +172,7 @@ class LineColumns(NamedTuple):
 def _basket_numbers(keys: Sequence[Any]) -> NDArray[np.integer]:
     """A number for each combination of the keys' values, and NO_ITEM where one is missing."""
     spellings, labels = encode_lines(keys[-1])
-    last = positions(labels, dict.fromkeys(b for b in labels if b is not None))[spellings]
+    last: Codes = positions(labels, dict.fromkeys(b for b in labels if b is not None))[spellings]
     if len(keys) == 1:
         return last
     others = _basket_numbers(keys[:-1])

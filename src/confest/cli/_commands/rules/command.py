@@ -1,0 +1,228 @@
+"""The options of the search, and the order of the work."""
+
+import re
+import shlex
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import click
+import pyarrow as pa
+
+from confest._support.spelling import did_you_mean
+from confest.cli._commands import options
+from confest.cli._commands.rules.layout import checked_layout, layout_options, refuse_given
+from confest.cli._commands.rules.results import emit_rules, held_out_columns
+from confest.cli._reading.labels import clean_labels
+from confest.cli._reading.source import SEPARATORS, FileOptions
+from confest.cli._writing.terminal import SHOWN_ROWS, note, progress
+from confest.estimators import LowerBound
+
+if TYPE_CHECKING:
+    from confest.rules import Transactions
+
+_DEFAULT_TOP = 100
+_SEARCH_OPTIONS = ("by", "max_antecedent", "consequents", "keep_redundant")
+
+
+def _parse_share(ctx: click.Context, param: click.Parameter, text: str | None) -> float | None:
+    if text is None:
+        return None
+    if not 0 < (share := options.float_or_nan(text)) < 1:
+        raise click.BadParameter(f"{text!r} is not a share between 0 and 1; write 30% as 0.3")
+    return share
+
+
+@click.command()
+@options.files
+@layout_options
+@click.option(
+    "--by",
+    type=click.Choice(["confidence", "lift"], case_sensitive=False),
+    default="confidence",
+    help="What the score is a lower bound of.",
+)
+@click.option(
+    "--top",
+    type=click.IntRange(min=1),
+    metavar="K",
+    help=f"Keep the best K rules.  [default: {_DEFAULT_TOP}, or all with --pairs]",
+)
+@click.option(
+    "--max-antecedent",
+    type=click.IntRange(min=1),
+    default=3,
+    metavar="N",
+    help="The most items on the left of a rule.",
+)
+@click.option(
+    "--consequent",
+    "consequents",
+    multiple=True,
+    metavar="ITEM",
+    help="Find only rules that predict this item, or this column of a table. May be repeated.",
+)
+@click.option(
+    "--keep-redundant", is_flag=True, help="Keep rules that a shorter one does as well as."
+)
+@click.option("--pairs", is_flag=True, help="Score every pair a -> b, in place of the search.")
+@click.option(
+    "--max-pairs",
+    type=click.IntRange(min=1),
+    default=50_000_000,
+    metavar="N",
+    help="With --pairs: refuse a larger result. A pair takes up to 80 bytes of memory.",
+)
+@click.option(
+    "--holdout",
+    metavar="SHARE",
+    callback=_parse_share,
+    help="Set this share of the baskets aside, such as 0.3, and test the rules on them.",
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="N",
+    help="With --holdout: another number sets other baskets aside.",
+)
+@options.alpha
+@options.output
+@options.stream_format
+@options.plot
+@options.separator
+@options.sheet
+@options.totals
+@options.encoding
+def rules(
+    files: tuple[str, ...],
+    by: Literal["confidence", "lift"],
+    top: int | None,
+    max_antecedent: int,
+    consequents: tuple[str, ...],
+    keep_redundant: bool,
+    pairs: bool,
+    max_pairs: int,
+    holdout: float | None,
+    seed: int,
+    alpha: float,
+    output: Path | None,
+    stream_format: str | None,
+    plot: Path | None,
+    separator: str | None,
+    sheet: str | None,
+    totals: str | None,
+    encoding: str,
+    **stated: Any,
+) -> None:
+    """Find association rules, with no minimum support.
+
+    FILE has a basket on each line, or is a table that --layout describes. It may be text,
+    compressed text, a workbook or Parquet. Give - for standard input.
+    """
+    # Imported here, so that the other commands start without SciPy's sparse matrices.
+    import confest.rules
+    from confest.cli._reading.layouts import read_transactions
+
+    for file in files:
+        options.refuse_to_overwrite(file, output)
+    if pairs:
+        refuse_given(_SEARCH_OPTIONS, "steers the search, which --pairs replaces")
+    else:
+        refuse_given(["max_pairs"], "is for --pairs")
+    if holdout is None:
+        refuse_given(["seed"], "is for --holdout")
+    layout = checked_layout(**stated)
+
+    with progress("Reading") as update:
+        baskets = read_transactions(files, layout, FileOptions(encoding, separator, sheet, totals))
+        note(f"read {len(baskets):,} basket(s) of {len(baskets.items):,} different item(s)")
+
+        def report(done: int, total: int) -> None:
+            update(completed=done, total=total)
+
+        update(description="Searching")
+        wanted = _find_items(consequents, baskets.items, layout.name == "table") or None
+        with _arguments_as_flags():
+            if holdout is not None:
+                baskets, held_out = baskets.split(holdout, seed)
+                wanted = wanted and _still_there(wanted, baskets)
+            if pairs:
+                found = confest.rules.pairs(
+                    baskets, LowerBound(alpha), top, max_pairs=max_pairs, progress=report
+                )
+            else:
+                found = confest.rules.mine(
+                    baskets,
+                    top=top or _DEFAULT_TOP,
+                    max_antecedent=max_antecedent,
+                    by=by,
+                    alpha=alpha,
+                    keep_redundant=keep_redundant,
+                    consequents=wanted,
+                    progress=report,
+                )
+        update(description="Testing")
+        added = {} if holdout is None else held_out_columns(found, held_out)
+
+    if not len(found):
+        note("no rule was found" + _why_none(baskets, pairs or keep_redundant))
+    if plot:
+        from confest.cli._writing.plots import plot_rules
+
+        plot_rules(plot, found, top)
+    emit_rules(found, added, output, stream_format, top or SHOWN_ROWS)
+
+
+@contextmanager
+def _arguments_as_flags() -> Iterator[None]:
+    """The library's errors name its arguments, which are typed differently here."""
+    try:
+        yield
+    except ValueError as error:
+        message = re.sub(
+            r"\bmax_(?:pairs|antecedent)\b|^(?:top|alpha|seed|share)\b",
+            lambda name: "--" + name[0].replace("_", "-").replace("share", "holdout"),
+            str(error),
+        )
+        raise ValueError(message) from error
+
+
+def _find_items(typed: Sequence[str], items: Sequence[Hashable], in_table: bool) -> list[Hashable]:
+    """The items that the typed names stand for. In Parquet they need not be text."""
+    by_name = {str(item): item for item in items}
+    found: list[Hashable] = []
+    for name in clean_labels(pa.array(typed, pa.string())).fill_null("").to_pylist():
+        if name in by_name:
+            found.append(by_name[name])
+        elif in_table and (values := [item for item in by_name if item.startswith(f"{name}=")]):
+            found += values
+        else:
+            hint = did_you_mean(name, by_name) or "; give one that the file has"
+            raise ValueError(f"--consequent {name!r} is in no basket{hint}")
+    return found
+
+
+def _still_there(wanted: Sequence[Hashable], kept: "Transactions") -> list[Hashable]:
+    """The wanted items that did not go entirely to the held-out baskets."""
+    items = set(kept.items)
+    gone = [item for item in wanted if item not in items]
+    if len(gone) == len(wanted):
+        raise ValueError(
+            f"--consequent {gone[0]!r} is only in held-out baskets; "
+            "lower --holdout or change --seed"
+        )
+    if gone:
+        note(f"{len(gone):,} consequent(s), such as {gone[0]!r}, are only in held-out baskets")
+    return [item for item in wanted if item in items]
+
+
+def _why_none(baskets: "Transactions", weak_ones_kept: bool) -> str:
+    if not len(baskets):
+        return ""
+    if baskets.counts.sum() > len(baskets):
+        return "" if weak_ones_kept else "; --keep-redundant also lists weak ones"
+    marks = (mark for mark in SEPARATORS for item in baskets.items if mark in str(item))
+    split = shlex.quote(mark) if (mark := next(marks, None)) else "CHAR"
+    return f": no basket has two items. If a cell lists several, give --split {split} to part them"

@@ -1,0 +1,31 @@
+"""Which columns of a table hold the items."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from confest.cli._reading.layouts.layout import Layout
+from confest.cli._reading.reader import Pieces, open_table
+from confest.cli._reading.source import FileOptions, Source
+
+
+def open_columns(
+    sources: Sequence[Source], layout: Layout, options: FileOptions
+) -> tuple[Pieces, list[str]]:
+    """The table, and its columns of items: those given, or all that are not ignored."""
+    pieces = open_table(sources, layout.item or layout.ignore, options, keep_others=not layout.item)
+    if layout.item:
+        return pieces, pieces.names
+    if not (names := [name for name in pieces.columns if name not in pieces.names]):
+        raise ValueError("--ignore leaves no column to hold items; ignore fewer")
+    return pieces, names
+
+
+def decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
+
+
+def as_typed(name: str) -> str:
+    """The name in the file of a column that was numbered for repeating it."""
+    stem, _, number = name.rpartition("_")
+    return stem if stem and number.isdecimal() else name

@@ -1,0 +1,146 @@
+"""Signs that a file read as a basket on each line is a table, and the options that would read it.
+
+Nothing here changes how a file is read: it only stops the command, or warns.
+"""
+
+import shlex
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, pairwise, zip_longest
+from textwrap import shorten
+
+from confest.cli._reading.layouts.cells import PADDING, is_flag, is_number
+from confest.cli._reading.sheet import distinct_names
+from confest.cli._reading.source import SEPARATORS
+
+Rows = Sequence[Sequence[str]]
+
+_SAMPLE_ROWS = 1000
+_TABLE_ROWS = 10  # fewer rows of equal length may well be chance
+_UNLIKE_AN_ITEM = {"0", "1", "0.0", "1.0", "0,0", "1,0", "true", "false", "yes", "no"}
+
+
+def is_foreign(words: Sequence[str], rest: Rows) -> bool:
+    """Whether these words, which are not just numbers, never come again."""
+    return (
+        not all(map(str.isdecimal, words))
+        and any(rest)
+        and set(words).isdisjoint(chain.from_iterable(rest))
+    )
+
+
+def numbers_the_columns(grid: Rows) -> bool:
+    """Whether the first row is the header that pandas writes by default: 0, 1, 2 and so on."""
+    first = list(filter(None, grid[0]))
+    return (
+        first == list(map(str, range(len(first))))
+        and len(grid[0]) == max(map(len, grid))
+        and any(cell and not is_number(cell) for row in grid[1:_SAMPLE_ROWS] for cell in row)
+    )
+
+
+def refuse_one_hot(grid: Rows) -> None:
+    """Stop at a rectangle with columns of flags, whose first row may be a header."""
+    columns = _columns(grid)
+    flags = [place for place, cells in enumerate(columns) if cells and all(map(is_flag, cells))]
+    rows = ([row[place] for place in flags if row[place]] for row in grid[1:_SAMPLE_ROWS])
+    if any(
+        len(set(row)) < len(row) and not _UNLIKE_AN_ITEM.isdisjoint(_lower(row)) for row in rows
+    ):
+        raise ValueError(
+            "this looks like a one-hot table. Give --layout one-hot if each column is an item, "
+            "--layout table if each is a category, or --layout baskets if each cell is an item"
+        )
+
+
+def check_first_row(
+    grid: Rows, rows: Rows, start: int, rectangular: bool, say: Callable[[str], None]
+) -> None:
+    """Stop at a first row that looks like a header, and point out one that might be.
+
+    `grid` has each cell in its column, and `rows` the items. `start` lines came before them.
+    """
+    first, columns = rows[0], _columns(grid)
+    foreign = is_foreign(first, rows[1:]) or _repeats_its_header(grid)
+    is_table = rectangular and len(first) > 1 and len(rows) >= _TABLE_ROWS
+    heads_codes = (
+        len(first) > 1
+        and len(grid[0]) == len(columns)
+        and not any(map(is_number, first))
+        and any(map(_heads_codes, grid[0], columns))
+    )
+    certain = foreign + is_table + heads_codes > 1 or (len(first) > 1 and numbers_the_columns(grid))
+    if certain or foreign or (is_table and _is_mostly_foreign(first, rows[1:])):
+        shown = f"row {start + 1} ({shorten(', '.join(first), 60, placeholder=' ...')})"
+        ways = _ways_to_read(grid, columns, start)
+        if certain:
+            raise ValueError(f"{shown} looks like column names. {ways}")
+        if len(first) == 1 or len(grid[0]) < len(columns):
+            say(f"{shown} is read as a basket; if it is a title or header, give --skip {start + 1}")
+        else:
+            say(f"{shown} is read as a basket, but may be column names. {ways}")
+
+
+def note_leading_numbers(grid: Rows, say: Callable[[str], None]) -> None:
+    """Point out a first column of numbers before words: an id or a count, most likely."""
+    columns = _columns(grid)
+    if len(columns) > 1 and 0 in _numbers_among_words(columns):
+        say("the first cell of each row is a number; if it is no item, give --ignore column_1")
+
+
+def _ways_to_read(grid: Rows, columns: Sequence[set[str]], start: int) -> str:
+    """Each reading of a table under a header, with the options that give it."""
+    names = list(map(shlex.quote, distinct_names(grid[0])))
+    columns = columns[: len(names)]
+    skip = f"--skip {start + 1}"
+    if numbered := _numbers_among_words(columns):
+        ignore = " ".join(f"--ignore {names[place]}" for place in numbered[:3])
+        baskets = ignore if any(grid[0][place] for place in numbered[:3]) else f"{skip} {ignore}"
+        baskets += f" if the other cells are items, or {skip} if the numbers are items too"
+    else:
+        baskets = f"{skip} if every cell is an item, or --ignore COLUMN if all but some are"
+    lists = (
+        f"If {name} lists several items, give --item {name} --split {shlex.quote(mark)}. "
+        for name, cells in zip(names, columns, strict=False)
+        for mark in SEPARATORS
+        if sum(mark in cell and not is_number(cell) for cell in cells) > len(cells) / 4
+    )
+    flags = any(cells and all(map(is_flag, cells)) for cells in columns)
+    return (
+        f"{next(lists, '')}For order lines, give --basket and --item. "
+        "If each column is a category, give --layout table. "
+        f"{'If each is an item, give --layout one-hot. ' * flags}"
+        f"For a basket on each line, give {baskets}. To keep the row, give --skip {start}"
+    )
+
+
+def _columns(grid: Rows) -> list[set[str]]:
+    """The values of each column below the first row, in a sample."""
+    columns = zip_longest(*grid[1:_SAMPLE_ROWS], [""] * len(grid[0]), fillvalue="")
+    return [set(cells) - PADDING - {""} for cells in columns]
+
+
+def _lower(cells: Iterable[str]) -> Iterable[str]:
+    return map(str.lower, cells)
+
+
+def _numbers_among_words(columns: Sequence[set[str]]) -> list[int]:
+    places = [k for k, cells in enumerate(columns) if cells and all(map(is_number, cells))]
+    return places if len(places) < sum(map(bool, columns)) else []
+
+
+def _heads_codes(name: str, cells: set[str]) -> bool:
+    """Whether a word stands above nothing but numbers, or nothing but single letters."""
+    letters = len(name) > 1 and all(len(cell) == 1 and cell.isascii() for cell in cells)
+    return bool(name and cells) and (letters or all(map(is_number, cells)))
+
+
+def _is_mostly_foreign(words: Sequence[str], rest: Rows) -> bool:
+    """A column may be named after one of its values."""
+    return len(set(words).difference(chain.from_iterable(rest))) > len(words) / 2
+
+
+def _repeats_its_header(grid: Rows) -> bool:
+    """Whether each item has a column of its own, which is empty where a basket lacks it."""
+    return all(
+        cell in ("", name) for row in grid for name, cell in zip(grid[0], row, strict=False)
+    ) and any(right and not left for row in grid for left, right in pairwise(row))

@@ -1,0 +1,273 @@
+"""Each layout gives the rules of the same baskets, and each error's advice leads to them."""
+
+import csv
+import gzip
+import io
+import re
+from pathlib import Path
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from confest.rules import Rules, pairs
+
+BASKETS = 4 * [["tea", "jam", "rye"], ["tea", "jam"], ["rye"], ["rye", "tea"]]
+ITEMS = ["tea", "jam", "rye"]
+PADDED = [basket + [""] * (3 - len(basket)) for basket in BASKETS]
+FLAGS = [[int(item in basket) for item in ITEMS] for basket in BASKETS]
+CATEGORIES = [[f"{ITEMS[k]}={flag}" for k, flag in enumerate(row)] for row in FLAGS]
+
+
+def as_text(rows, separator=","):
+    csv.writer(buffer := io.StringIO(), delimiter=separator, lineterminator="\n").writerows(rows)
+    return buffer.getvalue()
+
+
+def numbered(rows, first=1):
+    return [[number, *row] for number, row in enumerate(rows, first)]
+
+
+def mined(run):
+    assert run.status == 0, run.err
+    return Rules.read_csv(io.StringIO(run.out))
+
+
+LINES = [[k % 4, f"day {k // 4}", item] for k, basket in enumerate(BASKETS) for item in basket]
+LISTS = [[", ".join(basket)] for basket in BASKETS]
+TABLES = {
+    "several keys": ([["m", "d", "i"], *LINES], "--basket m --basket d --item i"),
+    "several item columns": (
+        [["id", "a", "b", "c"], *numbered(PADDED)],
+        "--basket id --item a --item b --item c",
+    ),
+    "a basket in each row": (
+        [["id", "a", "b", "c"], *numbered(PADDED)],
+        "--item a --item b --item c",
+    ),
+    "a count": ([["count", "a", "b", "c"], *numbered(PADDED)], "--ignore count"),
+    "lists": ([["id", "items"], *numbered(LISTS)], "--item items --split ,"),
+    "lists by key": ([["id", "items"], *numbered(LISTS)], "--basket id --item items --split ,"),
+    "one-hot": (
+        [["name", *ITEMS], *([f"n{k}", *r] for k, r in enumerate(FLAGS))],
+        "--layout one-hot",
+    ),
+    "one-hot with ids": ([["id", *ITEMS], *numbered(FLAGS)], "--layout one-hot --ignore id"),
+    "table": ([["id", *ITEMS], *numbered(FLAGS)], "--layout table --ignore id"),
+}
+
+
+def save(form, name, rows):
+    path = Path(f"{name}.{form}")
+    if form == "parquet":
+        pq.write_table(pa.table(list(map(list, zip(*rows[1:], strict=True))), names=rows[0]), path)
+    elif form == "xlsx":
+        book = openpyxl.Workbook()
+        for row in [[], *rows]:
+            book.active.append(row)
+        book.save(path)
+    elif form == "csv.gz":
+        path.write_bytes(gzip.compress(as_text(rows, ";").encode()))
+    else:
+        path.write_text(as_text(rows))
+    return str(path)
+
+
+@pytest.mark.parametrize("form", ["csv", "csv.gz", "xlsx", "parquet"])
+@pytest.mark.parametrize("layout", TABLES)
+def test_every_layout_in_every_form_and_in_two_files(confest, layout, form):
+    (header, *rows), options = TABLES[layout]
+    expected = pairs(CATEGORIES if layout == "table" else BASKETS)
+    whole = save(form, "whole", [header, *rows])
+    assert mined(confest(f"rules {whole} {options} --pairs")) == expected
+    parts = save(form, "a", [header, *rows[:7]]), save(form, "b", [header, *rows[7:]])
+    assert mined(confest(f"rules {' '.join(parts)} {options} --pairs")) == expected
+
+
+@pytest.mark.parametrize("form", ["csv", "csv.gz", "xlsx"])
+def test_a_basket_on_each_line_of_several_files(confest, form):
+    first, second = save(form, "a", BASKETS[:5]), save(form, "b", BASKETS[5:])
+    assert mined(confest(f"rules {first} {second} --pairs")) == pairs(BASKETS)
+    confest(f"rules {first} {first}").assert_refused("twice")
+    table = save(form, "c", [["a", "b", "c"], *PADDED])
+    confest(f"rules {first} {table}").assert_refused(f"in {table!r}, row")
+
+
+@pytest.mark.parametrize("kind", [pa.list_(pa.string()), pa.large_list(pa.large_string())])
+def test_lists_in_parquet(confest, kind):
+    pq.write_table(pa.table({"items": pa.array([*BASKETS, None, [], [None]], kind)}), "t.parquet")
+    confest("rules t.parquet").assert_refused("--layout baskets --item COLUMN")
+    run = confest("rules t.parquet --layout baskets --item items --pairs")
+    assert mined(run) == pairs(BASKETS)
+    assert "3 row(s), first in row 17" in run.err
+    confest("rules t.parquet --layout table").assert_refused("lists")
+
+
+SURVIVAL = [["survived", "age"], *(6 * [["survived", 4], ["died", 60]])]
+ADVICE = {
+    "pandas' header": ([[0, 1, 2], *PADDED], "--skip 1", BASKETS),
+    "pandas' header, few rows": ([[0, 1], ITEMS[:2], ITEMS[:2]], "--skip 1", 2 * [ITEMS[:2]]),
+    "pandas' index too": (
+        [["", 0, 1, 2], *numbered(PADDED, 0)],
+        "--skip 1 --ignore column_1",
+        BASKETS,
+    ),
+    "R's row names": (
+        [["", "V1", "V2", "V3"], *numbered(PADDED)],
+        "--skip 1 --ignore column_1",
+        BASKETS,
+    ),
+    "a count": (
+        [["count", "a", "b", "c"], *([len(b), *b] for b in BASKETS)],
+        "--ignore count",
+        BASKETS,
+    ),
+    "a count, one row": ([["count", "i1", "i2"], [2, *ITEMS[:2]]], "--ignore count", [ITEMS[:2]]),
+    "flags": (TABLES["one-hot"][0], "--layout one-hot", BASKETS),
+    "flags after two names": (
+        [["id", "title", "tea", "jam"], ["a", "A", 1, 0], ["b", "B", 1, 1]],
+        "--layout one-hot",
+        [["tea"], ["tea", "jam"]],
+    ),
+    "ticks": (
+        [ITEMS, *(["x" * flag for flag in row] for row in FLAGS)],
+        "--layout one-hot",
+        BASKETS,
+    ),
+    "categories": (
+        [["cap", "stem"], "wn", "nw"],
+        "--layout table",
+        [["cap=w", "stem=n"], ["cap=n", "stem=w"]],
+    ),
+    "a column named after its value": (
+        SURVIVAL,
+        "--layout table",
+        [[f"survived={fate}", f"age={age}"] for fate, age in SURVIVAL[1:]],
+    ),
+    "lists": (TABLES["lists"][0], "--item items --split ,", BASKETS),
+}
+
+
+@pytest.mark.parametrize("case", ADVICE)
+def test_following_the_advice_gives_the_right_rules(rules, case):
+    rows, advice, baskets = ADVICE[case]
+    rules(as_text(rows)).assert_refused(advice)
+    assert mined(rules(as_text(rows), f"{advice} --pairs")) == pairs(baskets)
+
+
+def test_skipping_the_header_does_not_mine_flags(rules):
+    text = "id,title,tea,jam\na,A,1,0\nb,B,1,1\nc,C,0,0\n"
+    rules(text, "--skip 1").assert_refused("--layout one-hot", "--layout baskets")
+    assert "3 basket(s) of 8" in rules(text, "--skip 1 --layout baskets").err
+
+
+@pytest.mark.parametrize(
+    "rows", [[["id", "items"], *numbered(LISTS)], [["items"], *LISTS], [[0], *LISTS], LISTS]
+)
+@pytest.mark.parametrize("mark", ",;| ")
+def test_split_alone(rules, rows, mark):
+    text = as_text([[str(cell).replace(", ", mark) for cell in row] for row in rows])
+    if len(rows[0]) == 1:
+        text = re.sub(r'(?m)^([^"\n]+)$', r'"\1"', text)
+    assert mined(rules(text, f"--split '{mark}' --pairs")) == pairs(BASKETS)
+
+
+def test_whole_baskets_in_cells_point_to_split(rules):
+    assert "--split ," in rules(as_text(LISTS)).err
+    assert "--split ," in rules(as_text(TABLES["lists"][0]), "--basket id --item items").err
+    rules('a,b\n"x,y","z,w"\n', "--split ,").assert_refused("--item")
+    rules("id,a\n1,\"['x', 'y']\"\n2,\"['x', 'z']\"\n", "--item a --split ,").assert_refused(
+        "brackets"
+    )
+    for options in ("", "--item a"):
+        assert "splits nothing" in rules("a\nb\n", f"--split + {options}").err
+
+
+def test_numbers_before_the_items_are_pointed_out(rules):
+    text = as_text(numbered(BASKETS))
+    assert "--ignore column_1" in rules(text).err
+    assert mined(rules(text, "--ignore column_1 --pairs")) == pairs(BASKETS)
+
+
+def test_padding_in_item_columns(rules):
+    text = as_text([["a", "b", "c"], *([cell or "NA" for cell in row] for row in PADDED)])
+    assert mined(rules(text, "--item a --item b --item c --pairs")) == pairs(BASKETS)
+
+
+@pytest.mark.parametrize(
+    "marks", [("FALSE", "TRUE"), ("no", "Yes"), ("?", "t"), ("", "x"), ("0.0", "1.0"), ("NA", 1)]
+)
+def test_spellings_of_flags(rules, marks):
+    text = as_text([ITEMS, *([marks[flag] for flag in row] for row in FLAGS)])
+    assert mined(rules(text, "--layout one-hot --pairs")) == pairs(BASKETS)
+
+
+@pytest.mark.parametrize("first", [0, 1, 2020])
+def test_one_hot_ids_are_not_an_item(rules, first):
+    text = as_text([["id", *ITEMS], *numbered(FLAGS, first)])
+    rules(text, "--layout one-hot").assert_refused("--ignore id", "--item")
+    for advice in ("--ignore id", "--item tea --item jam --item rye"):
+        assert mined(rules(text, f"--layout one-hot {advice} --pairs")) == pairs(BASKETS)
+
+
+def test_one_hot_totals_faults_and_missing_names(rules):
+    text = as_text(TABLES["one-hot"][0])
+    assert mined(rules(text + "Total,12,8,12\n", "--layout one-hot --pairs")) == pairs(BASKETS)
+    rules(text + "z,1,o,0\n", "--layout one-hot").assert_refused("row 18, column 'jam'")
+    rules(as_text(FLAGS), "--layout one-hot").assert_refused("names each item")
+    rules("a,b\nred,big\n", "--layout one-hot").assert_refused("--layout table")
+
+
+def test_categories(rules):
+    rows = numbered(12 * [["red", "NA"], ["None", "big"]])
+    text = as_text([["id", "hue", "size"], *rows])
+    run = rules(text, "--layout table --consequent size --top 1")
+    assert mined(run)[0][:4] == (("hue=None",), "size=big", 12, 12)
+    assert "column 'id' has 24 different values" in run.err
+    assert "NA is taken for a missing value" in run.err
+    assert "3 different item" in rules(text, "--layout table --item hue --item size").err
+    rules(3 * "p,x,s\ne,x,y\n", "--layout table").assert_refused("row of column names")
+
+
+def test_spmf_names(rules):
+    text = "@CONVERTED_FROM_TEXT\n@ITEM=1=tea, iced\n@ITEM=2=jam=red\n% a remark\n1 2\n1 2\n1\n"
+    assert mined(rules(text, "--pairs")) == pairs(2 * [["tea, iced", "jam=red"]] + [["tea, iced"]])
+    assert mined(rules(text, "--pairs --skip 4")) == pairs([["1", "2"], ["1", "2"], ["1"]])
+    run = rules("@ITEM=1=tea\n1 2 3\n@ITEM=2=tea\n", "--pairs")
+    assert mined(run) == pairs([["tea (1)", "tea (2)", "3"]])
+    assert "no name" in run.err
+    rules("@ITEM=1=tea\n@ITEM=1=jam\n1\n").assert_refused("row 2", "second name")
+    rules("@ITEM=1=tea\n1 2|7\n").assert_refused("row 2", "whole numbers")
+
+
+@pytest.mark.parametrize("options", ["", "--separator space"])
+@pytest.mark.parametrize("start", ["", "@ITEM=1=tea\n"])
+def test_other_spmf_formats_are_refused_by_name(rules, start, options):
+    rules(start + "3:5:5\n1 2:9:4 5\n", options).assert_refused("utility file")
+    rules(start + "1 -1 2 3 -1 -2\n", options).assert_refused("sequence file")
+
+
+@pytest.mark.parametrize(
+    ("options", "phrase"),
+    [
+        ("--layout table --basket id", "--basket"),
+        ("--layout one-hot --split ,", "--split"),
+        ("--layout table --skip 1", "--skip"),
+        ("--layout one-hot --quantity a", "--quantity"),
+        ("--layout order-lines --item a", "both"),
+        ("--item a", "both"),
+        ("--item a --item b --ignore id", "--ignore"),
+        ("--item a --item a", "twice"),
+        ("--ignore id --skip 1", "--skip"),
+        ("--ignore idd", "did you mean 'id'"),
+        ("--layout table --ignore id --ignore a --ignore b", "no column"),
+        ("--split ab", "one character"),
+        ("--sheet one", "--sheet"),
+        ("--seed 1", "--holdout"),
+        ("--holdout 30%", "0.3"),
+        ("--totals keep", "--totals"),
+    ],
+)
+def test_no_option_is_ignored(rules, options, phrase):
+    rules("id,a,b\n1,x,y\n", options).assert_refused(phrase)
