@@ -41,8 +41,8 @@ def test_the_prior_is_fitted_to_the_groups(rank):
 
 
 def test_fitting_sums_the_groups_once_and_sees_them_all(rank, monkeypatch):
-    calls, sum_rows = [], Job.sum_rows
-    monkeypatch.setattr(Job, "sum_rows", lambda *given: calls.append(1) or sum_rows(*given))
+    calls, addends = [], Job.addends
+    monkeypatch.setattr(Job, "addends", lambda *given: calls.append(1) or addends(*given))
     table = "id,n,x\na,20,2\nb,35,14\nc,30,9\nd,8,5\nc,20,0\ne,,\n"
     prior = BetaPrior.fit([20, 35, 50, 8], [2, 14, 9, 5])
     assert "Beta({:.5g}, {:.5g})".format(*prior) in rank(table, "--by id --prior fit --top 1").err

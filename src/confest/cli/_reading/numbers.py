@@ -1,133 +1,195 @@
-"""Turning a column of a sheet into numbers: plain ones, rates, or yes and no."""
+"""Turning a column of a sheet into numbers: plain ones, or yes and no."""
 
 import re
+from collections.abc import Callable
+from contextlib import suppress
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from confest._inputs.columns import column_values
+from confest._inputs.numbers import MOST_TRIALS
+from confest.cli._reading.faults import BadCell, Gravity, refuse_any
 from confest.cli._reading.labels import is_string
 from confest.cli._reading.marks import AMBIGUOUS
 from confest.cli._reading.sheet import Sheet, first_flagged
-from confest.cli._writing.terminal import note
 
 NUMBER = r"^[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$"
 # Not 1.2 or 0.0, which a program that misread a point between thousands would write too.
 _SURE_FRACTION = r"^[+-]?(?:0\.\d*[1-9]\d*|\d+\.\d{4,})$"
-_MISSING = ["", "na", "n/a", "nan", "null", "none", "<na>"]
-_RATE_OF_NO_TRIALS = "#DIV/0!"
+_MISSING = ["", "--", "na", "n/a", "nan", "null", "none", "<na>"]
 _SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}'"
 _DIGITS_REMEDY = "write it in the digits 0-9, or leave it empty"
 _DECIMAL_REMEDY = "give --decimal . if the file writes 1,234.5, or --decimal , if it writes 1.234,5"
-_PERCENT = "^[%\N{FULLWIDTH PERCENT SIGN}]|[%\N{FULLWIDTH PERCENT SIGN}]$"
-_NAMES_PERCENT = re.compile("[%\N{FULLWIDTH PERCENT SIGN}]|per ?cent|pct", re.IGNORECASE)
+_IN_DOUBT = f"could be thousands or a fraction; {_DECIMAL_REMEDY}"
 _OUTCOMES = {
     **dict.fromkeys(["true", "t", "yes", "y"], "1"),
     **dict.fromkeys(["false", "f", "no", "n"], "0"),
 }
+_OUTCOMES_REMEDY = "an event log takes 1 or 0, true or false, or yes or no"
 
 
 def numbers(
     sheet: Sheet, name: str, decimal: str | None, remedy: str = _DIGITS_REMEDY
 ) -> pa.ChunkedArray:
-    """A column as integers or float64, with null for what is missing."""
-    column = _decoded(sheet, name)
-    kind = column.type
-    if is_string(kind):
-        column = _parse(sheet, name, column, decimal, remedy)
-    elif pa.types.is_floating(kind) or pa.types.is_decimal(kind):
-        column = pa.chunked_array([pa.array(column_values(column), from_pandas=True)])
-        column = column.cast(pa.float64())
-    elif pa.types.is_boolean(kind) or pa.types.is_null(kind):
-        column = column.cast(pa.int64())
-    elif not pa.types.is_integer(kind):
-        raise ValueError(f"column {name!r} holds {kind}, not numbers; choose another column")
+    """A column of a whole table as integers or float64, with null for what is missing."""
+    reader = Numbers(decimal)
+    column = reader.plain(sheet, name, remedy)
+    refuse_any(reader.bad_cells())
     return column
 
 
-def outcomes(sheet: Sheet, name: str, decimal: str | None) -> pa.ChunkedArray:
-    """A column as numbers, in which true or yes is 1, and false or no is 0."""
-    cells = _decoded(sheet, name)
-    if not is_string(cells.type):
-        return numbers(sheet, name, decimal)
-    words = pc.index_in(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), pa.array(list(_OUTCOMES)))
-    digits = pa.array(list(_OUTCOMES.values()), cells.type).take(words)
-    remedy = "an event log takes 1 or 0, true or false, or yes or no"
-    return _parse(sheet, name, pc.coalesce(digits, cells), decimal, remedy)
+class Numbers:
+    """Reads the pieces of a table in turn. A bad cell is null for now, and is remembered."""
+
+    def __init__(self, decimal: str | None) -> None:
+        self._decimal = decimal
+        self.unreadable: list[BadCell] = []
+        # 1.200 is in doubt, unless a cell anywhere shows that its column's point is a decimal one.
+        self._doubts: dict[str, BadCell] = {}
+        self._sure: set[str] = set()
+
+    def bad_cells(self) -> list[BadCell]:
+        """Once all the pieces are read."""
+        doubts = [cell for name, cell in self._doubts.items() if name not in self._sure]
+        return self.unreadable or doubts
+
+    def refuse(self, sheet: Sheet, flags: pa.ChunkedArray, name: str, problem: str) -> None:
+        if (index := first_flagged(flags)) is not None:
+            self.unreadable.append(BadCell.at(sheet, index, name, problem, Gravity.UNREADABLE))
+
+    def plain(self, sheet: Sheet, name: str, remedy: str = _DIGITS_REMEDY) -> pa.ChunkedArray:
+        """A column as integers or float64, with null for what is missing."""
+        column = decoded(sheet, name)
+        kind = column.type
+        if is_string(kind):
+            return self.parse(sheet, name, column, self._decimal, remedy)
+        if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+            column = pa.chunked_array([pa.array(column_values(column), from_pandas=True)])
+            return column.cast(pa.float64())
+        if pa.types.is_boolean(kind) or pa.types.is_null(kind):
+            return column.cast(pa.int64())
+        if not pa.types.is_integer(kind):
+            raise ValueError(f"column {name!r} holds {kind}, not numbers; choose another column")
+        return column
+
+    def outcomes(self, sheet: Sheet, name: str) -> pa.ChunkedArray:
+        """A column as numbers, in which true or yes is 1, and false or no is 0."""
+
+        def as_digits(cells: pa.Array) -> pa.Array:
+            words = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
+            places = pc.index_in(words, pa.array(list(_OUTCOMES)))
+            return pc.coalesce(pa.array(list(_OUTCOMES.values()), cells.type).take(places), cells)
+
+        cells = decoded(sheet, name)
+        if not is_string(cells.type):
+            return self.plain(sheet, name)
+        return self.parse(sheet, name, cells, self._decimal, _OUTCOMES_REMEDY, as_digits)
+
+    def parse(
+        self,
+        sheet: Sheet,
+        name: str,
+        cells: pa.ChunkedArray,
+        decimal: str | None,
+        remedy: str,
+        prepare: Callable[[pa.Array], pa.Array] = lambda texts: texts,
+    ) -> pa.ChunkedArray:
+        """`prepare` rewrites the distinct cells, unless all of them are bare numbers."""
+        if (column := _bare_numbers(cells, decimal)) is not None:
+            if not decimal and pa.types.is_floating(column.type):
+                self._weigh_points(sheet, name, cells)
+            return column
+
+        coded = cells.combine_chunks().dictionary_encode()
+
+        def in_rows(values: pa.Array) -> pa.ChunkedArray:
+            return pa.chunked_array([values.take(coded.indices)])
+
+        texts = pc.utf8_trim_whitespace(prepare(coded.dictionary))
+        texts = pc.if_else(pc.is_in(pc.utf8_lower(texts), pa.array(_MISSING)), None, texts)
+        if not decimal:
+            if pc.any(pc.match_substring(texts, ".")).as_py():
+                self._weigh_points(sheet, name, in_rows(texts))
+            doubtful = pc.and_(
+                pc.match_substring_regex(texts, AMBIGUOUS), pc.match_substring(texts, ",")
+            )
+            if pc.any(doubtful).as_py():
+                self.refuse(sheet, in_rows(doubtful), name, _IN_DOUBT)
+                texts = pc.if_else(doubtful, None, texts)
+        texts = _ungrouped(texts, decimal)
+        bad = pc.invert(
+            pc.match_substring_regex(texts, NUMBER.replace(r"\.", re.escape(decimal or ".")))
+        )
+        if (index := first_flagged(bad)) is not None:  # distinct cells come in the order of rows
+            problem = f"is not a number; {_remedy_for(texts[index].as_py(), remedy)}"
+            self.refuse(sheet, in_rows(bad), name, problem)
+            texts = pc.if_else(bad, None, texts)
+        texts = pc.replace_substring(texts, ",", ".")
+        return in_rows(_converted(texts))
+
+    def _weigh_points(self, sheet: Sheet, name: str, cells: pa.ChunkedArray) -> None:
+        """Only the cells whose shape allows it are matched against the patterns."""
+        if name in self._sure:
+            return
+        point = pc.find_substring(cells, ".")
+        tail = pc.if_else(pc.less(point, 0), 0, pc.subtract(pc.binary_length(cells), point))
+        small = pc.or_(pc.starts_with(cells, "0."), pc.equal(pc.find_substring(cells, "0."), 1))
+        telling = pc.unique(cells.filter(pc.or_(pc.greater(tail, len(".00")), small)))
+        if pc.any(pc.match_substring_regex(telling, _SURE_FRACTION)).as_py():
+            self._sure.add(name)
+        elif name not in self._doubts:
+            doubtful = telling.filter(pc.match_substring_regex(telling, AMBIGUOUS))
+            if len(doubtful):
+                index = pc.index(cells, doubtful[0]).as_py()
+                self._doubts[name] = BadCell.at(sheet, index, name, _IN_DOUBT, Gravity.DOUBTFUL)
 
 
-def rates(sheet: Sheet, name: str) -> pa.ChunkedArray:
-    """A column of fractions, or of percentages marked in cells or name, as float64 fractions."""
-    cells = _decoded(sheet, name)
-    signed = False
-    if is_string(cells.type):
-        # A rate has no thousands, so either mark is a decimal one.
-        cells = pc.replace_substring(pc.utf8_trim_whitespace(cells), ",", ".")
-        cells = pc.if_else(pc.equal(cells, _RATE_OF_NO_TRIALS), None, cells)
-        signed = pc.match_substring_regex(cells, _PERCENT)
-        cells = pc.replace_substring_regex(cells, _PERCENT, "")
-        values = _parse(sheet, name, cells, ".", "write a rate as 0.333 or 33.3%")
-    else:
-        values = numbers(sheet, name, None)
-    values = values.cast(pa.float64(), safe=False)
-
-    percentages = signed is not False and pc.any(signed).as_py()
-    if not percentages and _NAMES_PERCENT.search(name):
-        # The name alone doesn't settle it: a column "FG%" holds 0.456.
-        if pc.any(pc.greater(values, 1)).as_py():
-            note(f"column {name!r} is read as percentages, since it goes above 1")
-            return pc.divide(values, 100)
-        note(f"column {name!r} is read as fractions, so 0.5 is 50%; if it means 0.5%, write that")
-
-    # A percentage without its sign may pass for a fraction, so any hint of one stops the command.
-    unsigned = pc.and_not(pc.greater(values, 0 if percentages else 1), signed)
-    if (index := first_flagged(unsigned)) is not None:
-        if percentages:
-            fault = "lacks the % that other rows have; write it like 33.3%"
-        else:
-            fault = "is above 1; if the rates are percentages, add % to the column's name"
-        sheet.refuse(index, name, fault)
-    return pc.divide(values, 100) if percentages else values
-
-
-def _decoded(sheet: Sheet, name: str) -> pa.ChunkedArray:
+def decoded(sheet: Sheet, name: str) -> pa.ChunkedArray:
     column = sheet.table[name]
     return column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
 
 
-def _parse(
-    sheet: Sheet, name: str, cells: pa.ChunkedArray, decimal: str | None, remedy: str
-) -> pa.ChunkedArray:
-    if pc.all(pc.ascii_is_decimal(cells)).as_py() and pc.max(pc.binary_length(cells)).as_py() < 19:
-        return cells.cast(pa.int64())
+def _bare_numbers(cells: pa.ChunkedArray, decimal: str | None) -> pa.ChunkedArray | None:
+    """The numbers, if every cell has only digits and a decimal point."""
+    texts = [np.frombuffer(chunk.buffers()[2] or b"", np.uint8) for chunk in cells.chunks]
+    least = min((int(text.min()) for text in texts if text.size), default=ord("0"))
+    if least < ord("0" if decimal == "," else ".") or any(
+        text.max(initial=0) > ord("9") for text in texts
+    ):
+        return None
+    with suppress(pa.ArrowInvalid):
+        if least >= ord("0"):
+            return cells.cast(pa.int64())
+        column = cells.cast(pa.float64())
+        return column if (pc.max(column).as_py() or 0) < MOST_TRIALS else None
+    return None
 
-    cells = pc.utf8_trim_whitespace(cells)
-    cells = pc.if_else(pc.is_in(pc.utf8_lower(cells), pa.array(_MISSING)), None, cells)
-    if not decimal:
-        _refuse_ambiguous(sheet, name, cells)
 
-    # Marks between thousands are dropped only where the digits really come in threes.
-    marks = "[" + _SPACES + {".": ",", ",": ".", None: ""}[decimal] + "]"
-    point = re.escape(decimal or ".")
-    grouped = pc.match_substring_regex(
-        cells, rf"^[+-]?[1-9]\d{{0,2}}(?:{marks}\d{{3}})+(?:{point}\d*)?$"
+def _converted(texts: pa.Array) -> pa.Array:
+    """Valid numbers. Rounding must not bring a count into range."""
+    if pc.all(pc.ascii_is_decimal(texts), min_count=0).as_py():
+        with suppress(pa.ArrowInvalid):
+            return texts.cast(pa.int64())
+    return pc.if_else(
+        pc.equal(texts, str(MOST_TRIALS + 1)), float(MOST_TRIALS + 2), texts.cast(pa.float64())
     )
-    if pc.any(grouped).as_py():
-        cells = pc.if_else(grouped, pc.replace_substring_regex(cells, marks, ""), cells)
-    number = NUMBER.replace(r"\.", point)
-    if (index := first_flagged(pc.invert(pc.match_substring_regex(cells, number)))) is not None:
-        if re.fullmatch(r"[+-]?[0-9][0-9.,\s]*", cells[index].as_py()):
-            remedy = _DECIMAL_REMEDY
-        elif remedy == _DIGITS_REMEDY and cells[index].as_py().endswith("%"):
-            remedy = "give a column of counts, or rank percentages with --rate"
-        sheet.refuse(index, name, f"is not a number; {remedy}")
-    return pc.replace_substring(cells, ",", ".").cast(pa.float64())
 
 
-def _refuse_ambiguous(sheet: Sheet, name: str, cells: pa.ChunkedArray) -> None:
-    """1.200 is in doubt, unless another cell shows that the column's point is a decimal one."""
-    doubtful = pc.match_substring_regex(cells, AMBIGUOUS)
-    if pc.any(doubtful).as_py() and pc.any(pc.match_substring_regex(cells, _SURE_FRACTION)).as_py():
-        doubtful = pc.and_(doubtful, pc.match_substring(cells, ","))
-    if (index := first_flagged(doubtful)) is not None:
-        sheet.refuse(index, name, f"could be thousands or a fraction; {_DECIMAL_REMEDY}")
+def _ungrouped(texts: pa.Array, decimal: str | None) -> pa.Array:
+    """Marks between thousands are dropped only where the digits really come in threes."""
+    marks = "[" + _SPACES + {".": ",", ",": ".", None: ""}[decimal] + "]"
+    pattern = rf"^[+-]?[1-9]\d{{0,2}}(?:{marks}\d{{3}})+(?:{re.escape(decimal or '.')}\d*)?$"
+    grouped = pc.match_substring_regex(texts, pattern)
+    if not pc.any(grouped).as_py():
+        return texts
+    return pc.if_else(grouped, pc.replace_substring_regex(texts, marks, ""), texts)
+
+
+def _remedy_for(text: str, remedy: str) -> str:
+    if re.fullmatch(r"[+-]?[0-9][0-9.,\s]*", text):
+        return _DECIMAL_REMEDY
+    if remedy == _DIGITS_REMEDY and text.endswith("%"):
+        return "give a column of counts, or rank percentages with --rate"
+    return remedy

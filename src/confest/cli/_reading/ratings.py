@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow.compute as pc
 
 from confest._inputs.columns import column_values
 from confest._inputs.ratings import (
@@ -11,10 +12,9 @@ from confest._inputs.ratings import (
     are_numbered_otherwise,
     level_name,
 )
-from confest.cli._reading.counts import Counts, Fault, out_of_range, valid
-from confest.cli._reading.numbers import numbers
+from confest.cli._reading.counts import CountReader, Fault, out_of_range
+from confest.cli._reading.reader import Pieces
 from confest.cli._reading.sheet import Sheet
-from confest.cli._writing.terminal import note
 
 Scale = tuple[float, ...]
 
@@ -34,40 +34,66 @@ def values_of_levels(names: Sequence[str], values: Scale | None) -> Scale:
     return values or tuple(map(float, range(1, len(names) + 1)))
 
 
-def read_levels(sheet: Sheet, decimal: str | None, skip: bool, *, values: Scale) -> Counts:
-    """The sheet's first names count the ratings of each value."""
-    names = sheet.names[: len(values)]
-    columns = {name: numbers(sheet, name, decimal) for name in names}
-    faults = [out_of_range(name, column) for name, column in columns.items()]
-    too_many = are_invalid_counts(*map(column_values, columns.values()))
-    problem = "and the other levels add up to more than 2**53, the largest count"
-    faults.append(Fault(too_many, names[0], lambda _: problem))
-    roles = dict(zip(map(level_name, values), names, strict=True))
-    return Counts(valid(sheet, columns, faults, skip), roles, values)
+class Levels(CountReader):
+    """A column counts the ratings of each value."""
+
+    def __init__(self, pieces: Pieces, decimal: str | None, skip: bool, *, values: Scale) -> None:
+        super().__init__(pieces, decimal, skip)
+        self.values = values
+
+    @property
+    def columns(self) -> dict[str, str]:
+        return dict(zip(map(level_name, self.values), self.names, strict=False))
+
+    def _read(self, sheet: Sheet) -> Sheet:
+        counts = {name: self.numbers.plain(sheet, name) for name in self.names[: len(self.values)]}
+        faults = [out_of_range(name, column) for name, column in counts.items()]
+        too_many = are_invalid_counts(*map(column_values, counts.values()))
+        problem = "and the other levels add up to more than 2**53, the largest count"
+        faults.append(Fault(too_many, self.names[0], lambda _: problem))
+        return self._valid(sheet, counts, faults)
 
 
-def read_log(sheet: Sheet, decimal: str | None, skip: bool, *, values: Scale | None) -> Counts:
-    """Each row is one rating, in the sheet's first name. The default scale is those that occur."""
-    name = sheet.names[0]
-    column = numbers(sheet, name, decimal)
-    given = column_values(column)
-    strays, problem = np.isinf(given), "is not finite"
-    if values:
-        with np.errstate(over="ignore"):  # a rating may have been stored as float32
-            listed = np.isin(given.astype(np.float32), np.array(values, np.float32))
-        strays, problem = ~(listed | np.isnan(given)), "is not one of --values"
-    sheet = valid(sheet, {name: column}, [Fault(strays, name, lambda _: problem)], skip)
-    return Counts(sheet, {"rating": name}, values or _scale_in(sheet, name))
+class Log(CountReader):
+    """Each row is one rating. The default scale is those that occur."""
 
+    def __init__(
+        self, pieces: Pieces, decimal: str | None, skip: bool, *, values: Scale | None
+    ) -> None:
+        super().__init__(pieces, decimal, skip)
+        self._listed, self.values = bool(values), values or ()
 
-def _scale_in(sheet: Sheet, name: str) -> Scale:
-    values = np.unique(column_values(sheet.table[name].drop_null())).astype(float).tolist()
-    if not 2 <= len(values) <= MOST_LEVELS:
-        remedy = (
-            "list its scale, as in --values 1,2,3,4,5"
-            if len(values) < 2
-            else f"round it to {MOST_LEVELS} levels or fewer"
-        )
-        raise ValueError(f"column {name!r} holds {len(values):,} distinct rating(s); {remedy}")
-    note(f"the scale is taken to be {', '.join(map(level_name, values))}; --values gives another")
-    return tuple(values)
+    @property
+    def columns(self) -> dict[str, str]:
+        return {"rating": self.names[0]}
+
+    def finish(self) -> None:
+        super().finish()
+        if len(self.values) < 2:
+            found, remedy = f"{len(self.values)}", "list its scale, as in --values 1,2,3,4,5"
+        elif len(self.values) > MOST_LEVELS:
+            found, remedy = f"over {MOST_LEVELS}", f"round it to {MOST_LEVELS} levels or fewer"
+        else:
+            return
+        raise ValueError(f"column {self.names[0]!r} holds {found} distinct rating(s); {remedy}")
+
+    def remarks(self) -> list[str]:
+        scale = ", ".join(map(level_name, self.values))
+        return [] if self._listed else [f"the scale is taken to be {scale}; --values gives another"]
+
+    def _read(self, sheet: Sheet) -> Sheet:
+        name = self.names[0]
+        column = self.numbers.plain(sheet, name)
+        given = column_values(column)
+        strays, problem = np.isinf(given), "is not finite"
+        if self._listed:
+            with np.errstate(over="ignore"):  # a rating may have been stored as float32
+                listed = np.isin(given.astype(np.float32), np.array(self.values, np.float32))
+            strays, problem = ~(listed | np.isnan(given)), "is not one of --values"
+        sheet = self._valid(sheet, {name: column}, [Fault(strays, name, lambda _: problem)])
+        if not self._listed and len(self.values) <= MOST_LEVELS:
+            seen = column_values(pc.unique(sheet.table[name]).drop_null())
+            before, self.values = self.values, tuple((np.union1d(self.values, seen) + 0.0).tolist())
+            usable = 2 <= len(self.values) <= MOST_LEVELS
+            self.outdated |= not usable or (self._begun and self.values != before)
+        return sheet

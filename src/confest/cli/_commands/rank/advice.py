@@ -1,13 +1,9 @@
-"""The note that the default prior is far from the data."""
+"""What the ranked rows are like as a whole: whether a prior can be fitted, or is far from them."""
 
-from typing import Any
+import numpy as np
 
-from confest import ranking
 from confest._inputs.numbers import Floats
-from confest.cli._commands.rank.ranked import totals_and_outcomes
-from confest.cli._commands.rank.rows import Rows
 from confest.cli._writing.terminal import note
-from confest.estimators import MLE
 
 _FEWEST_ROWS = 30
 # The uniform prior lifts small rows towards one half. Where that is the good direction, it puts
@@ -17,39 +13,50 @@ _RARE_IF_BAD = 0.01
 # The prior adds one of each outcome, which matters little to a row that expects more than this.
 _SWAYED_BELOW = 10
 _SWAYED_SHARE = 0.1
+# Sizes are tallied by their leading bits as float32, which tell them apart to 2%.
+_DROPPED_BITS = 17
+_SIZES = (np.arange(255 << (23 - _DROPPED_BITS), dtype=np.int32) << _DROPPED_BITS).view(np.float32)
 
 
-def note_distant_prior(rows: Rows, all_ranked: Rows | None, ascending: bool) -> None:
-    """Say so if one outcome is rare, and many ranked rows are too small to outweigh the prior."""
-    n, x = totals_and_outcomes(rows)
-    known = n >= x
-    # The overall rate clears most tables without a look at their groups.
-    if not _is_extreme(x[known].sum(), n[known].sum(), ascending):
-        return
-    if rows.keys:
-        n, x = totals_and_outcomes(all_ranked) if all_ranked else _sums(rows)
-    tried = (n >= x) & (n > 0)
-    n, x = n[tried], x[tried]
-    if n.size < _FEWEST_ROWS or not _is_extreme((x / n).sum(), n.size, ascending):
-        return
-    rate = x.sum() / n.sum()
-    if (n * min(rate, 1 - rate) < _SWAYED_BELOW).mean() >= _SWAYED_SHARE:
-        note(
-            f"the overall rate is {100 * rate:.{3 if rate < 0.5 else 6}g}%, far from the 50% "
-            "that the default prior expects, which misplaces rows with few trials; try --prior fit"
-        )
+class Overview:
+    """Of trials and successes that come a part at a time."""
+
+    def __init__(self) -> None:
+        self._trials = self._successes = self._rates = 0.0
+        self._sizes = np.zeros(_SIZES.size, np.int64)
+
+    def add(self, n: Floats, x: Floats) -> None:
+        if not (tried := (n >= x) & (n > 0)).all():
+            n, x = n[tried], x[tried]
+        self._trials += n.sum()
+        self._successes += x.sum()
+        self._rates += (x / n).sum()
+        bins = n.astype(np.float32).view(np.int32) >> _DROPPED_BITS
+        self._sizes += np.bincount(bins, minlength=_SIZES.size)
+
+    def require_both_outcomes(self) -> None:
+        successes = self._successes
+        for outcome, seen in ("successes", successes), ("failures", successes < self._trials):
+            if not seen:
+                raise ValueError(
+                    f"no beta prior fits: there are no {outcome}; give a prior such as --prior 1,1"
+                )
+
+    def note_distant_prior(self, ascending: bool) -> None:
+        """Say so if one outcome is rare, and many rows are too small to outweigh the prior."""
+        rows = int(self._sizes.sum())
+        shares = (self._successes, self._trials), (self._rates, rows)
+        if rows < _FEWEST_ROWS or not all(_is_extreme(x, n, ascending) for x, n in shares):
+            return
+        rate = self._successes / self._trials
+        if self._sizes[_SIZES * min(rate, 1 - rate) < _SWAYED_BELOW].sum() >= _SWAYED_SHARE * rows:
+            note(
+                f"the overall rate is {100 * rate:.{3 if rate < 0.5 else 6}g}%, far from the 50% "
+                "that the default prior expects, which misplaces rows with few trials; "
+                "try --prior fit"
+            )
 
 
 def _is_extreme(successes: float, trials: float, ascending: bool) -> bool:
     good = trials - successes if ascending else successes
     return 0 < good < _RARE_IF_GOOD * trials or 0 < trials - good < _RARE_IF_BAD * trials
-
-
-def _sums(rows: Rows) -> tuple[Floats, Floats]:
-    """The counts of every group, of which --top kept only some."""
-    rows = rows.renamed([str(place) for place in range(rows.table.num_columns)])  # so none clashes
-    counts: dict[str, Any] = dict(rows.counts)
-    table = ranking.rank(rows.table, **counts, by=rows.keys, estimator=MLE())
-    if len(counts) == 1:
-        counts["trials"] = "trials"
-    return totals_and_outcomes(Rows(table, counts, rows.roles))

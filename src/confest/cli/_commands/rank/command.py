@@ -6,13 +6,12 @@ from typing import Any
 import click
 
 from confest.cli._commands import options
-from confest.cli._commands.rank.advice import note_distant_prior
-from confest.cli._commands.rank.families import EXPOSURES, RATES
+from confest.cli._commands.rank.families import EXPOSURES
 from confest.cli._commands.rank.kinds import choose_kind, kind_options
-from confest.cli._commands.rank.label import with_default_label
 from confest.cli._commands.rank.ranked import rank_rows
 from confest.cli._commands.rank.results import write_results
-from confest.cli._commands.rank.rows import Roles, prepare_rows
+from confest.cli._commands.rank.rows import Roles
+from confest.cli._commands.rank.scan import Scan
 from confest.cli._commands.rank.scoring import choose_scoring, scoring_options
 from confest.cli._commands.rank.thresholds import (
     Q_VALUE,
@@ -20,13 +19,13 @@ from confest.cli._commands.rank.thresholds import (
     threshold_options,
     with_q_values,
 )
-from confest.cli._reading.reader import read_table
+from confest.cli._reading.reader import open_table
 from confest.cli._reading.source import FileOptions
 from confest.cli._writing.terminal import progress
 
 
 @click.command()
-@options.file
+@options.files
 @kind_options
 @options.column("--by", multiple=True, help="Sum the counts for each value of this column first.")
 @options.column("--within", multiple=True, help="Rank, and keep --top, inside each of its values.")
@@ -47,8 +46,9 @@ from confest.cli._writing.terminal import progress
 @options.separator
 @options.decimal
 @options.encoding
+@options.sheet
 def rank(
-    file: str,
+    files: tuple[str, ...],
     by: tuple[str, ...],
     within: tuple[str, ...],
     invalid: str,
@@ -61,13 +61,15 @@ def rank(
     separator: str | None,
     decimal: str | None,
     encoding: str,
+    sheet: str | None,
     **given: Any,
 ) -> None:
     """Rank the rows of a table by a bound on their rate, or on their mean rating.
 
-    FILE is CSV, TSV or Parquet, or - for standard input.
+    FILE is CSV, TSV, Parquet or a workbook, or - for standard input. Several are read as one table.
     """
-    options.refuse_to_overwrite(file, output)
+    for file in files:
+        options.refuse_to_overwrite(file, output)
     kind = choose_kind(given, grouped=bool(by))
     scoring = choose_scoring(given, kind.family)
     threshold = choose_threshold(given, scoring)
@@ -77,29 +79,33 @@ def rank(
 
     with progress("Reading") as update:
         wanted = [*kind.columns, *by]
-        sheet = read_table(
-            [file], wanted, FileOptions(encoding, separator), also=roles.others, keep_others=not by
+        pieces = open_table(
+            files,
+            wanted,
+            FileOptions(encoding, separator, sheet),
+            also=roles.others,
+            keep_others=not by,
+            counts=[*kind.replaced, *roles.covariates],
         )
-        spelling = dict(zip([*wanted, *roles.others], sheet.names, strict=True))
+        spelling = dict(zip([*wanted, *roles.others], pieces.names, strict=True))
         roles = roles.renamed(spelling)
         roles.refuse_outcomes([spelling[name] for name in kind.outcomes])
-        counts = kind.read(sheet, decimal, invalid == "skip")
-        rows = with_default_label(prepare_rows(counts, roles, decimal))
-
-        update(description="Fitting the prior" if scoring.fitted else "Ranking")
-        ranked = rank_rows(
-            rows,
-            scoring,
-            early_top,
-            details,
-            values=counts.values,
-            reserved=[Q_VALUE] if threshold else [],
-            needs_details=bool(plot or threshold),
-            progress=lambda done, total: update(completed=done, total=total),
+        scan = Scan(pieces, kind.reader(pieces, decimal, invalid == "skip"), roles, update)
+        ranked = scan.settled(
+            lambda heading, values: rank_rows(
+                scan,
+                heading,
+                values,
+                scoring,
+                early_top,
+                details,
+                reserved=[Q_VALUE] if threshold else [],
+                needs_details=bool(plot or threshold),
+                advise=scoring.unchosen and not threshold,
+                update=update,
+            )
         )
         if threshold:
             ranked = with_q_values(ranked, scoring, threshold)
-        elif scoring.unchosen and kind.family is RATES:
-            note_distant_prior(rows, ranked if top is None else None, scoring.ascending)
 
     write_results(ranked, scoring, threshold, top, output, stream_format, plot)

@@ -10,18 +10,19 @@ import click
 from confest._inputs.ratings import check_level_count, checked_values
 from confest.cli._commands import options
 from confest.cli._commands.rank.families import EXPOSURES, RATES, RATINGS, Family
-from confest.cli._reading import counts, ratings
-from confest.cli._reading.sheet import Sheet
+from confest.cli._reading import rates, ratings, trials
+from confest.cli._reading.counts import CountReader
+from confest.cli._reading.reader import Pieces
 
 # The options of each kind, in the order in which its reader expects their columns.
-_READERS: dict[tuple[str, ...], tuple[Family, Callable[..., counts.Counts]]] = {
-    ("trials", "successes"): (RATES, counts.read_successes),
-    ("failures", "successes"): (RATES, counts.read_votes),
-    ("trials", "rate"): (RATES, counts.read_rates),
-    ("successes",): (RATES, counts.read_events),
-    ("exposure", "events"): (EXPOSURES, counts.read_exposures),
-    ("ratings",): (RATINGS, ratings.read_levels),
-    ("rating",): (RATINGS, ratings.read_log),
+_READERS: dict[tuple[str, ...], tuple[Family, Callable[..., CountReader]]] = {
+    ("trials", "successes"): (RATES, trials.Successes),
+    ("failures", "successes"): (RATES, trials.Votes),
+    ("trials", "rate"): (RATES, rates.Rates),
+    ("successes",): (RATES, trials.Events),
+    ("exposure", "events"): (EXPOSURES, trials.Exposures),
+    ("ratings",): (RATINGS, ratings.Levels),
+    ("rating",): (RATINGS, ratings.Log),
 }
 _LOGS = [("successes",), ("rating",)]
 _DENOMINATORS = ("trials", "exposure")
@@ -81,12 +82,16 @@ kind_options = options.together(
 
 @dataclass(frozen=True)
 class Kind:
-    """The columns to look for, and how to read a sheet that has them as its first names."""
+    """The columns to look for, and how to read a table that has them as its first names.
+
+    The text of those in `replaced` gives way to numbers in the result.
+    """
 
     family: Family
     columns: list[str]
     outcomes: list[str]
-    read: Callable[[Sheet, str | None, bool], counts.Counts]
+    replaced: list[str]
+    reader: Callable[[Pieces, str | None, bool], CountReader]
 
 
 def choose_kind(given: Mapping[str, Any], grouped: bool) -> Kind:
@@ -99,10 +104,12 @@ def choose_kind(given: Mapping[str, Any], grouped: bool) -> Kind:
             family.refuse_foreign_options()
             if levels := typed.get("ratings"):
                 values = ratings.values_of_levels(levels, given["values"])
-                return Kind(family, levels, levels, partial(read, values=values))
+                return Kind(family, levels, levels, levels, partial(read, values=values))
             outcomes = [typed[name] for name in names if name not in _DENOMINATORS]
             scale = {"values": given["values"]} if family is RATINGS else {}
-            return Kind(family, [typed[name] for name in names], outcomes, partial(read, **scale))
+            columns = [typed[name] for name in names]
+            replaced = [typed[name] for name in names if name != "rate"]
+            return Kind(family, columns, outcomes, replaced, partial(read, **scale))
     flags = " and ".join(f"--{name}" for name in typed)
     fault = f"cannot rank by {flags}{' alone' * (len(typed) == 1)}" if typed else "name the counts"
     raise click.UsageError(f"{fault}: {_REMEDY}")

@@ -1,13 +1,14 @@
 """The column that names the rows, where no option does."""
 
 import re
-from dataclasses import replace
+from collections.abc import Sequence
 
+import numpy as np
 import pyarrow as pa
 
-from confest.cli._commands.rank.rows import Rows
+from confest._inputs.arrow import take
 
-_SAMPLED_ROWS = 100
+_MOST_SAMPLED_ROWS = 200
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = rf"\d{{1,4}}[-/.]\d\d?[-/.]\d|\d\d?[ -]{_MONTH}[ -]\d\d|{_MONTH} \d\d?,? \d{{4}}"
 _DATE_OR_MEASURE = re.compile(
@@ -16,24 +17,36 @@ _DATE_OR_MEASURE = re.compile(
 _NAME = re.compile("name|title|label", re.IGNORECASE)
 
 
-def with_default_label(rows: Rows) -> Rows:
-    """Label by the column that best tells rows apart: words before codes, and dates last."""
-    roles = rows.roles
-    taken = {*rows.counts.values(), *roles.within}
-    candidates = [name for name in rows.table.column_names if name not in taken]
-    if roles.labels or roles.by or not candidates:
-        return rows
-    # From all over the file, since neighbours often share a name.
-    places = range(0, len(rows.table), max(1, len(rows.table) // _SAMPLED_ROWS))
-    sample = pa.concat_tables([rows.table[:0], *(rows.table.slice(place, 1) for place in places)])
-    best = max(candidates, key=lambda name: _merit(name, sample[name]))
-    return replace(rows, roles=replace(roles, labels=[best]))
+class LabelSample:
+    """Evenly spaced rows from all over a table, since neighbours often share a name."""
+
+    def __init__(self, candidates: Sequence[str]) -> None:
+        self._cells: dict[str, list[str | None]] = {name: [] for name in candidates}
+        self._rows, self._stride = 0, 1
+
+    def add(self, piece: pa.Table) -> None:
+        start, self._rows = self._rows, self._rows + len(piece)
+        while self._rows > _MOST_SAMPLED_ROWS * self._stride:
+            self._stride *= 2
+            self._cells = {name: cells[::2] for name, cells in self._cells.items()}
+        places = np.arange(-start % self._stride, len(piece), self._stride)
+        for name, cells in self._cells.items() if places.size else ():
+            if pa.types.is_temporal(piece[name].type) or pa.types.is_nested(piece[name].type):
+                cells += [None] * places.size
+            else:
+                taken = take(piece[name], places).to_pylist()
+                cells += [None if cell is None else str(cell) for cell in taken]
+
+    def best(self) -> list[str]:
+        """The column that best tells rows apart, if any: words before codes, and dates last."""
+        ordered = sorted(
+            self._cells, key=lambda name: _merit(name, self._cells[name]), reverse=True
+        )
+        return ordered[:1]
 
 
-def _merit(name: str, column: pa.ChunkedArray) -> tuple[bool, bool, bool, bool, float]:
-    unfit = pa.types.is_temporal(column.type) or pa.types.is_nested(column.type)
-    cells = [] if unfit else [str(cell) for cell in column.to_pylist() if cell is not None]
-    cells = [cell for cell in cells if not _DATE_OR_MEASURE.match(cell)]
+def _merit(name: str, column: list[str | None]) -> tuple[bool, bool, bool, bool, float]:
+    cells = [cell for cell in column if cell is not None and not _DATE_OR_MEASURE.match(cell)]
     distinct = len(set(cells)) / max(len(column), 1)
     words = 2 * sum(any(map(str.isalpha, cell)) for cell in cells) > len(column)
     telling = distinct > 0.5

@@ -1,22 +1,23 @@
 """The call to the family's `rank`, and the note on the prior that it fitted."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from confest._inputs.columns import column_values
-from confest._inputs.numbers import Floats
 from confest._inputs.options import Progress
 from confest._inputs.ratings import level_name
 from confest._inputs.tables import DETAILS, SCORE
 from confest.bounds import lower_bound, upper_bound
 from confest.cli._commands.rank.families import RATES
-from confest.cli._commands.rank.rows import Roles, Rows
+from confest.cli._commands.rank.rows import Roles, Rows, totals_and_outcomes
+from confest.cli._commands.rank.scan import Scan
 from confest.cli._commands.rank.scoring import Scoring
+from confest.cli._commands.rank.watch import Watch
 from confest.cli._reading.sheet import distinct_names
 from confest.cli._writing.terminal import note
 from confest.priors import PriorModel
@@ -46,37 +47,39 @@ class _WatchedModel(PriorModel):
 
 
 def rank_rows(
+    scan: Scan,
     rows: Rows,
+    values: Sequence[float],
     scoring: Scoring,
     top: int | None,
     details: bool,
     *,
-    values: Sequence[float],
     reserved: Sequence[str],
     needs_details: bool,
-    progress: Progress,
+    advise: bool,
+    update: Callable[..., None],
 ) -> Ranked:
-    """Rank the rows. The file's columns keep their names unless the result needs them.
+    """Rank what is scanned. The file's columns keep their names unless the result needs them.
 
-    `values` is the scale of ratings, and `reserved` has the columns that will be added later.
+    `rows` is the table without its rows, and `values` the scale of ratings. `reserved` has the
+    columns that will be added later.
     """
     levels = list(map(level_name, values))
     detail_names = [*_POSTERIOR, *(f"prior_{level}" for level in levels)] if levels else DETAILS
     tallies = _tallies(rows, levels)
     shown = [SCORE, *reserved, *(detail_names if details else ()), *tallies.values()]
     names = _names_apart(rows.table.column_names, shown)
-    for old, new in zip(rows.table.column_names, names, strict=True):
-        if old not in (new, rows.counts.get("rating")):  # the tallies replace a rating
-            note(f"the file's column {old!r} is renamed {new!r}")
     inner = rows.renamed(_names_apart(names, detail_names))
+    inner_names = dict(zip(rows.table.column_names, inner.table.column_names, strict=True))
+    watch = Watch(scan.read, rows, inner_names, scoring, update)
 
-    if scoring.fitted:
-        _require_rows_to_fit(rows, scoring)
     roles = inner.roles
-    model = _WatchedModel(roles, progress) if roles.groups or roles.covariates else None
+    model = None
+    if roles.groups or roles.covariates:
+        model = _WatchedModel(roles, lambda done, total: update(completed=done, total=total))
     detailed = details or needs_details or scoring.fitted
     table = scoring.family.rank(
-        inner.table,
+        watch.parts,
         **_own_arguments(inner, scoring, values, model),
         by=inner.keys,
         top=top,
@@ -84,6 +87,13 @@ def rank_rows(
         ascending=scoring.ascending,
         details=detailed,
     )
+    for old, new in zip(rows.table.column_names, names, strict=True):
+        if old not in (new, rows.counts.get("rating")):  # the tallies replace a rating
+            note(f"the file's column {old!r} is renamed {new!r}")
+    if advise:
+        watch.note_distant_prior()
+    if labels := scan.default_labels:
+        roles = replace(roles, labels=[inner_names[name] for name in labels])
     counts = tallies | {role: name for role, name in inner.counts.items() if role != "rating"}
     if (details or needs_details) and scoring.family is RATES and scoring.name in ("mean", "mle"):
         table = _with_bounds(Rows(table, counts, roles), scoring.alpha)
@@ -120,34 +130,10 @@ def _own_arguments(
     return {**counts, "values": values, **score}
 
 
-def totals_and_outcomes(rows: Rows) -> tuple[Floats, Floats]:
-    """Trials and successes, or exposure and events."""
-    counts = {
-        count: column_values(rows.table[name]).astype(float) for count, name in rows.counts.items()
-    }
-    if "exposure" in counts:
-        return counts["exposure"], counts["events"]
-    x = counts["successes"]
-    return counts.get("trials", x + counts.get("failures", 1 - x)), x
-
-
 def _names_apart(names: Sequence[str], taken: Collection[str]) -> list[str]:
     return [
         distinct_names([*names, f"input_{name}"])[-1] if name in taken else name for name in names
     ]
-
-
-def _require_rows_to_fit(rows: Rows, scoring: Scoring) -> None:
-    if not len(rows.table):
-        raise ValueError("the table has no rows to fit a prior to")
-    if scoring.family is not RATES:
-        return
-    n, x = totals_and_outcomes(rows)
-    for outcome, seen in ("successes", (x > 0) & (n > 0)), ("failures", x < n):
-        if not seen.any():
-            raise ValueError(
-                f"no beta prior fits: there are no {outcome}; give a prior such as --prior 1,1"
-            )
 
 
 def _with_bounds(rows: Rows, alpha: float) -> pa.Table:

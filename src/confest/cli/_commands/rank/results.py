@@ -9,7 +9,8 @@ import pyarrow as pa
 from confest._inputs.tables import SCORE, as_table
 from confest._ranking.keys import first_of_category
 from confest.cli._commands.rank.families import EXPOSURES, RATES
-from confest.cli._commands.rank.ranked import Ranked, totals_and_outcomes
+from confest.cli._commands.rank.ranked import Ranked
+from confest.cli._commands.rank.rows import totals_and_outcomes
 from confest.cli._commands.rank.scoring import Scoring
 from confest.cli._commands.rank.thresholds import Q_VALUE, Threshold
 from confest.cli._reading.sheet import distinct_names

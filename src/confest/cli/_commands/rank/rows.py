@@ -5,14 +5,9 @@ from dataclasses import dataclass
 
 import click
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from confest._inputs.arrow import groupable
-from confest.cli._reading.counts import Counts
-from confest.cli._reading.labels import note_lookalikes
-from confest.cli._reading.numbers import numbers
-from confest.cli._reading.sheet import Sheet, first_flagged
-from confest.cli._writing.terminal import note
+from confest._inputs.columns import column_values
+from confest._inputs.numbers import Floats
 
 
 @dataclass(frozen=True)
@@ -82,64 +77,12 @@ class Rows:
         return Rows(self.table.rename_columns(names), counts, self.roles.renamed(new))
 
 
-def prepare_rows(counts: Counts, roles: Roles, decimal: str | None) -> Rows:
-    """Check the other columns that options name, and read the covariates."""
-    sheet = counts.sheet
-    for name, option in roles.categories.items():
-        if name in counts.columns.values() and name in roles.within:
-            raise click.UsageError(f"column {name!r} holds counts; give --within another column")
-        sheet.require_plain(name, option)
-        note_lookalikes(sheet.table[name])
-        if sheet.table[name].null_count:
-            sheet.note_rows(sheet.table[name].is_null(), f"an empty {name!r} counts as one value")
-    for name in roles.covariates:
-        sheet = sheet.with_column(name, _covariate(sheet, name, decimal))
-    rows = Rows(sheet.table, counts.columns, roles)
-    for name in roles.labels:
-        if name == counts.columns.get("rating"):
-            raise click.UsageError(f"column {name!r} holds ratings; give --label another column")
-        if name in rows.keys:
-            sheet.require_plain(name, "--label")
-            _require_one_label_each(rows, name)
-    _note_split_groups(rows)
-    return rows
-
-
-def _covariate(sheet: Sheet, name: str, decimal: str | None) -> pa.ChunkedArray:
-    remedy = "--prior-covariate takes numbers, and --prior-group takes labels"
-    column = numbers(sheet, name, decimal, remedy)
-    if (index := first_flagged(pc.is_inf(column))) is not None:
-        sheet.refuse(index, name, "is not finite; correct it, or leave it empty")
-    sheet.note_rows(pc.is_null(column), f"the prior takes an empty {name!r} for the average")
-    return column
-
-
-def _require_one_label_each(rows: Rows, label: str) -> None:
-    """A label is kept as a key, which must not split a group."""
-    roles = rows.roles
-    keys = [name for name in rows.keys if name in roles.categories or name in roles.covariates]
-    if label not in keys and _groups(rows.table, [*keys, label]) > _groups(rows.table, keys):
-        raise ValueError(
-            f"--label {label!r} differs between rows that --by sums; "
-            "choose another column, or give it to --by too"
-        )
-
-
-def _note_split_groups(rows: Rows) -> None:
-    """The prior's columns are keys too, which is a surprise where they vary inside a group."""
-    roles = rows.roles
-    asked = [*roles.by, *roles.within]
-    added = [name for name in rows.keys if name in roles.of_prior and name not in asked]
-    if not added:
-        return
-    count = _groups(rows.table, asked)
-    if splitting := [name for name in added if _groups(rows.table, [*asked, name]) > count]:
-        note(
-            f"rows that --by would sum differ in {' and '.join(map(repr, splitting))}, which the "
-            "prior follows, so they are summed and ranked apart"
-        )
-
-
-def _groups(table: pa.Table, keys: list[str]) -> int:
-    stand_ins = pa.table({str(place): groupable(table[key]) for place, key in enumerate(keys)})
-    return len(stand_ins.group_by(stand_ins.column_names).aggregate([]))
+def totals_and_outcomes(rows: Rows) -> tuple[Floats, Floats]:
+    """Trials and successes, or exposure and events."""
+    counts = {
+        count: column_values(rows.table[name]).astype(float) for count, name in rows.counts.items()
+    }
+    if "exposure" in counts:
+        return counts["exposure"], counts["events"]
+    x = counts["successes"]
+    return counts["trials"] if "trials" in counts else x + counts.get("failures", 1 - x), x

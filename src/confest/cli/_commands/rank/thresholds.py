@@ -11,7 +11,8 @@ import pyarrow as pa
 from confest._inputs.columns import column_values
 from confest.cli._commands import options
 from confest.cli._commands.rank.families import RATES, Family
-from confest.cli._commands.rank.ranked import Ranked, totals_and_outcomes
+from confest.cli._commands.rank.ranked import Ranked
+from confest.cli._commands.rank.rows import totals_and_outcomes
 from confest.cli._commands.rank.scoring import Scoring
 from confest.cli._writing.terminal import note
 from confest.decisions import q_values

@@ -1,0 +1,123 @@
+"""The files' rows as valid counts, a piece at a time, as often as the ranking reads them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import TypeVar
+
+import click
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from confest.cli._commands.rank.label import LabelSample
+from confest.cli._commands.rank.rows import Roles, Rows
+from confest.cli._reading.counts import CountReader, widenable
+from confest.cli._reading.reader import Pieces
+from confest.cli._reading.sheet import Sheet, Tally
+from confest.cli._writing.terminal import note
+
+_Result = TypeVar("_Result")
+_COVARIATE_REMEDY = "--prior-covariate takes numbers, and --prior-group takes labels"
+
+
+class _OutdatedError(Exception):
+    """The table has been read to its end, and earlier pieces must be read anew."""
+
+
+class Scan:
+    """Errors and notes on the files come at the end of the first reading, and only then."""
+
+    def __init__(
+        self, pieces: Pieces, counts: CountReader, roles: Roles, update: Callable[..., None]
+    ) -> None:
+        for name in roles.within:
+            if name in counts.columns.values():
+                raise click.UsageError(
+                    f"column {name!r} holds counts; give --within another column"
+                )
+        if (rating := counts.columns.get("rating")) and rating in roles.labels:
+            raise click.UsageError(f"column {rating!r} holds ratings; give --label another column")
+        self._pieces, self._counts, self._roles, self._update = pieces, counts, roles, update
+        self._readings = 0
+        self._begun: Iterator[pa.Table] | None = None
+        taken = {*counts.columns.values(), *roles.within}
+        named = roles.labels or roles.by
+        self._sample = LabelSample([] if named else [n for n in pieces.columns if n not in taken])
+
+    @property
+    def default_labels(self) -> list[str]:
+        """Known once the table has been read."""
+        return self._sample.best()
+
+    def settled(self, work: Callable[[Rows, tuple[float, ...]], _Result]) -> _Result:
+        """Run work that calls `read`, given the table without its rows and the scale of ratings.
+
+        The first piece decides what only a whole column can, and the work is begun again in the
+        rare case that a later piece shows otherwise.
+        """
+        while True:
+            try:
+                return self._attempt(work)
+            except _OutdatedError:
+                continue
+
+    def read(self) -> Iterator[pa.Table]:
+        begun, self._begun = self._begun, None
+        return begun or self._tables()
+
+    def _attempt(self, work: Callable[[Rows, tuple[float, ...]], _Result]) -> _Result:
+        tables = self._tables()
+        first = [next(tables)]
+        heading = Rows(first[0].schema.empty_table(), self._counts.columns, self._roles)
+        self._begun = _after(first, tables)
+        try:
+            return work(heading, self._counts.values)
+        except ValueError:
+            for _ in tables:  # the rest may show a fault in the file, or another scale
+                pass
+            raise
+
+    def _tables(self) -> Iterator[pa.Table]:
+        counts, first = self._counts, not self._readings
+        self._readings += 1
+        counts.restart()
+        tally = Tally(held=True)
+        self._update(description="Reading" if first else "Reading again")
+        for piece in self._pieces:
+            self._update(completed=self._pieces.done, total=self._pieces.total)
+            if counts.numbers.unreadable:
+                continue  # only a fault in the file's form would now be told first
+            table = self._with_roles(counts.read(replace(piece, tally=tally))).table
+            if first:
+                self._sample.add(table)
+            if not (counts.outdated or counts.numbers.unreadable):
+                yield table
+        counts.finish()
+        if first:
+            tally.release()
+            for remark in counts.remarks():
+                note(remark)
+        if counts.outdated:
+            raise _OutdatedError
+
+    def _with_roles(self, sheet: Sheet) -> Sheet:
+        """Check the other columns that options name, and read the covariates."""
+        roles, numbers = self._roles, self._counts.numbers
+        for name, option in roles.categories.items():
+            sheet.require_plain(name, option)
+            if sheet.table[name].null_count:
+                remark = f"an empty {name!r} counts as one value"
+                sheet.note_rows(sheet.table[name].is_null(), remark)
+        for name in roles.labels if roles.by else ():
+            sheet.require_plain(name, "--label")
+        for name in roles.covariates:
+            column = numbers.plain(sheet, name, _COVARIATE_REMEDY)
+            problem = "is not finite; correct it, or leave it empty"
+            numbers.refuse(sheet, pc.is_inf(column), name, problem)
+            sheet.note_rows(column.is_null(), f"the prior takes an empty {name!r} for the average")
+            sheet = sheet.with_column(name, column if sheet.typed else widenable(column))
+        return sheet
+
+
+def _after(first: list[pa.Table], rest: Iterator[pa.Table]) -> Iterator[pa.Table]:
+    yield first.pop()  # so that nothing holds on to it
+    yield from rest

@@ -1,0 +1,37 @@
+"""Bad cells, held until the table has been read, so that the error owes nothing to its pieces."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+from confest.cli._reading.sheet import Sheet
+
+_SHOWN_CHARACTERS = 60
+
+
+class Gravity(IntEnum):
+    """Which error is told first. A lesser one may be a mere consequence of a graver one."""
+
+    UNREADABLE = 0
+    DOUBTFUL = 1
+    IMPOSSIBLE = 2
+
+
+class BadCell(NamedTuple):
+    """The least of these is the one to report."""
+
+    gravity: Gravity
+    row: int
+    message: str
+
+    @classmethod
+    def at(cls, sheet: Sheet, index: int, column: str, problem: str, gravity: Gravity) -> "BadCell":
+        cell = sheet.table[column][index].as_py()
+        shown = cell if sheet.typed else str(cell)
+        shown = shown[:_SHOWN_CHARACTERS] if isinstance(shown, str) else shown
+        message = f"{sheet.place(index)}, column {column!r}: {shown!r} {problem}"
+        return cls(gravity, int(sheet.row_numbers[index]), message)
+
+
+def refuse_any(cells: list[BadCell]) -> None:
+    if cells:
+        raise ValueError(min(cells).message)

@@ -1,0 +1,148 @@
+"""Trials and a rate, as a fraction or a percentage, read into trials and successes."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from confest._inputs.columns import column_values
+from confest._inputs.numbers import Floats
+from confest.cli._reading.counts import CountReader, Fault, out_of_range
+from confest.cli._reading.faults import BadCell, Gravity
+from confest.cli._reading.labels import is_string
+from confest.cli._reading.numbers import decoded
+from confest.cli._reading.reader import Pieces
+from confest.cli._reading.sheet import Sheet, distinct_names
+
+_RATE_OF_NO_TRIALS = "#DIV/0!"
+_SIGNS = "%\N{FULLWIDTH PERCENT SIGN}"
+_PERCENT = f"^[{_SIGNS}]|[{_SIGNS}]$"
+_NAMES_PERCENT = re.compile(f"[{_SIGNS}]|per ?cent|pct", re.IGNORECASE)
+_REMEDY = "write a rate as 0.333 or 33.3%"
+# A percentage without its sign may pass for a fraction, so any hint of one stops the command.
+_UNSIGNED = {
+    0: "lacks the % that other rows have; write it like 33.3%",
+    1: "is above 1; if the rates are percentages, add % to the column's name",
+}
+_RATE_PRECISION = 2e-7  # a rate may have been stored as float32
+_MOST_DECIMALS = 15
+_THREE_DIGITS = 99.5
+_HALF_UNITS = 0.5 * 10.0 ** -np.arange(_MOST_DECIMALS + 1)  # of the last of so many decimals
+
+
+class Rates(CountReader):
+    """A column of successes is added."""
+
+    def __init__(self, pieces: Pieces, decimal: str | None, skip: bool) -> None:
+        super().__init__(pieces, decimal, skip)
+        self._successes = distinct_names([*pieces.columns, "successes"])[-1]
+        # The name alone doesn't settle it: a column "FG%" holds 0.456.
+        self._named = bool(_NAMES_PERCENT.search(self.names[1]))
+        self._signed = False
+        self._first_unsigned_above: dict[int, BadCell] = {}
+        self._rounding = _Rounding()
+
+    @property
+    def columns(self) -> dict[str, str]:
+        return {"trials": self.names[0], "successes": self._successes}
+
+    @property
+    def _percentages(self) -> bool:
+        return self._signed or (self._named and 1 in self._first_unsigned_above)
+
+    def restart(self) -> None:
+        super().restart()
+        self._rounding.restart()
+
+    def remarks(self) -> list[str]:
+        if self._signed or not self._named:
+            return []
+        if self._percentages:
+            return [f"column {self.names[1]!r} is read as percentages, since it goes above 1"]
+        reading = "is read as fractions, so 0.5 is 50%; if it means 0.5%, write that"
+        return [f"column {self.names[1]!r} {reading}"]
+
+    def _doubtful_cells(self) -> list[BadCell]:
+        limit = 0 if self._signed else None if self._named else 1
+        unsigned = [cell for above, cell in self._first_unsigned_above.items() if above == limit]
+        return [*super()._doubtful_cells(), *unsigned]
+
+    def _read(self, sheet: Sheet) -> Sheet:
+        trials, rate = self.names[:2]
+        n, percentages = self.numbers.plain(sheet, trials), self._percentages
+        share = self._written(sheet, rate)
+        if self._percentages != percentages:
+            self._rounding = _Rounding()
+            self.outdated |= self._begun
+        share = share / 100 if self._percentages else share
+        outside = Fault((share < 0) | (share > 1), rate, lambda _: "is not a rate from 0 to 100%")
+        with np.errstate(all="ignore"):  # from the rows that are refused next
+            x = self._rounding.successes(column_values(n), share)
+        self.outdated |= self._rounding.outdated
+        counts = {trials: n, self._successes: pa.chunked_array([pa.array(x, from_pandas=True)])}
+        return self._valid(sheet, counts, [out_of_range(trials, n), outside], summed=[trials])
+
+    def _written(self, sheet: Sheet, name: str) -> Floats:
+        """The numbers as they stand, without any percent sign."""
+        cells, signed = decoded(sheet, name), False
+
+        def prepare(texts: pa.Array) -> pa.Array:
+            nonlocal signed
+            # A rate has no thousands, so either mark is a decimal one.
+            plain = pc.replace_substring(pc.utf8_trim_whitespace(texts), ",", ".")
+            plain = pc.if_else(pc.equal(plain, _RATE_OF_NO_TRIALS), None, plain)
+            marked = pc.match_substring_regex(plain, _PERCENT)
+            if len(with_signs := texts.filter(marked)):
+                self._signed = True
+                signed = len(with_signs) == len(texts) or pc.is_in(cells, with_signs).to_numpy()
+            return pc.replace_substring_regex(plain, _PERCENT, "")
+
+        if is_string(cells.type):
+            column = self.numbers.parse(sheet, name, cells, ".", _REMEDY, prepare)
+        else:
+            column = self.numbers.plain(sheet, name)
+        values = column_values(column).astype(np.float64, copy=False)
+        for limit, problem in _UNSIGNED.items():
+            if limit not in self._first_unsigned_above:
+                found = (values > limit) & np.logical_not(signed)
+                if found.any():
+                    cell = BadCell.at(sheet, int(found.argmax()), name, problem, Gravity.DOUBTFUL)
+                    self._first_unsigned_above[limit] = cell
+        return values
+
+
+class _Rounding:
+    """Trials times rate; or the nearest whole count, if rounding its rate would give this one.
+
+    A short rate such as 0.5 may have lost its zeros, so the column's longest one vouches for it.
+    """
+
+    def __init__(self) -> None:
+        self._decimals = 0
+        self.restart()
+
+    def restart(self) -> None:
+        self._widest_miss = -np.inf  # of the short rates that gave a whole count
+
+    @property
+    def outdated(self) -> bool:
+        return bool(self._widest_miss > _HALF_UNITS[self._decimals])
+
+    def successes(self, n: Floats, rate: Floats) -> Floats:
+        coded = pa.array(rate).dictionary_encode()
+        rates, places = coded.dictionary.to_numpy(), coded.indices.to_numpy()
+        slack = _RATE_PRECISION * rates
+        own = np.zeros(rates.size, np.int8)
+        for decimals in range(_MOST_DECIMALS):
+            own += abs(rates.round(decimals) - rates) > slack
+        self._decimals = max(self._decimals, int(own.max(initial=0)))
+        short = ~(rates * 0.5 / _HALF_UNITS[own] >= _THREE_DIGITS)
+        allowed = _HALF_UNITS[np.where(short, self._decimals, own)]
+        x = n * rate
+        whole = x.round()
+        miss = abs(whole - x) / n - _RATE_PRECISION * rate
+        fits = (miss <= allowed[places]) & (n == np.floor(n))
+        widest = np.where(fits & short[places], miss, -np.inf).max(initial=-np.inf)
+        self._widest_miss = max(self._widest_miss, widest)
+        return np.where(fits, whole, np.where(n == 0, 0, x))

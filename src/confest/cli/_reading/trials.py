@@ -1,0 +1,102 @@
+"""The ways in which a file counts trials or exposures, each read into valid counts."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from confest._inputs.columns import column_values
+from confest._inputs.counts import are_invalid_events, are_invalid_votes, is_invalid
+from confest._inputs.exposures import EXPOSURES
+from confest.cli._reading.counts import CountReader, Fault, number_text, out_of_range
+from confest.cli._reading.sheet import Sheet
+
+
+class Successes(CountReader):
+    _swapped = True  # while no row has fewer successes than trials
+    _fractional = _several_successes = _several_trials = False
+
+    @property
+    def columns(self) -> dict[str, str]:
+        return {"trials": self.names[0], "successes": self.names[1]}
+
+    def _read(self, sheet: Sheet) -> Sheet:
+        trials, successes = self.names[:2]
+        n, x = self.numbers.plain(sheet, trials), self.numbers.plain(sheet, successes)
+        sizes, hits = column_values(n), column_values(x)
+        self._swapped = self._swapped and not (hits < sizes).any()
+
+        def excess(index: int) -> str:
+            remedy = "; are --trials and --successes swapped?" if self._swapped else ""
+            return (
+                f"is more than the {number_text(n, index)} in {trials!r} (for counts that may be, "
+                f"such as faults in hours, give --exposure and --events){remedy}"
+            )
+
+        faults = []
+        if (invalid := is_invalid(sizes, hits)).any() or n.null_count or x.null_count:
+            faults = [out_of_range(trials, n), out_of_range(successes, x)]
+        faults.append(Fault(invalid, successes, excess))
+        sheet = self._valid(sheet, {trials: n, successes: x}, faults)
+        if not self._several_successes:
+            self._fractional |= pa.types.is_floating(sheet.table[successes].type)
+            self._several_successes = (pc.max(sheet.table[successes]).as_py() or 0) > 1
+            self._several_trials |= (pc.max(sheet.table[trials]).as_py() or 0) > 1
+        return sheet
+
+    def remarks(self) -> list[str]:
+        if self._fractional and self._several_trials and not self._several_successes:
+            return [
+                f"column {self.names[1]!r} is read as counts, but holds only numbers from 0 to 1; "
+                "if they are rates, give --rate in place of --successes"
+            ]
+        return []
+
+
+class Votes(CountReader):
+    @property
+    def columns(self) -> dict[str, str]:
+        return {"failures": self.names[0], "successes": self.names[1]}
+
+    def _read(self, sheet: Sheet) -> Sheet:
+        failures, successes = self.names[:2]
+        counts = {name: self.numbers.plain(sheet, name) for name in (failures, successes)}
+        faults = [out_of_range(name, column) for name, column in counts.items()]
+        too_many = are_invalid_votes(
+            column_values(counts[successes]), column_values(counts[failures])
+        )
+        problem = f"and {failures!r} add up to more than 2**53, the largest count"
+        faults.append(Fault(too_many, successes, lambda _: problem))
+        return self._valid(sheet, counts, faults)
+
+
+class Events(CountReader):
+    """Each row is a trial."""
+
+    @property
+    def columns(self) -> dict[str, str]:
+        return {"successes": self.names[0]}
+
+    def _read(self, sheet: Sheet) -> Sheet:
+        successes = self.names[0]
+        x = self.numbers.outcomes(sheet, successes)
+        problem = "is not 0 or 1, and without --trials or --failures each row is one trial"
+        fault = Fault(are_invalid_events(column_values(x)), successes, lambda _: problem)
+        return self._valid(sheet, {successes: x}, [fault])
+
+
+class Exposures(CountReader):
+    @property
+    def columns(self) -> dict[str, str]:
+        return {"exposure": self.names[0], "events": self.names[1]}
+
+    def _read(self, sheet: Sheet) -> Sheet:
+        exposure, events = self.names[:2]
+        counts = {name: self.numbers.plain(sheet, name) for name in (exposure, events)}
+        size, x = map(column_values, counts.values())
+        problem = f"needs an exposure above 0 in {exposure!r}"
+        faults = [
+            Fault((size < 0) | np.isinf(size), exposure, lambda _: "is negative or infinite"),
+            out_of_range(events, counts[events]),
+            Fault(EXPOSURES.is_invalid(size, x), events, lambda _: problem),
+        ]
+        return self._valid(sheet, counts, faults)
