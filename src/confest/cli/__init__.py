@@ -4,6 +4,8 @@ import gc
 import io
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from confest._support.extras import require
 
@@ -24,13 +26,25 @@ def main() -> None:
     try:
         from confest.cli._app import app
 
-        app.main(prog_name="confest", windows_expand_args=False)
+        with _without_pandas():
+            app.main(prog_name="confest", windows_expand_args=False)
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
     except OSError as error:  # from --help or --version, which run before any command
         sys.exit(f"Error: {error}")
     finally:
         _drop_unwritable_output()
+
+
+@contextmanager
+def _without_pandas() -> Iterator[None]:
+    """No command needs it, but PyArrow imports it if it can, which takes a third of a second."""
+    sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        if sys.modules["pandas"] is None:
+            del sys.modules["pandas"]
 
 
 def _drop_unwritable_output() -> None:
