@@ -51,7 +51,8 @@ def test_a_log_holds_only_outcomes(ranked):
 def test_totals_are_left_out(ranked, table, options):
     run = ranked(table, options)
     assert run.column("k") == ["a"]
-    assert "totals of other rows: 1 row(s), first in row 4" in run.err
+    assert "totals of other rows" in run.err
+    assert "1 row(s), first in row 4" in run.err
 
 
 def test_the_last_event_is_no_total(ranked):

@@ -32,7 +32,12 @@ def test_a_few_numbers_need_no_heavy_library(line):
 
 
 def test_ranking_into_a_pipe_loads_neither_scipy_nor_rich():
-    assert not loaded("rank - --trials n --successes x --top 1") & {"scipy", "rich", "matplotlib"}
+    assert not loaded("rank - --trials n --successes x --top 1") & {
+        "scipy",
+        "rich",
+        "matplotlib",
+        "pandas",
+    }
 
 
 def test_help_lists_every_command(confest):

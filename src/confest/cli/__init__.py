@@ -36,15 +36,21 @@ def main() -> None:
         _drop_unwritable_output()
 
 
+class _NoPandas:
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
+
+
 @contextmanager
 def _without_pandas() -> Iterator[None]:
     """No command needs it, but PyArrow imports it if it can, which takes a third of a second."""
-    sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
+    finder = _NoPandas()
+    sys.meta_path.insert(0, finder)
     try:
         yield
     finally:
-        if sys.modules["pandas"] is None:
-            del sys.modules["pandas"]
+        sys.meta_path.remove(finder)
 
 
 def _drop_unwritable_output() -> None:

@@ -122,10 +122,6 @@ class CountReader(ABC):
             return
         index = int(rows.argmax())
         fault = next(fault for fault in faults if fault.rows[index])
-        if not sheet.typed and fault.column in counts and _is_whole(counts[fault.column], index):
-            # As a piece of whole numbers would show it, which keeps no text.
-            shown = number_text(counts[fault.column], index)
-            sheet = sheet.with_column(fault.column, pa.repeat(shown, len(rows)))
 
         def described() -> BadCell:
             problem = fault.problem(index)
@@ -150,12 +146,7 @@ def out_of_range(name: str, column: pa.ChunkedArray) -> Fault:
 def number_text(column: pa.ChunkedArray, index: int) -> str:
     """The same whether the column holds integers or floats."""
     number = column[index].as_py()
-    return str(int(number) if _is_whole(column, index) else number)
-
-
-def _is_whole(column: pa.ChunkedArray, index: int) -> bool:
-    number = column[index].as_py()
-    return number is not None and abs(number) < 2**63 and number == int(number)
+    return str(int(number) if number == round(number, 0) and abs(number) < 2**63 else number)
 
 
 def widenable(column: pa.ChunkedArray) -> pa.ChunkedArray:

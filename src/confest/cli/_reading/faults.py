@@ -1,5 +1,6 @@
 """Bad cells, held until the table has been read, so that the error owes nothing to its pieces."""
 
+import re
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -26,7 +27,8 @@ class BadCell(NamedTuple):
     @classmethod
     def at(cls, sheet: Sheet, index: int, column: str, problem: str, gravity: Gravity) -> "BadCell":
         cell = sheet.table[column][index].as_py()
-        shown = cell if sheet.typed else str(cell)
+        # Bare digits are shown as by a piece of whole numbers, which keeps no text.
+        shown = cell if sheet.typed else re.sub(r"^0+(?=[0-9]+$)", "", str(cell))
         shown = shown[:_SHOWN_CHARACTERS] if isinstance(shown, str) else shown
         message = f"{sheet.place(index)}, column {column!r}: {shown!r} {problem}"
         return cls(gravity, int(sheet.row_numbers[index]), message)
