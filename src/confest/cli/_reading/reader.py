@@ -67,7 +67,8 @@ class Pieces:
                     table = table.cast(pa.schema(kinds))
                 if notes := piece.footnotes:
                     file = f" of {grid.source.name!r}" if self._files else ""
-                    tally.add("left out as footnotes", len(notes), f"row {notes[0]}{file}")
+                    row = index * FILE_STRIDE + notes[0]
+                    tally.add("left out as footnotes", len(notes), row, f"row {notes[0]}{file}")
                 if len(table) or piece.last:
                     numbers = shifted(piece.row_numbers, index * FILE_STRIDE)
                     place = numbers, self._files, tally, first, piece.last
@@ -87,7 +88,7 @@ def open_table(
     """Find the wanted columns, and with `keep_others` the rest. Cells of a text file stay text.
 
     The wanted columns must differ. Those in `also` are read too, and may repeat any other. Those
-    of either that are in `counts` come as int64 in a piece where they hold only whole numbers.
+    of either that are in `counts` may come as int64, in a piece where they are whole numbers.
     """
     names = [file if isinstance(file, str) else file.name for file in files]
     refuse_repeats(names)

@@ -21,19 +21,21 @@ class Tally:
 
     def __init__(self, *, held: bool = False, silent: bool = False) -> None:
         self._held, self._silent = held, silent
-        self._remarks: dict[str, tuple[int, str]] = {}
+        self._remarks: dict[str, tuple[int, int, str]] = {}
 
-    def add(self, remark: str, count: int, place: str) -> None:
-        before, first = self._remarks.get(remark, (0, place))
-        self._remarks[remark] = before + count, first
+    def add(self, remark: str, count: int, row: int, place: str) -> None:
+        """Count rows, of which the first has this number and place."""
+        row, before, place = self._remarks.get(remark, (row, 0, place))
+        self._remarks[remark] = row, before + count, place
         if not self._held:
             self.release()
 
     def release(self) -> None:
-        """Make the remarks so far. Any later one is made at once."""
+        """Make the remarks so far, in the order of their rows. Any later one is made at once."""
         remarks, self._remarks, self._held = self._remarks, {}, False
         if not self._silent:
-            for remark, (count, place) in remarks.items():
+            for remark in sorted(remarks, key=lambda remark: (remarks[remark][0], remark)):
+                _, count, place = remarks[remark]
                 note(f"{remark}: {count:,} row(s), first in {place}")
 
 
@@ -81,7 +83,8 @@ class Sheet:
         """Say how many rows are flagged, if any, and where the first one is."""
         flags = pa.array(flags) if isinstance(flags, np.ndarray) else flags
         if count := pc.sum(flags).as_py():
-            self.tally.add(remark, count, self.place(pc.index(flags, True).as_py()))
+            first = pc.index(flags, True).as_py()
+            self.tally.add(remark, count, int(self.row_numbers[first]), self.place(first))
 
     def require_plain(self, column: str, option: str) -> None:
         """Refuse a column whose cells cannot serve as labels."""

@@ -47,6 +47,7 @@ from confest.cli._writing.terminal import progress
 @options.decimal
 @options.encoding
 @options.sheet
+@options.totals
 def rank(
     files: tuple[str, ...],
     by: tuple[str, ...],
@@ -62,6 +63,7 @@ def rank(
     decimal: str | None,
     encoding: str,
     sheet: str | None,
+    totals: str | None,
     **given: Any,
 ) -> None:
     """Rank the rows of a table by a bound on their rate, or on their mean rating.
@@ -82,7 +84,7 @@ def rank(
         pieces = open_table(
             files,
             wanted,
-            FileOptions(encoding, separator, sheet),
+            FileOptions(encoding, separator, sheet, totals),
             also=roles.others,
             keep_others=not by,
             counts=[*kind.replaced, *roles.covariates],
