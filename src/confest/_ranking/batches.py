@@ -4,7 +4,9 @@ The result is the same wherever the batches are cut. Importing this module needs
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +21,7 @@ from confest._ranking.job import Job, skipped_message
 from confest._ranking.keys import CATEGORY, POSITION
 from confest._ranking.kinds import Shapes, Summarised, Terms, shapes_at
 from confest._ranking.parts import Parts
+from confest._support.threads import get_num_threads
 
 # A step has a fixed cost, so small batches are joined first.
 _ROWS_PER_STEP = 2**18
@@ -82,46 +85,55 @@ def _counting_from(first: int) -> Iterator[None]:
         raise
 
 
-class _Fold:
-    """A result so far, and the parts that wait until merging them in is worth its cost."""
-
-    def __init__(self, merge: Callable[[Table], Table], patience: Callable[[int], int]) -> None:
-        self._merge, self._patience = merge, patience
-        self._waiting: list[pa.Table] = []
-        self._rows = 0
-        self.merged: pa.Table | None = None
-
-    def add(self, part: Table) -> None:
-        self._waiting.append(part.to_native())
-        self._rows += max(len(part), 1)
-        if self.merged is None or self._rows >= self._patience(len(self.merged)):
-            self.result()
-
-    def result(self) -> Table:
-        if self._waiting:
-            earlier = [] if self.merged is None else [self.merged]
-            self.merged = self._merge(_joined(earlier + self._waiting)).to_native()
-            self._waiting, self._rows = [], 0
-        return as_table(self.merged)
-
-
 def _rank_sums(parts: Parts, job: Job) -> pa.Table:
-    def patience(groups: int) -> int:
-        wanted = max(_ROWS_PER_GROUP * groups, _ROWS_PER_STEP // _ROWS_PER_GROUP)
-        return max(min(wanted, _MOST_ROWS_PER_MERGE), groups)
+    """Rows wait until they are worth a merge, which then runs beside the reading of the next."""
+    merged = as_table(pa.table({}))
+    schemas: dict[str, pa.Schema] = {}
 
-    fold = _Fold(lambda rows: sums.merge_sums(rows, job.keys), patience)
-    schemas = {}
-    for rows, first in _usable(parts, job):
+    def merge(waiting: list[pa.Table], first: int) -> None:
+        nonlocal merged
         with _counting_from(first):
-            fold.add(job.addends(rows, first))
-        schema = rows.to_native().select(job.count_columns).schema
-        schemas[str(schema)] = schema
+            addends = job.addends(_joined(waiting), first).to_native()
+        earlier = [merged.to_native()] if merged.columns else []
+        merged = sums.merge_sums(_joined([*earlier, addends]), job.keys)
+
+    with _background() as run:
+        waiting: list[pa.Table] = []
+        start = count = 0
+        for rows, first in _usable(parts, job):
+            if count >= _rows_worth_a_merge(len(merged)):
+                run(partial(merge, waiting, start))
+                waiting, start, count = [], first, 0
+            schema = rows.to_native().select(job.count_columns).schema
+            schemas[str(schema)] = schema
+            waiting.append(rows.to_native().select([*job.keys, *job.count_columns]))
+            count += len(rows)
+    merge(waiting, start)
     totals = job.counts.totals(_joined([schema.empty_table() for schema in schemas.values()]))
-    groups, terms = sums.finished(fold.result(), job.counts, totals)
+    groups, terms = sums.finished(merged, job.counts, totals)
     groups = groups.drop(POSITION)
     parts.on_sums(groups.to_native())
     return job.ranked(groups, terms).to_native()
+
+
+def _rows_worth_a_merge(groups: int) -> int:
+    return max(min(_ROWS_PER_GROUP * groups, _MOST_ROWS_PER_MERGE), _ROWS_PER_STEP, groups)
+
+
+@contextmanager
+def _background() -> Iterator[Callable[[Callable[[], None]], None]]:
+    """Runs one task at a time. Its error is raised at the next task, or at the end."""
+    running: list[Future[None]] = []
+
+    def run(task: Callable[[], None]) -> None:
+        if running:
+            running.pop().result()
+        running.append(pool.submit(task))
+
+    with ThreadPoolExecutor(1) as pool:
+        yield run if get_num_threads() > 1 else lambda task: task()
+        if running:
+            running.pop().result()
 
 
 def _rank_best(parts: Parts, job: Job, fitted: Shapes | None) -> pa.Table:
@@ -133,7 +145,7 @@ def _rank_best(parts: Parts, job: Job, fitted: Shapes | None) -> pa.Table:
         kept = take_rows(ranked, order)
         return kept if categories is None else with_arrays(kept, {CATEGORY: categories})
 
-    fold = _Fold(keep_best, lambda kept: kept // 2 + 1)
+    best: list[pa.Table] = []  # a ranking, then those of later parts
     own = next((shape.size for shape in fitted or () if isinstance(shape, np.ndarray)), None)
     done = 0
     for rows, first in _usable(parts, job):
@@ -143,18 +155,26 @@ def _rank_best(parts: Parts, job: Job, fitted: Shapes | None) -> pa.Table:
         if own is not None and done > own:
             break
         shapes = shapes_at(fitted, slice(start, done)) if fitted else job.prior.shapes(rows, terms)
-        fold.add(_best_of(rows, first, terms, shapes, fold.merged, job))
+        if (
+            found := _best_of(rows, first, terms, shapes, best[0] if best else None, job)
+        ) is not None:
+            best.append(found.to_native())
+            if sum(max(len(part), 1) for part in best[1:]) > len(best[0]) // 2:
+                best = [keep_best(_joined(best)).to_native()]
     if own not in (None, done):
         raise ValueError("the table changed while it was read; rank it once it is complete")
-    return fold.result().drop(CATEGORY, strict=False).to_native()
+    return keep_best(_joined(best)).drop(CATEGORY, strict=False).to_native()
 
 
 def _best_of(
     rows: Table, first: int, terms: Terms, shapes: Shapes, best: pa.Table | None, job: Job
-) -> Table:
+) -> Table | None:
+    """None if the rows add nothing to the best so far, not even a wider type."""
     scores = job.scoring.scores(terms, shapes)
     places = None if best is None else contenders(rows, scores, best, job.options)
-    if places is not None:
+    if best is not None and places is not None:
+        if not places.size and set(rows.to_native().schema) <= set(best.schema):
+            return None
         rows, scores, shapes = take_rows(rows, places), scores[places], shapes_at(shapes, places)
         terms = tuple(term[places] for term in terms)
     if job.options.within:
