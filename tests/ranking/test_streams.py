@@ -91,3 +91,13 @@ def test_batches_are_let_go(by):
     schema = pa.schema({"k": pa.int64(), "x": pa.int64()})
     rank(pa.RecordBatchReader.from_batches(schema, made()), successes="x", by=by, top=1)
     assert max(held) - held[0] < 6 * 80_000
+
+
+def test_fractions_are_summed_in_the_order_of_the_rows():
+    rng = np.random.default_rng(0)
+    table = pa.table({"k": rng.integers(0, 3, 500), "n": rng.uniform(1, 9, 500), "x": [1] * 500})
+    expected = np.zeros(3)
+    for row in table.to_pylist():
+        expected[row["k"]] += row["n"]
+    for frame in table, table.to_reader(max_chunksize=7):
+        assert rank(frame, "n", "x", "k").sort_by("k")["n"].to_pylist() == expected.tolist()
