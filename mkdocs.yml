@@ -34,6 +34,7 @@ nav:
       - scikit-learn.md
   - Rules:
       - rules.md
+      - testing-rules.md
       - dask.md
   - Distributions:
       - maximum-likelihood-set.md
@@ -64,6 +65,8 @@ nav:
       - benchmarks/ratings.md
       - benchmarks/paper.md
       - benchmarks/rules.md
+      - benchmarks/held-out.md
+      - benchmarks/start.md
       - benchmarks/distributions.md
       - benchmarks/ngrams.md
       - benchmarks/trees.md
