@@ -81,12 +81,10 @@ def speed(name):
     baskets = Transactions.from_baskets(read(name))
     mined, held_out = baskets.split(0.5)
     rules = mine(mined, 100_000, by="lift", keep_redundant=True)
-    sample = rules[::10]
-    np.testing.assert_allclose(
-        rules.evaluate(held_out)["p_value"][::10], with_sets(sample, held_out), 1e-8, 1e-300
-    )
+    expected = []
+    theirs = best_seconds(lambda: expected.extend(with_sets(rules, held_out)), 1)
+    np.testing.assert_allclose(rules.evaluate(held_out)["p_value"], expected, 1e-8, 1e-300)
     ours = best_seconds(lambda: rules.evaluate(held_out), 3)
-    theirs = 10 * best_seconds(lambda: with_sets(sample, held_out), 1)
     split = best_seconds(lambda: baskets.split(0.5), 3)
     return name, f"{len(held_out):,}", f"{split:.3f}", f"{ours:.2f}", f"{theirs:.1f}"
 
