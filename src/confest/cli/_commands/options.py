@@ -173,7 +173,7 @@ files = click.argument(
 totals = click.option(
     "--totals",
     type=click.Choice(["keep", "drop"], case_sensitive=False),
-    help="Rank every row named like a total, or none. By default, the counts decide.",
+    help="Keep every row named like a total, or none. By default, the counts decide.",
 )
 sheet = click.option(
     "--sheet", metavar="NAME", help="The sheet of a workbook, if several could hold the table."

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -88,8 +88,13 @@ def with_whole_line_ends(blocks: Iterable[tuple[bytes, int]]) -> Iterator[tuple[
         after_return = block.endswith(b"\r")
 
 
-def parse(text: bytes, separator: str, width: int, columns: Mapping[str, int]) -> Cells:
-    """The columns at these positions, as text with null for an empty cell."""
+def parse(
+    text: bytes, separator: str, width: int, columns: Mapping[str, int], whole: Collection[str] = ()
+) -> Cells:
+    """The columns at these positions, as text with null for an empty cell.
+
+    Those in `whole` come as integers, unless one of them has a cell that is not.
+    """
     if b"\0" in text:
         before, _ = cut_rows(text[: text.index(b"\0")], separator)
         raise RowError(parse(before, separator, width, columns).rows, HOLDS_NUL)
@@ -106,7 +111,10 @@ def parse(text: bytes, separator: str, width: int, columns: Mapping[str, int]) -
         return "skip"
 
     names = list(map(str, range(width)))
-    included = [names[position] for position in columns.values()]
+    whole = whole if whole and not _may_hold_hexadecimal(text) else ()
+    types = {
+        names[at]: pa.int64() if name in whole else pa.string() for name, at in columns.items()
+    }
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(_unpad_quotes(text, separator)),
@@ -120,13 +128,15 @@ def parse(text: bytes, separator: str, width: int, columns: Mapping[str, int]) -
             ),
             arrow_csv.ConvertOptions(
                 check_utf8=False,  # the source has
-                column_types=dict.fromkeys(included, pa.string()),
-                include_columns=included,
+                column_types=types,
+                include_columns=list(types),
                 null_values=[""],
                 strings_can_be_null=True,
             ),
         )
     except pa.ArrowInvalid:
+        if whole:
+            return parse(text, separator, width, columns)
         if not misfits:
             raise
         row = misfits[0]
@@ -139,6 +149,14 @@ def parse(text: bytes, separator: str, width: int, columns: Mapping[str, int]) -
     rows = len(table) + len(blank)
     places = np.delete(np.arange(rows, dtype=np.int64), blank) if blank else range(rows)
     return Cells(table.rename_columns(list(columns)), places, rows)
+
+
+def _may_hold_hexadecimal(text: bytes) -> bool:
+    """Arrow would read 0x10 as 16."""
+    if b"x" not in text and b"X" not in text:
+        return False
+    codes = np.frombuffer(text, np.uint8)
+    return bool(((codes[:-1] == ord("0")) & (codes[1:] | 0x20 == ord("x"))).any())
 
 
 def _unpad_quotes(text: bytes, separator: str) -> bytes:

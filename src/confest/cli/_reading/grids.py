@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import repeat
 from typing import TYPE_CHECKING, TypeVar
@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 from confest._inputs.arrow import without_views
 from confest._support.threads import get_num_threads
 from confest.cli._reading import delimited, workbook
-from confest.cli._reading.delimited import Cells, RowError
-from confest.cli._reading.labels import clean_labels, text_bytes
+from confest.cli._reading.delimited import RowError
+from confest.cli._reading.labels import clean_labels, is_string, mentions_total
 from confest.cli._reading.margins import HEAD_BYTES, HEAD_ROWS, find_header, split_footnotes
 from confest.cli._reading.sheet import as_array, distinct_names, find_column, shifted
 from confest.cli._reading.source import HOLDS_NUL, SEPARATORS, FileOptions, Source, with_newlines
@@ -44,6 +44,7 @@ class Piece:
     done: int
     last: bool
     footnotes: range = range(0)
+    unread: Sequence[pa.ChunkedArray] | None = ()  # as in a Sheet
 
 
 class TextGrid:
@@ -84,6 +85,8 @@ class TextGrid:
             for position, name in enumerate(distinct_names(header.cells))
             if keep_others or name in self.names
         }
+        first_row = dict(zip(header.cells, header.below, strict=False))
+        self._whole = {name for name in self.counts if first_row.get(name, "").isdecimal()}
         self._saved = None
         if source.kind == "workbook":
             self._saved = workbook.as_csv(rows, [self._positions[name] for name in self.counts])
@@ -102,18 +105,22 @@ class TextGrid:
     def pieces(self) -> Iterator[Piece]:
         row = self._header.row + 1
         try:
-            for cells, done, last, footnotes in _ahead(self._tasks(), get_num_threads()):
-                numbers = shifted(cells.places, row)
-                row += cells.rows
-                yield Piece(cells.table, numbers, done, last, range(row, row + footnotes))
+            for piece in _ahead(self._tasks(), get_num_threads()):
+                numbers, notes = shifted(piece.row_numbers, row), piece.footnotes
+                yield replace(
+                    piece,
+                    row_numbers=numbers,
+                    footnotes=range(row, row + notes.stop)[notes.start :],
+                )
+                row += notes.start
         except RowError as error:
             raise ValueError(f"row {row + error.row} {error.problem}") from None
 
-    def _tasks(self) -> Iterator[Callable[[], tuple[Cells, int, bool, int]]]:
+    def _tasks(self) -> Iterator[Callable[[], Piece]]:
         separator, width = self._header.separator, len(self._header.cells)
         rest, lines_above = b"", self._header.line
         for block, done, last in self._blocks():
-            text, footnotes = rest + block, b""
+            text, footnotes, first = rest + block, b"", lines_above > 0
             if lines_above:
                 *above, text = (text + b"\n" * last).split(b"\n", lines_above)
                 lines_above -= len(above)
@@ -123,7 +130,7 @@ class TextGrid:
             text, rest = delimited.cut_rows(text, separator)
             broken = bool(rest.strip()) if last else len(rest) > delimited.LONGEST_ROW
             lines = len(footnotes.rstrip().splitlines())
-            yield partial(self._read, text, done, last and not broken, lines)
+            yield partial(self._read, text, done, first, last and not broken, lines)
             if broken:
                 raise delimited.unfinished(rest)
 
@@ -143,21 +150,23 @@ class TextGrid:
                 yield *held.popleft(), False
         yield b"".join(block for block, _ in held), self.source.size, True
 
-    def _read(self, text: bytes, done: int, last: bool, notes: int) -> tuple[Cells, int, bool, int]:
-        header = self._header
-        cells = delimited.parse(text, header.separator, len(header.cells), self._positions)
-        columns = {}
-        for name in self._positions:
-            convert = _integers_if_plain if name in self.counts else clean_labels
-            column = cells.table[name]
-            columns[name] = convert(
-                column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-            )
-        table, places = pa.table(columns), cells.places
-        if all(column.null_count for column in table.columns):
-            filled = reduce(pc.or_, map(pc.is_valid, table.columns))
+    def _read(self, text: bytes, done: int, first: bool, last: bool, notes: int) -> Piece:
+        """A piece whose rows, and the footnotes that begin where they end, are counted from 0."""
+        separator, width = self._header.separator, len(self._header.cells)
+        positions = dict(self._positions)
+        may_have_total = first or last or mentions_total(np.frombuffer(text, np.uint8))
+        if may_have_total:
+            names = distinct_names(self._header.cells)
+            positions |= {name: at for at, name in enumerate(names) if name not in positions}
+        cells = delimited.parse(text, separator, width, positions, self._whole)
+        table = pa.table(list(map(_cleaned, cells.table.columns)), names=list(positions))
+        asked, places = len(self._positions), cells.places
+        if all(column.null_count for column in table.columns[:asked]):
+            filled = reduce(pc.or_, map(pc.is_valid, table.columns[:asked]))
             table, places = table.filter(filled), as_array(places)[filled.to_numpy()]
-        return Cells(table, places, cells.rows), done, last, notes
+        unread = table.columns[asked:] if may_have_total else None
+        footnotes = range(cells.rows, cells.rows + notes)
+        return Piece(table.select(range(asked)), places, done, last, footnotes, unread)
 
 
 class ParquetGrid:
@@ -181,7 +190,9 @@ class ParquetGrid:
             groups = map(metadata.row_group, range(metadata.num_row_groups))
             size = max(sum(group.total_byte_size for group in groups), 1)
             step = min(max(2 * PIECE_BYTES * rows // size, 1), _MOST_PARQUET_ROWS)
-            batches = parquet.iter_batches(step, columns=self._columns, use_threads=False)
+            batches = parquet.iter_batches(
+                step, columns=self._columns, use_threads=get_num_threads() > 1
+            )
             for batch in _ahead(repeat(partial(next, batches, None)), threads=1):
                 if batch is None:
                     break
@@ -211,12 +222,10 @@ class ParquetGrid:
                 raise ValueError(f"the Parquet file is damaged or cut short: {error}") from error
 
 
-def _integers_if_plain(cells: pa.Array) -> pa.Array:
-    digits = text_bytes(cells)
-    if digits.min(initial=ord("0")) >= ord("0") and digits.max(initial=0) <= ord("9"):
-        with suppress(pa.ArrowInvalid):  # beyond int64
-            return cells.cast(pa.int64())
-    return clean_labels(cells)
+def _cleaned(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if not is_string(column.type):
+        return column
+    return pa.chunked_array(map(clean_labels, column.chunks), column.type)
 
 
 def _ahead(tasks: Iterable[Callable[[], T]], threads: int) -> Iterator[T]:

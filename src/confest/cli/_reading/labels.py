@@ -45,6 +45,15 @@ def text_bytes(cells: pa.Array) -> NDArray[np.uint8]:
     return np.frombuffer(cells.buffers()[2] or b"", np.uint8)[offsets[0] : offsets[-1]]
 
 
+def mentions_total(text: NDArray[np.uint8]) -> bool:
+    """A test on bytes, in any letter case, which costs a fraction of a search in each cell."""
+    lower = text | 0x20
+    starts = np.flatnonzero((lower[:-4] == ord("t")) & (lower[4:] == ord("l")))
+    for offset, letter in enumerate(b"ota", 1):
+        starts = starts[lower[starts + offset] == letter]
+    return len(starts) > 0
+
+
 def _offsets(cells: pa.Array) -> NDArray[np.signedinteger]:
     kind = "int64" if pa.types.is_large_string(cells.type) else "int32"
     if not len(cells):

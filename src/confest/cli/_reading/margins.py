@@ -23,6 +23,7 @@ class Header:
     separator: str
     row: int
     line: int
+    below: Sequence[str] = ()  # the cells of the next row
 
     @property
     def filled(self) -> int:
@@ -53,13 +54,14 @@ def find_header(head: str, wanted: Sequence[str], separators: str) -> Header | N
     else:
         header = _first_full_row(max(filter(None, readings.values()), key=_regularity))
     below = next((row for row in readings[header.separator] if row.row > header.row), header)
-    return replace(header, cells=_fitted(clean_names(header.cells), below.cells))
+    return replace(header, cells=_fitted(clean_names(header.cells), below.cells), below=below.cells)
 
 
 def split_footnotes(end: bytes, separator: str, width: int) -> tuple[bytes, bytes]:
     """The end of a table, and what follows it: a line of dashes, then nothing like a row."""
     end = re.sub(rb"(?m)^```\s*\Z", b"", end) if b"```" in end[-16:] else end  # from Markdown
-    rule = rf'(?m)^ *"?-{{3,}}"?[ \x{ord(separator):02x}]*$'.encode()
+    blank = rf"[ \x{ord(separator):02x}]*"
+    rule = rf'(?m)^{blank}"?-{{3,}}"?{blank}$'.encode()
     for match in re.compile(rule).finditer(end, max(len(end) - _FOOT_BYTES, 0)):
         table, notes = end[: match.start()], end[match.start() :]
         rows = lenient_rows(notes.decode(), separator)

@@ -72,7 +72,7 @@ class Pieces:
                 if len(table) or piece.last:
                     numbers = shifted(piece.row_numbers, index * FILE_STRIDE)
                     place = numbers, self._files, tally, first, piece.last
-                    yield Sheet(table, self.names, *place, typed), piece.done
+                    yield Sheet(table, self.names, *place, typed, piece.unread), piece.done
                     first = False
 
 

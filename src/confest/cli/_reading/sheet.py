@@ -45,7 +45,9 @@ class Sheet:
 
     `names` holds the requested columns as the file spells them. `row_numbers` counts rows as a
     spreadsheet does, from the top of the file. `files` is empty if only one is read; otherwise a
-    row's number also holds its file's position, as a multiple of FILE_STRIDE.
+    row's number also holds its file's position, as a multiple of FILE_STRIDE. `unread` has the
+    columns that were not asked for, as one of them may name a total; it is None in a piece that
+    can have no total.
     """
 
     table: pa.Table
@@ -56,6 +58,7 @@ class Sheet:
     first: bool = True  # whether this piece begins its file
     last: bool = True
     typed: bool = False  # from Parquet, where a cell has a type and no row is a total
+    unread: Sequence[pa.ChunkedArray] | None = ()
 
     def row_number(self, index: int) -> int:
         return int(self.row_numbers[index]) % FILE_STRIDE
@@ -77,7 +80,8 @@ class Sheet:
 
     def without_rows(self, flags: NDArray[np.bool_]) -> "Sheet":
         numbers = as_array(self.row_numbers)[~flags]
-        return replace(self, table=self.table.filter(~flags), row_numbers=numbers)
+        unread = self.unread and [column.filter(~flags) for column in self.unread]
+        return replace(self, table=self.table.filter(~flags), row_numbers=numbers, unread=unread)
 
     def note_rows(self, flags: pa.ChunkedArray | NDArray[np.bool_], remark: str) -> None:
         """Say how many rows are flagged, if any, and where the first one is."""
@@ -121,6 +125,7 @@ def joined(sheets: Sequence[Sheet]) -> Sheet:
         table=pa.concat_tables([sheet.table for sheet in sheets]),
         row_numbers=np.concatenate([as_array(sheet.row_numbers) for sheet in sheets]),
         last=sheets[-1].last,
+        unread=(),
     )
 
 

@@ -16,6 +16,8 @@ from typing import BinaryIO
 
 import pyarrow as pa
 
+from confest.cli._writing.terminal import note
+
 SEPARATORS = ",;\t|"
 
 _SIGNATURES = {
@@ -61,6 +63,8 @@ class Source:
         self._compression = form if form in ("gzip", "bz2", "zstd") else None
         if options.sheet is not None and self.kind != "workbook":
             raise ValueError("--sheet is for a workbook, and this file is not one; leave it out")
+        if self.kind != "text" and (options.separator or options.encoding != FileOptions.encoding):
+            note(f"--separator and --encoding are for text, and don't apply to {name!r}")
 
     def _keep_copy(self, pipe: BinaryIO) -> None:
         copy = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as this object)

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from confest._inputs.numbers import Floats
-from confest.cli._reading.labels import is_string, text_bytes
+from confest.cli._reading.labels import is_string, mentions_total, text_bytes
 from confest.cli._reading.reader import Pieces
 from confest.cli._reading.sheet import Sheet
 
@@ -27,9 +27,9 @@ _AFFIX = r"(?i)^(?:sub)?total[ :]+| (?:sub)?total$"
 _WORDS = "totals?|sum|summe|gesamt|overall"
 _AS_FIRST_ROW = rf"(?i)^(?:{_WORDS}|all|合計)$"
 _AS_LAST_ROW = rf"(?i)\b(?:{_WORDS})\b|^all$|合計"
-_NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
-_LEFT_OUT = "left out as totals of other rows (--totals keep ranks them)"
-_KEPT = "named like totals but ranked, as they sum no other rows (--totals drop leaves them out)"
+_FIGURE = r"[\W\d]+(?:[eE][+-]?\d+)?"  # a number, a price or a date
+_LEFT_OUT = "left out as totals of other rows (--totals keep keeps them)"
+_KEPT = "named like totals but kept, as they sum no other rows (--totals drop leaves them out)"
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,8 @@ class _Names:
 
     bare: Flags  # Total, Grand total, Subtotal
     prefixed: Flags  # Total: anything
-    of_group: Flags  # Total: Video, or Video Total, where other rows say Video
+    affixed: Flags  # Total: Video, Total Video or Video Total
+    of_group: Flags  # the same, where other rows say Video
     at_end: Flags  # a file's first or last row, with a looser name or none
 
     @property
@@ -54,7 +55,6 @@ class Totals:
 
     def __init__(self, pieces: Pieces, parse: Callable[[Sheet, str], pa.ChunkedArray]) -> None:
         self._pieces, self._parse = pieces, parse
-        self._previous: list[pa.ChunkedArray] = []
 
     def find(
         self, sheet: Sheet, sums: Mapping[str, pa.ChunkedArray], numeric: Collection[str]
@@ -67,9 +67,10 @@ class Totals:
         if sheet.first:
             # Running sums, each with the number of its rows as a last entry.
             self._plain = self._section = self._ranked = np.zeros(len(sums) + 1)
-            self._previous = []
-        labels = _labels(sheet, numeric)
-        names, self._previous = _names(sheet, labels, self._previous), labels
+        names = _names(sheet, numeric)
+        if names.affixed[0] and not sheet.first:  # its group ended with the last piece
+            own = _values(column[:1] for column in sums.values())[0]
+            names.of_group[0] |= _agree(own, self._section, fewest=1)
         if not (names.clear.any() or names.at_end.any()):
             added = [*(pc.sum(column).as_py() or 0 for column in sums.values()), len(totals)]
             self._plain, self._section, self._ranked = (
@@ -121,7 +122,7 @@ class Totals:
         for sheet in [first] if first.last else self._pieces.of_file(first.file_index(0)):
             if len(sheet.table):
                 parsed = sums.values() if first.last else (self._parse(sheet, n) for n in sums)
-                values, names = _values(parsed), _names(sheet, _labels(sheet, numeric), [])
+                values, names = _values(parsed), _names(sheet, numeric)
                 named = names.clear | names.at_end
                 plain = plain + values[~named].sum(axis=0)
                 below = below + values[~(_opening_run(named) & sheet.first)].sum(axis=0)
@@ -155,27 +156,32 @@ def _opening_run(flags: Flags) -> Flags:
     return np.logical_and.accumulate(flags)
 
 
-def _labels(sheet: Sheet, numeric: Collection[str]) -> list[pa.ChunkedArray]:
+def _names(sheet: Sheet, numeric: Collection[str]) -> _Names:
+    bare, prefixed, affixed, of_group, at_end = np.zeros((5, len(sheet.table)), bool)
+    if sheet.unread is None:
+        return _Names(bare, prefixed, affixed, of_group, at_end)
     columns = (sheet.table[name] for name in sheet.table.column_names if name not in numeric)
-    return [column for column in columns if is_string(column.type)]
-
-
-def _names(sheet: Sheet, labels: list[pa.ChunkedArray], earlier: list[pa.ChunkedArray]) -> _Names:
-    bare, prefixed, of_group, at_end = np.zeros((4, len(sheet.table)), bool)
+    read = [column for column in columns if is_string(column.type)]
+    labels = [*read, *sheet.unread]
     for column in filter(_mentions_total, labels):
         bare |= _flags(pc.match_substring_regex(column, _BARE))
         prefixed |= _flags(pc.match_substring_regex(column, _PREFIXED))
         rows = np.flatnonzero(_flags(pc.match_substring_regex(column, _AFFIX)))
+        affixed[rows] = True
         groups = pc.replace_substring_regex(column.take(rows), _AFFIX, "").combine_chunks()
-        for other in [*labels, *earlier] if len(rows) else []:
+        for other in labels if len(rows) else []:
             present = other.filter(pc.is_in(other, groups)).combine_chunks()
             of_group[rows] |= _flags(pc.is_in(groups, present))
-    for row, is_end, pattern in (0, sheet.first, _AS_FIRST_ROW), (-1, sheet.last, _AS_LAST_ROW):
-        if is_end and labels:
-            cells = [cell for column in labels if (cell := column[row].as_py())]
-            words = " ".join(cell for cell in cells if not re.fullmatch(_NUMBER, cell))
-            at_end[row] |= not cells or bool(re.search(pattern, words))
-    return _Names(bare, prefixed, of_group, at_end)
+    at_end[0] = sheet.first and _is_named(labels, 0, _AS_FIRST_ROW)
+    at_end[-1] |= sheet.last and any(_is_named(some, -1, _AS_LAST_ROW) for some in (read, labels))
+    return _Names(bare, prefixed, affixed, of_group, at_end)
+
+
+def _is_named(labels: list[pa.ChunkedArray], row: int, pattern: str) -> bool:
+    """Whether a row's words match, or it has neither words nor an id in its first column."""
+    cells = [column[row].as_py() for column in labels]
+    words = " ".join(cell for cell in cells if cell and not re.fullmatch(_FIGURE, cell))
+    return bool(re.search(pattern, words) if words else cells and not cells[0])
 
 
 def _flags(matches: pa.Array | pa.ChunkedArray) -> Flags:
@@ -183,23 +189,4 @@ def _flags(matches: pa.Array | pa.ChunkedArray) -> Flags:
 
 
 def _mentions_total(column: pa.ChunkedArray) -> bool:
-    """A test on the column's bytes, which costs a fraction of a search in each cell."""
-    for chunk in column.chunks:
-        lower = text_bytes(chunk) | 0x20
-        starts = np.flatnonzero((lower[:-4] == ord("t")) & (lower[4:] == ord("l")))
-        for offset, letter in enumerate(b"ota", 1):
-            starts = starts[lower[starts + offset] == letter]
-        if len(starts):
-            return True
-    return False
-
-
-def ends_in_totals(
-    sheet: Sheet, sums: Mapping[str, pa.ChunkedArray], numeric: Collection[str]
-) -> bool:
-    """Whether the last row of a whole table is the sum of the others, and is named like it."""
-    if sheet.typed or len(sheet.table) < 3 or not sums:
-        return False
-    values = _values(sums.values())
-    named = _names(sheet, _labels(sheet, numeric), []).at_end[-1]
-    return bool(named and values[-1, :-1].any() and _agree(values[-1], values[:-1].sum(axis=0)))
+    return any(mentions_total(text_bytes(chunk)) for chunk in column.chunks)
