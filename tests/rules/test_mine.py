@@ -56,6 +56,35 @@ def test_equals_brute_force_where_most_items_are_rare(by, top):
 
 
 @pytest.mark.parametrize("by", SCORES)
+@pytest.mark.parametrize("top", [30, 3000])
+def test_equals_brute_force_where_common_items_have_many_partners(by, top, threads):
+    """Their baskets fill several batches, stay as rows, and are partly repeats."""
+    rng = np.random.default_rng(3)
+    common = rng.random((4000, 4)) < [0.8, 0.6, 0.5, 0.3]
+    rare = 4 + rng.integers(600, size=(4000, 1)) + [0, 1]
+    baskets = [
+        [*np.flatnonzero(row).tolist(), *pair]
+        for row, pair in zip(common, rare.tolist(), strict=True)
+    ]
+    baskets += 2 * baskets[:500]
+    expected = best_rules(baskets, top, 4, by)
+    for k in (1, 3):
+        threads(k)
+        assert rows(mine(baskets, top, 4, by)) == expected
+
+
+@pytest.mark.parametrize("by", SCORES)
+@pytest.mark.parametrize("seed", range(3))
+def test_every_top_is_the_start_of_a_larger_one(by, seed):
+    """Rules of several lengths tie here, and some are found ahead of their pass."""
+    baskets = shop(seed, n_baskets=150, n_items=25)
+    expected = best_rules(baskets, 400, 4, by, keep_redundant=True)
+    data = Transactions.from_baskets(baskets)
+    for top in range(1, 400, 9):
+        assert rows(mine(data, top, 4, by, keep_redundant=True)) == expected[:top]
+
+
+@pytest.mark.parametrize("by", SCORES)
 @pytest.mark.parametrize("keep_redundant", [False, True])
 @pytest.mark.parametrize("top", [1, 5, 40, 700])
 def test_equals_brute_force_among_ties(by, keep_redundant, top):

@@ -1,4 +1,6 @@
+import gc
 import pickle
+import sys
 from collections import Counter
 from datetime import date
 
@@ -204,3 +206,29 @@ def test_baskets_named_by_times_a_nanosecond_apart_stay_apart():
     times = pl.Series([1, 1, 2, 2, None]).cast(pl.Datetime("ns"))
     lines = pl.DataFrame({"time": times, "item": list("abcde")})
     assert len(Transactions.from_order_lines(lines, "time", "item")) == 2
+
+
+@pytest.mark.parametrize("kind", [int, str, lambda k: (k % 7, str(k)), lambda k: k << 61])
+def test_many_items_in_long_and_short_baskets_are_read_as_sets(kind):
+    rng = np.random.default_rng(0)
+    sizes = [*range(20), 127, 128, 129, 255, 256, 257, 5000, 0]
+    baskets = [[kind(k) for k in rng.integers(2 * size + 1, size=size).tolist()] for size in sizes]
+    data = Transactions.from_baskets([*basket, None, " "] for basket in baskets)
+    matrix = data.to_sparse()
+    rows = np.split(matrix.indices, matrix.indptr[1:-1])
+    assert [[data.items[k] for k in row] for row in rows] == [sorted(set(b)) for b in baskets]
+
+
+def test_items_with_one_hash_stay_apart():
+    assert hash(-1) == hash(-2)
+    assert Transactions.from_baskets([[-1, -2], [-2.0]]).counts.tolist() == [2, 1]
+
+
+def test_reading_keeps_no_reference_even_when_it_fails():
+    item = frozenset("ab")
+    before = sys.getrefcount(item)
+    Transactions.from_baskets([[item] * 300])
+    with pytest.raises(TypeError, match="basket 2 holds"):
+        Transactions.from_baskets([[item] * 300, [], [item, []]])
+    gc.collect()
+    assert sys.getrefcount(item) == before

@@ -20,6 +20,10 @@ NO_ITEM = -1
 
 def clean(label: Any) -> Hashable:
     """The one spelling of a label, or None when it is missing."""
+    if type(label) is str:  # The two common kinds skip the tests, which take ten times as long.
+        return label.strip() or None
+    if type(label) is int:
+        return label
     if isinstance(label, np.number | np.bool_ | np.character):
         label = label.item()
     if isinstance(label, str):
@@ -49,7 +53,12 @@ def sort_key(label: Any) -> tuple[Any, ...]:
 
 def in_order(labels: Iterable[Hashable]) -> tuple[Hashable, ...]:
     """The distinct labels that are not missing, sorted."""
-    return tuple(sorted(set(labels) - {None}, key=sort_key))
+    distinct: set[Any] = set(labels) - {None}
+    is_plain = set(map(type, distinct)) in (
+        {str},
+        {int},
+    )  # These sort sooner with no key.
+    return tuple(sorted(distinct, key=None if is_plain else sort_key))
 
 
 def positions(labels: Sequence[Hashable], among: Iterable[Hashable]) -> Codes:

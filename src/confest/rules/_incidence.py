@@ -18,12 +18,11 @@ from confest._inputs.labels import (
     as_python,
     clean,
     in_order,
-    numbering,
     positions,
 )
 from confest._inputs.series import encode_column, positive_rows
 from confest._inputs.tables import columns_of
-from confest.rules._native import first_equal_rows
+from confest.rules._native import first_equal_rows, number_baskets, tidy_rows
 
 MAX_BASKETS = 2**31 - 1
 
@@ -81,6 +80,20 @@ def _assemble(
     return Incidence(labels, matrix)
 
 
+def _assemble_rows(lengths: Counts, items: Codes, names: Iterable[Any]) -> Incidence:
+    """From baskets end to end, where an item is a position among the names, which all occur."""
+    _check_basket_count(len(lengths))
+    cleaned = [clean(name) for name in names]
+    labels = in_order(cleaned)
+    starts = np.concatenate([[0], np.cumsum(lengths)])
+    starts, columns = tidy_rows(starts, items, positions(cleaned, labels))
+    if len(columns) <= MAX_BASKETS:  # SciPy would widen the columns to match the starts.
+        starts = starts.astype(np.int32)
+    present = np.ones(len(columns), dtype=np.bool_)
+    shape = len(lengths), len(labels)
+    return Incidence(labels, sparse.csr_array((present, columns, starts), shape=shape))
+
+
 def _is_quantity(value: Any) -> bool:
     """A number, a boolean or a missing value."""
     if isinstance(value, Real | Decimal | np.bool_):
@@ -123,29 +136,13 @@ def read_baskets(baskets: Any) -> Incidence:
             f"expected baskets of items, not {baskets!r:.60}; read a file first, as in "
             "Transactions.from_baskets(csv.reader(file))"
         )
-    codes = numbering()
-    code_of = codes.__getitem__
-    items: list[int] = []
-    ends = [0]
-    for basket in baskets:
-        if type(basket) not in (list, tuple, set, frozenset):
-            basket = _items_of(basket, len(ends) - 1)
-        try:
-            items.extend(map(code_of, basket))
-        except TypeError as error:
-            raise TypeError(
-                f"basket {len(ends) - 1} holds something that can't be an item ({error}); "
-                "use text, numbers or tuples"
-            ) from error
-        ends.append(len(items))
-    lengths = np.diff(ends)
-    if _are_one_hot_rows(codes, lengths):
+    lengths, items, names = number_baskets(baskets, _items_of)
+    if _are_one_hot_rows(set(names), lengths):
         raise TypeError(
             "these rows hold only 0 and 1, or False and True, so they look like a one-hot table; "
             "use Transactions.from_one_hot, or pass sets if 0 and 1 are items"
         )
-    rows = np.repeat(np.arange(len(ends) - 1, dtype=np.int32), lengths)
-    return _assemble(rows, np.array(items, dtype=np.int32), len(ends) - 1, codes)
+    return _assemble_rows(lengths, items, names)
 
 
 def encode_lines(column: Any) -> tuple[NDArray[np.integer], list[Hashable]]:

@@ -8,13 +8,14 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._inputs.labels import NO_ITEM, Codes, as_python, clean, positions
+from confest._inputs.labels import NO_ITEM, as_python, clean, positions
 from confest._inputs.options import Progress, checked_progress, positive_integer
 from confest._inputs.parameters import checked_inner_alpha
 from confest._support.threads import get_num_threads
 from confest.rules._columns import Columns
-from confest.rules._incidence import Incidence, row_arrays
-from confest.rules._native import LONGEST_ANTECEDENT, Search, Worker, first_equal_rows
+from confest.rules._incidence import Incidence
+from confest.rules._layout import lay_out
+from confest.rules._native import LONGEST_ANTECEDENT, Search, Worker
 from confest.rules._rules import Rules
 from confest.rules._transactions import as_transactions
 
@@ -83,22 +84,15 @@ def mine(
     wanted = _wanted(data, consequents)
     if by == "lift":
         wanted &= data.counts < data.n_baskets
-    baskets, repeats = data.distinct_baskets()
-    top, max_antecedent = _within_limits(np.diff(baskets.indptr), top, max_antecedent)
+    layout = lay_out(data)
+    item_at, lengths = layout.labels, np.diff(data.matrix.indptr)
+    top, max_antecedent = _within_limits(lengths[layout.repeats > 0], top, max_antecedent)
 
-    item_at, twins_before = _search_order(data)
-    by_item = data.matrix.tocsc()[:, item_at]
-    distinct_by_item = baskets.tocsc()[:, item_at]
     # By lift, consequents with the same count have the same prior.
     keys = data.counts[item_at] if by == "lift" else np.zeros_like(item_at)
     group_counts, group_of = np.unique(keys, return_inverse=True)
     search = Search(
-        holders=row_arrays(by_item),
-        distinct_holders=row_arrays(distinct_by_item),
-        distinct_baskets=row_arrays(distinct_by_item.tocsr()),
-        repeats=repeats,
-        labels=item_at,
-        twins_before=twins_before,
+        **layout._asdict(),
         wanted=wanted[item_at],
         group_of=group_of.astype(np.int32),
         group_counts=group_counts.astype(np.int32),
@@ -107,12 +101,13 @@ def mine(
         alpha=alpha,
         keep_redundant=bool(keep_redundant),
         top=top,
+        max_antecedent=max_antecedent,
     )
     _run(search, data, max_antecedent, progress)
 
-    antecedent, consequent, n, x, score = search.rules(max_antecedent)
-    lengths = (antecedent != NO_ITEM).sum(axis=1)
-    order = np.lexsort((consequent, *antecedent.T[::-1], lengths, -score))
+    antecedent, consequent, n, x, score = search.rules()
+    sizes = (antecedent != NO_ITEM).sum(axis=1)
+    order = np.lexsort((consequent, *antecedent.T[::-1], sizes, -score))
     found = Columns(data.labels, data.counts, data.n_baskets, antecedent, consequent, n, x, score)
     return Rules(found.take(order), by, alpha)
 
@@ -149,17 +144,6 @@ def _within_limits(lengths: NDArray[np.integer], top: int, max_antecedent: int) 
     return max(min(top, most), 1), max_antecedent
 
 
-def _search_order(data: Incidence) -> tuple[Codes, Codes]:
-    """The items, commonest first, and how many of each one's twins come just before it.
-
-    Twins are items that are in exactly the same baskets. They stand together, in label order.
-    """
-    first_twin = first_equal_rows(*row_arrays(data.matrix.tocsc()))
-    item_at = np.lexsort((first_twin, -data.counts)).astype(np.int32)
-    place = np.argsort(item_at)
-    return item_at, (np.arange(len(item_at)) - place[first_twin[item_at]]).astype(np.int32)
-
-
 def _run(search: Search, data: Incidence, max_antecedent: int, progress: Progress) -> None:
     """Search one antecedent length at a time, so that short rules raise the bar for long ones."""
     workers = [Worker(search) for _ in range(min(get_num_threads(), len(data.labels)))]
@@ -168,16 +152,16 @@ def _run(search: Search, data: Incidence, max_antecedent: int, progress: Progres
     with ThreadPoolExecutor(max(len(workers), 1), "confest-mine") as pool:
         for length in range(1, max_antecedent + 1):
             search.begin(length)
-            reached_length = False
+            longest = 0
             try:
                 running = {pool.submit(worker.walk) for worker in workers}
                 while running:
                     progress(min((length - 1) * steps + search.steps_done(), total - 1), total)
                     ended, running = wait(running, _SECONDS_BETWEEN_REPORTS, FIRST_EXCEPTION)
                     for walk in ended:
-                        reached_length |= walk.result()
+                        longest = max(longest, walk.result())
             finally:
                 search.stop()
-            if not reached_length:
+            if longest < length:
                 break
     progress(total, total)

@@ -1,7 +1,13 @@
-"""The best rules so far: a heap with the last of them on top."""
+"""The best rules so far, in no order.
 
-from libc.stdint cimport int32_t, int64_t
+New ones pile up behind them, and are weeded out together. A heap would always know the last rule,
+but it waits for memory at each of its levels, and is many times slower for a million rules.
+"""
 
+from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdlib cimport malloc
+
+from confest.rules._search.hashing cimport scramble
 from confest.rules._search.problem cimport LONGEST
 from confest.rules._search.rows cimport compare_lists
 from confest.rules._search.scores cimport Tally
@@ -14,8 +20,16 @@ cdef struct Rule:
 
 
 cdef struct Leaders:
-    Rule* heap
-    int64_t size, capacity
+    Rule* rules
+    int64_t size, top, capacity
+    Rule last  # Of the top when it was last weeded. Until it is full, one that every rule precedes.
+
+
+cdef inline bint open_leaders(Leaders* leaders, int64_t top) noexcept nogil:
+    """They start as zeros. False if memory ran out."""
+    leaders.top, leaders.capacity, leaders.last.tally.score = top, top + top // 4 + 1, -1
+    leaders.rules = <Rule*>malloc(leaders.capacity * sizeof(Rule))
+    return leaders.rules != NULL
 
 
 cdef inline bint precedes(const Rule* a, const Rule* b) noexcept nogil:
@@ -27,37 +41,36 @@ cdef inline bint precedes(const Rule* a, const Rule* b) noexcept nogil:
     return order < 0 if order else a.consequent < b.consequent
 
 
-cdef inline void copy_last(const Leaders* leaders, Rule* last) noexcept nogil:
-    """Until the heap is full there is no rule to beat."""
-    if leaders.size == leaders.capacity:
-        last[0] = leaders.heap[0]
-
-
 cdef inline void consider(Leaders* leaders, const Rule* rule) noexcept nogil:
-    if leaders.size < leaders.capacity:
-        add_leader(leaders, rule)
-    elif precedes(rule, &leaders.heap[0]):
-        replace_last(leaders, rule)
+    if precedes(rule, &leaders.last):
+        leaders.rules[leaders.size] = rule[0]
+        leaders.size += 1
+        if leaders.size == leaders.top or leaders.size == leaders.capacity:
+            weed(leaders)
 
 
-cdef inline void add_leader(Leaders* leaders, const Rule* rule) noexcept nogil:
-    cdef Rule* heap = leaders.heap
-    cdef int64_t place = leaders.size
-    while place and precedes(&heap[(place - 1) // 2], rule):
-        heap[place] = heap[(place - 1) // 2]
-        place = (place - 1) // 2
-    heap[place] = rule[0]
-    leaders.size += 1
-
-
-cdef inline void replace_last(Leaders* leaders, const Rule* rule) noexcept nogil:
-    cdef Rule* heap = leaders.heap
-    cdef int64_t place = 0, child = 1
-    while child < leaders.size:
-        if child + 1 < leaders.size:
-            child += precedes(&heap[child], &heap[child + 1])
-        if precedes(&heap[child], rule):
-            break
-        heap[place] = heap[child]
-        place, child = child, 2 * child + 1
-    heap[place] = rule[0]
+cdef inline void weed(Leaders* leaders) noexcept nogil:
+    """Keep only the top, by Hoare's selection. No two rules are equal."""
+    if leaders.size < leaders.top:
+        return
+    cdef Rule* rules = leaders.rules
+    cdef Rule pivot
+    cdef int64_t i, j, low = 0, high = leaders.size - 1, last = leaders.top - 1
+    cdef uint64_t chance = 1
+    while low < high:
+        chance = scramble(chance)
+        pivot = rules[low + <int64_t>(chance >> 32) % (high - low + 1)]
+        i, j = low, high
+        while i <= j:
+            while precedes(&rules[i], &pivot):
+                i += 1
+            while precedes(&pivot, &rules[j]):
+                j -= 1
+            if i <= j:
+                rules[i], rules[j] = rules[j], rules[i]
+                i, j = i + 1, j - 1
+        if j < last:
+            low = i
+        if last < i:
+            high = j
+    leaders.size, leaders.last = leaders.top, rules[last]

@@ -12,15 +12,17 @@ cdef enum:
 cdef struct Problem:
     int32_t n_items, n_baskets
     Rows holders  # For each item, its baskets.
-    Rows distinct_holders  # The same, with equal baskets merged.
-    Rows distinct_baskets
-    const int32_t* repeats  # For each distinct basket.
+    Rows distinct_holders  # The same, but of equal baskets only the first.
+    Rows baskets
+    const int32_t* repeats  # For the first of equal baskets, their number.
 
     # For each item.
     const int32_t* labels
     const int32_t* twins_before
     const uint8_t* wanted
     const int32_t* group_of
+
+    const int32_t* first_order  # Of the items in the first pass. Later ones go by rank.
 
     # Consequents that share a prior score alike. By confidence there is one group.
     int32_t n_groups
@@ -31,6 +33,7 @@ cdef struct Problem:
     int64_t words_in_row
     uint64_t* bits
 
+    int max_antecedent
     bint by_lift, keep_redundant
     double alpha
 

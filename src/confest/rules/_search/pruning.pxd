@@ -3,9 +3,16 @@
 from libc.stdint cimport INT32_MAX, int32_t, int64_t
 
 from confest.rules._search.nodes cimport Member, Node
-from confest.rules._search.problem cimport LONGEST
+from confest.rules._search.problem cimport LONGEST, count_of
 from confest.rules._search.rows cimport compare_lists, insert_sorted
-from confest.rules._search.scores cimport Tally, floor_of, may_exceed, reaches, tally_of
+from confest.rules._search.scores cimport (
+    Tally,
+    floor_of,
+    may_exceed,
+    may_reach,
+    reaches,
+    tally_of,
+)
 from confest.rules._search.subsets cimport count_holders
 from confest.rules._search.walker cimport Walker
 
@@ -32,17 +39,19 @@ cdef inline Floors floors_at(Walker* walker, const Node* node) noexcept nogil:
     return lowest
 
 
-cdef inline int64_t lowest_floor(Walker* walker, const Node* parent, int32_t n_seen) noexcept nogil:
+cdef inline int64_t lowest_floor(
+    Walker* walker, const Node* parent, int32_t n_partners
+) noexcept nogil:
     """A count below which a member is of no use, as a consequent or in an antecedent."""
     cdef int64_t floor, lowest = INT32_MAX + <int64_t>1
     cdef const Member* member
     cdef int32_t i, group
-    for i in range(n_seen):
-        member = &parent.members[walker.seen[i]]
+    for i in range(n_partners):
+        member = &parent.members[walker.partners[i].member]
         if member.predicted:
             group = walker.problem.group_of[member.item]
             floor = floor_of(&walker.scorer, group, walker.last.tally.score)
-            if floor <= walker.counts[walker.seen[i]]:
+            if floor <= walker.partners[i].count:
                 lowest = min(lowest, floor)
     return lowest
 
@@ -51,9 +60,9 @@ cdef inline bint loses_ties(const Walker* walker, int depth, int32_t first_label
     """Whether the path comes after the last leader, even if completed by the first labels."""
     cdef int32_t labels[LONGEST]
     cdef int32_t label
-    cdef int k, length = walker.team.length
-    if walker.last.length < length:
-        return True
+    cdef int k, length = walker.length
+    if walker.last.length != length:
+        return walker.last.length < length
     for k in range(length):
         label = walker.problem.labels[walker.path[k]] if k < depth else first_label + k - depth
         insert_sorted(labels, k, label)
@@ -68,9 +77,9 @@ cdef inline bint twins_fill_the_top(const Walker* walker, int depth) noexcept no
     for k in range(depth):
         twins = walker.problem.twins_before[walker.path[k]]
         first_twin = walker.path[k] - twins
-        if first_twin != counted and twins > walker.team.length:
-            equal_rules *= 1 + twins - walker.team.length
-            if equal_rules > walker.team.leaders.capacity:
+        if first_twin != counted and twins > walker.length:
+            equal_rules *= 1 + twins - walker.length
+            if equal_rules > walker.team.leaders.top:
                 return True
         counted = first_twin
     return False
@@ -98,10 +107,12 @@ cdef inline bint beats_subsets(
     """Whether the path's rule scores above the rule of each proper subset of the path."""
     cdef int32_t items[LONGEST + 1]
     cdef int32_t n, x
-    cdef int k, size, subset, length = walker.team.length
+    cdef int k, size, subset, length = walker.length
     if tally.score <= consequent.to_beat:
         return False
-    for subset in range((1 << length) - 2, -1, -1):
+    for subset in range((1 << length) - 2, 1, -1):
+        if subset & (subset + 1) == 0:  # The path began with these items, so `to_beat` covers them.
+            continue
         if walker.team.stopped:
             return False
         size = 0
@@ -110,6 +121,9 @@ cdef inline bint beats_subsets(
                 items[size] = walker.path[k]
                 size += 1
         n = count_holders(walker.problem, walker.set_cache, items, size)
+        x = min(n, count_of(walker.problem, consequent.item))  # At most, which may settle it.
+        if not may_reach(&walker.scorer, n, x, tally.group, tally.score):
+            continue
         insert_sorted(items, size, consequent.item)
         x = count_holders(walker.problem, walker.set_cache, items, size + 1)
         if reaches(&walker.scorer, n, x, tally.group, tally.score):

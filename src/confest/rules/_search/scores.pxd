@@ -77,18 +77,23 @@ cdef inline double safely_below(double bar) noexcept nogil:
     return bar * (1 - 1e-13)
 
 
-cdef inline bint reaches(
-    Scorer* scorer, int32_t n, int32_t x, int32_t group, double bar
+cdef inline bint may_reach(
+    const Scorer* scorer, int32_t n, int32_t x, int32_t group, double bar
 ) noexcept nogil:
-    """Whether the computed score is at least the bar. Most that aren't are never computed."""
+    """False only if x out of n, or fewer, scores below the bar. It computes no score."""
     cdef const Group* prior = &scorer.groups[group]
     cdef double a = x + 1.0, b = (n - x) + prior.prior_failures
     # By Cantelli's inequality the p-quantile is at most mean + sd * sqrt(p / (1 - p)). Both sides
     # are multiplied by a + b. The subtraction may cancel, but errs by a few ulp of the bar's term.
     cdef double gap = safely_below(bar) * prior.share * (a + b) - a
-    if gap > 0 and gap * gap * (a + b + 1) > a * b * scorer.odds_below:
-        return False
-    return tally_of(scorer, n, x, group).score >= bar
+    return not (gap > 0 and gap * gap * (a + b + 1) > a * b * scorer.odds_below)
+
+
+cdef inline bint reaches(
+    Scorer* scorer, int32_t n, int32_t x, int32_t group, double bar
+) noexcept nogil:
+    """Whether the computed score is at least the bar. Most that aren't are never computed."""
+    return may_reach(scorer, n, x, group, bar) and tally_of(scorer, n, x, group).score >= bar
 
 
 cdef inline bint may_exceed(Scorer* scorer, int32_t x, int32_t group, double bar) noexcept nogil:

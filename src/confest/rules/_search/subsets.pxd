@@ -8,6 +8,10 @@ from confest.rules._search.hashing cimport cache_slot
 from confest.rules._search.problem cimport LONGEST, Problem, count_of
 
 
+cdef enum:
+    SKIP = 16
+
+
 cdef struct SmallSet:
     int32_t items[3]
     int32_t count
@@ -59,6 +63,18 @@ cdef inline int32_t count_by_bits(
     return <int32_t>total
 
 
+cdef inline int64_t skip_to(
+    const int32_t* baskets, int64_t place, int64_t end, int32_t basket
+) noexcept nogil:
+    """The first place with this basket or a later one. The last steps are taken with no branch."""
+    cdef int64_t i, n_earlier = 0
+    while place + SKIP < end and baskets[place + SKIP] < basket:
+        place += SKIP
+    for i in range(place, min(place + SKIP, end)):
+        n_earlier += baskets[i] < basket
+    return place + n_earlier
+
+
 cdef inline int32_t count_by_lists(
     const Problem* problem, const int32_t* items, int size
 ) noexcept nogil:
@@ -79,8 +95,7 @@ cdef inline int32_t count_by_lists(
                     break
             else:
                 end = starts[items[k] + 1]
-                while cursors[k] < end and baskets[cursors[k]] < basket:
-                    cursors[k] += 1
+                cursors[k] = skip_to(baskets, cursors[k], end, basket)
                 if cursors[k] == end or baskets[cursors[k]] != basket:
                     break
         else:
