@@ -156,6 +156,14 @@ def test_following_the_advice_gives_the_right_rules(rules, case):
     assert mined(rules(as_text(rows), f"{advice} --pairs")) == pairs(baskets)
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["a,c,NA\n" + 6 * "b,c,d\na,NA,NA\n", "0,1\n0,tea\n", "0 1 2\n3 4\n", "nut,fig\ntea,jam\n"],
+)
+def test_baskets_that_only_resemble_a_header_are_read(rules, text):
+    assert rules(text, "--pairs").rows == rules(text, "--pairs --skip 0").rows
+
+
 def test_skipping_the_header_does_not_mine_flags(rules):
     text = "id,title,tea,jam\na,A,1,0\nb,B,1,1\nc,C,0,0\n"
     rules(text, "--skip 1").assert_refused("--layout one-hot", "--layout baskets")
@@ -188,6 +196,28 @@ def test_numbers_before_the_items_are_pointed_out(rules):
     text = as_text(numbered(BASKETS))
     assert "--ignore column_1" in rules(text).err
     assert mined(rules(text, "--ignore column_1 --pairs")) == pairs(BASKETS)
+
+
+def test_a_column_given_twice_counts_once(rules):
+    table, options = TABLES["several keys"]
+    assert mined(rules(as_text(table), f"{options} {options} --pairs")) == pairs(BASKETS)
+
+
+def test_na_is_no_id_but_may_be_a_name(rules):
+    run = rules("o,i\nC1,a\nNA,a\nNA,b\n", "--basket o --item i")
+    assert "read 1 basket(s)" in run.err
+    assert "2 row(s), first in row 3" in run.err
+    run = rules("o,i\nEU,a\nNA,a\nNA,NA\n", "--basket o --item i")
+    assert "read 2 basket(s) of 2" in run.err
+    assert run.err.count("is taken for a name") == 2
+
+
+def test_lines_above_the_baskets(confest, rules):
+    book = save("xlsx", "t", [["# made on Monday"], *BASKETS])
+    assert mined(confest(f"rules {book} --pairs")) == pairs(BASKETS)
+    text = as_text([["Values", ""], *TABLES["lists"][0]])
+    rules(text, "--split ,").assert_refused("--item")
+    assert mined(rules(text, "--split , --item items --pairs")) == pairs(BASKETS)
 
 
 def test_padding_in_item_columns(rules):
@@ -258,7 +288,7 @@ def test_other_spmf_formats_are_refused_by_name(rules, start, options):
         ("--layout order-lines --item a", "both"),
         ("--item a", "both"),
         ("--item a --item b --ignore id", "--ignore"),
-        ("--item a --item a", "twice"),
+        ("--basket a --item a", "twice"),
         ("--ignore id --skip 1", "--skip"),
         ("--ignore idd", "did you mean 'id'"),
         ("--layout table --ignore id --ignore a --ignore b", "no column"),

@@ -52,6 +52,7 @@ def checked_layout(layout: str | None, **given: Any) -> "Layout":
     """The layout that these options state. One that it has no use for is refused."""
     from confest.cli._reading.layouts.layout import Layout
 
+    given |= {name: tuple(dict.fromkeys(given[name])) for name in ("basket", "item", "ignore")}
     stated = Layout(layout or ("order-lines" if given["basket"] else None), **given)
     if stated.name == "order-lines":
         if not (stated.basket and stated.item):

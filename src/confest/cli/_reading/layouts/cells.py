@@ -9,7 +9,7 @@ PADDING = MISSING | {"None"}
 PRESENT = frozenset({"1", "1.0", "1,0", "true", "t", "yes", "y", "x", "✓", "✔"})
 ABSENT = frozenset({"0", "0.0", "0,0", "false", "f", "no", "n", "?", "-"})
 
-_NUMBER = re.compile(r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?")
+_NUMBER = re.compile(r"[+-]?(?:[0-9]++[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?")
 _BRACKETS = {"[": "]", "{": "}", "(": ")"}
 
 

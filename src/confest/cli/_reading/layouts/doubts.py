@@ -4,8 +4,8 @@ Nothing here changes how a file is read: it only stops the command, or warns.
 """
 
 import shlex
-from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, pairwise, zip_longest
+from collections.abc import Callable, Sequence
+from itertools import chain, pairwise
 from textwrap import shorten
 
 from confest.cli._reading.layouts.cells import PADDING, is_flag, is_number
@@ -31,21 +31,19 @@ def is_foreign(words: Sequence[str], rest: Rows) -> bool:
 def numbers_the_columns(grid: Rows) -> bool:
     """Whether the first row is the header that pandas writes by default: 0, 1, 2 and so on."""
     first = list(filter(None, grid[0]))
-    return (
-        first == list(map(str, range(len(first))))
-        and len(grid[0]) == max(map(len, grid))
-        and any(cell and not is_number(cell) for row in grid[1:_SAMPLE_ROWS] for cell in row)
-    )
+    if first != list(map(str, range(len(first)))) or len(grid[0]) < max(map(len, grid)):
+        return False
+    named = (cells for name, cells in zip(grid[0], _columns(grid), strict=True) if name)
+    below = set(chain.from_iterable(named))
+    return below.isdisjoint(first) and not all(map(is_number, below))
 
 
 def refuse_one_hot(grid: Rows) -> None:
     """Stop at a rectangle with columns of flags, whose first row may be a header."""
     columns = _columns(grid)
     flags = [place for place, cells in enumerate(columns) if cells and all(map(is_flag, cells))]
-    rows = ([row[place] for place in flags if row[place]] for row in grid[1:_SAMPLE_ROWS])
-    if any(
-        len(set(row)) < len(row) and not _UNLIKE_AN_ITEM.isdisjoint(_lower(row)) for row in rows
-    ):
+    rows = ([row[place].lower() for place in flags if row[place]] for row in grid[1:_SAMPLE_ROWS])
+    if any(len(set(row)) < len(row) and not _UNLIKE_AN_ITEM.isdisjoint(row) for row in rows):
         raise ValueError(
             "this looks like a one-hot table. Give --layout one-hot if each column is an item, "
             "--layout table if each is a category, or --layout baskets if each cell is an item"
@@ -65,7 +63,7 @@ def check_first_row(
     heads_codes = (
         len(first) > 1
         and len(grid[0]) == len(columns)
-        and not any(map(is_number, first))
+        and not any(is_number(name) or name in PADDING for name in grid[0])
         and any(map(_heads_codes, grid[0], columns))
     )
     certain = foreign + is_table + heads_codes > 1 or (len(first) > 1 and numbers_the_columns(grid))
@@ -92,9 +90,9 @@ def _ways_to_read(grid: Rows, columns: Sequence[set[str]], start: int) -> str:
     names = list(map(shlex.quote, distinct_names(grid[0])))
     columns = columns[: len(names)]
     skip = f"--skip {start + 1}"
-    if numbered := _numbers_among_words(columns):
-        ignore = " ".join(f"--ignore {names[place]}" for place in numbered[:3])
-        baskets = ignore if any(grid[0][place] for place in numbered[:3]) else f"{skip} {ignore}"
+    if len(numbered := _numbers_among_words(columns)) in (1, 2):
+        ignore = " ".join(f"--ignore {names[place]}" for place in numbered)
+        baskets = ignore if any(grid[0][place] for place in numbered) else f"{skip} {ignore}"
         baskets += f" if the other cells are items, or {skip} if the numbers are items too"
     else:
         baskets = f"{skip} if every cell is an item, or --ignore COLUMN if all but some are"
@@ -115,12 +113,12 @@ def _ways_to_read(grid: Rows, columns: Sequence[set[str]], start: int) -> str:
 
 def _columns(grid: Rows) -> list[set[str]]:
     """The values of each column below the first row, in a sample."""
-    columns = zip_longest(*grid[1:_SAMPLE_ROWS], [""] * len(grid[0]), fillvalue="")
-    return [set(cells) - PADDING - {""} for cells in columns]
-
-
-def _lower(cells: Iterable[str]) -> Iterable[str]:
-    return map(str.lower, cells)
+    columns: list[set[str]] = [set() for _ in range(max(map(len, grid[:_SAMPLE_ROWS])))]
+    for row in grid[1:_SAMPLE_ROWS]:
+        for values, cell in zip(columns, row, strict=False):
+            if cell and cell not in PADDING:
+                values.add(cell)
+    return columns
 
 
 def _numbers_among_words(columns: Sequence[set[str]]) -> list[int]:

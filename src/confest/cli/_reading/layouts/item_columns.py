@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from confest.cli._reading.labels import clean_labels, is_string, note_lookalikes
-from confest.cli._reading.layouts.cells import PADDING, refuse_brackets
+from confest.cli._reading.labels import clean_labels, note_lookalikes
+from confest.cli._reading.layouts.cells import MISSING, PADDING, refuse_brackets
 from confest.cli._reading.layouts.columns import decoded, open_columns
 from confest.cli._reading.layouts.layout import Layout
 from confest.cli._reading.numbers import numbers
@@ -25,7 +25,8 @@ def read_item_columns(
 ) -> Transactions:
     """Read the items of each row into its basket, and say which rows are left out."""
     if layout.basket:
-        wanted = [*layout.basket, *layout.item, *filter(None, [layout.quantity])]
+        quantity = [] if layout.quantity is None else [layout.quantity]
+        wanted = [*layout.basket, *layout.item, *quantity]
         sheet = read_table(sources, wanted, options, keep_others=False)
         names = sheet.names[len(layout.basket) :][: len(layout.item)]
         keys = _keys(sheet, sheet.names[: len(layout.basket)])
@@ -40,7 +41,7 @@ def read_item_columns(
     for key in keys:
         usable &= ~key.is_null(nan_is_null=True).to_numpy()
     sheet.note_rows(~usable, f"left out for want of {'a basket or ' * bool(layout.basket)}an item")
-    if layout.quantity:
+    if layout.quantity is not None:
         quantities = numbers(sheet, sheet.names[-1], layout.decimal)
         bought = pc.greater(quantities, 0).fill_null(False).to_numpy()
         sheet.note_rows(usable & ~bought, "left out for want of a quantity above zero")
@@ -55,7 +56,26 @@ def _keys(sheet: Sheet, names: Sequence[str]) -> list[pa.ChunkedArray]:
     for name in names:
         sheet.require_plain(name, "--basket")
         note_lookalikes(sheet.table[name])
-    return [sheet.table[name] for name in names]
+    return [_without_missing_ids(sheet, name) for name in names]
+
+
+def _without_missing_ids(sheet: Sheet, name: str) -> pa.ChunkedArray:
+    """Among ids, NA would gather strangers into one basket. Among words it may be a name."""
+    cells = sheet.table[name]
+    if sheet.typed or not pc.any(missing := pc.is_in(cells, pa.array(MISSING))).as_py():
+        return cells
+    others = pc.unique(cells.filter(pc.invert(missing)))
+    if pc.all(pc.match_substring_regex(others, "[0-9]"), min_count=0).as_py():
+        return pc.if_else(missing, None, cells)
+    _note_as_name(sheet, name)
+    return cells
+
+
+def _note_as_name(sheet: Sheet, name: str) -> None:
+    sheet.note_rows(
+        pc.is_in(sheet.table[name], pa.array(MISSING)),
+        f"NA or the like is taken for a name in column {name!r} (empty the cell if it has none)",
+    )
 
 
 def _entries(sheet: Sheet, names: Sequence[str], split: str | None) -> pa.Table:
@@ -65,7 +85,9 @@ def _entries(sheet: Sheet, names: Sequence[str], split: str | None) -> pa.Table:
         as_text = pa.schema({"row": pa.int64(), "item": pa.large_string()})
         columns = [column.cast(as_text) for column in columns]
     entries = pa.concat_tables(columns)
-    if len(names) > 1 and is_string(entries["item"].type) and not sheet.typed:
+    if len(names) == 1 and not sheet.typed:
+        _note_as_name(sheet, names[0])
+    elif not sheet.typed:
         padding = pc.is_in(entries["item"], pa.array(PADDING))
         if found := sorted(pc.unique(entries["item"].filter(padding)).to_pylist()):
             note(f"{' or '.join(found)} is taken for padding, not an item")

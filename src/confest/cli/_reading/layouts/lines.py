@@ -42,11 +42,7 @@ def _read_file(
     source: Source, layout: Layout, options: FileOptions, say: Callable[[str], None]
 ) -> Rows:
     if source.kind == "workbook":
-        cells = list(read_rows(source, options, layout.skip or 0))
-        empty = len(list(takewhile(lambda row: not any(row), cells)))
-        width = max(map(len, cells), default=0)
-        padded = [row + [""] * (width - len(row)) for row in cells[empty:]]
-        return _Grid(_cleaned(padded), (layout.skip or 0) + empty, layout, say).baskets(False)
+        return _Grid(*_sheet_cells(source, layout.skip, options, say), layout, say).baskets(False)
 
     text, start, stated = ragged.without_preamble(source.text(), layout.skip, say)
     spmf.refuse_other_formats(text)
@@ -57,6 +53,17 @@ def _read_file(
     separator = options.separator or stated or ragged.find_separator(text, layout.split)
     cells = ragged.split_cells(text, start, separator)
     return _Grid(_cleaned(cells), start, layout, say).baskets(separator == " ")
+
+
+def _sheet_cells(
+    source: Source, skip: int | None, options: FileOptions, say: Callable[[str], None]
+) -> tuple[Rows, int]:
+    """A sheet's rows after its empty or commented ones, and how many came before them."""
+    rows = list(read_rows(source, options, skip or 0))
+    opening = list(takewhile(lambda row: not row or (skip is None and row[0][:2] == "# "), rows))
+    if any(opening):
+        say(f"the comment in the first {len(opening)} row(s) is left out")
+    return _cleaned(rows[len(opening) :]), (skip or 0) + len(opening)
 
 
 @dataclass
@@ -159,6 +166,11 @@ class _Grid:
         if mark != " " and any(mark in header[place] for place in split):
             return False
         name, *others = (distinct_names(header)[place] for place in sorted(split))
+        if not header[min(split)]:
+            raise ValueError(
+                f"row {self.start + 1} does not name the column that holds {mark!r}; name it with "
+                "--item, or give --skip LINES to read every cell below those lines"
+            )
         if others:
             raise ValueError(
                 f"columns {name!r} and {others[0]!r} both hold {mark!r}; "
