@@ -47,7 +47,9 @@ def test_every_format_has_the_columns_and_reads_back(rules):
     table = pq.read_table("r.parquet")
     assert table.column_names == [*Rules.columns, *ADDED]
     assert json.loads(Path("r.json").read_bytes()) == table.to_pylist()
-    assert "adjusted_p_value" in rules(TEXT, "--holdout 0.4 --format table").out
+    for by in ("confidence", "lift"):
+        shown = rules(TEXT, f"--holdout 0.4 --by {by} --format table").out.split()
+        assert {f"held_{by}", "adjusted_p_value"} <= set(shown)
 
 
 def test_no_rules_and_too_few_baskets(rules):

@@ -104,8 +104,20 @@ def test_lists_in_parquet(confest, kind):
     confest("rules t.parquet --layout table").assert_refused("lists")
 
 
+def test_items_that_csv_cannot_store(confest):
+    pq.write_table(pa.table({"o": [1, 1], "day": pa.array([0, 1], pa.date32())}), "t.parquet")
+    command = "rules t.parquet --basket o --item day --pairs"
+    confest(command).assert_refused("JSON")
+    assert "1970-01-02" in confest(f"{command} --format json").out
+
+
 SURVIVAL = [["survived", "age"], *(6 * [["survived", 4], ["died", 60]])]
 ADVICE = {
+    "a name above its values": (
+        [ITEMS, *([item * flag for item, flag in zip(ITEMS, row, strict=True)] for row in FLAGS)],
+        "--skip 1",
+        BASKETS,
+    ),
     "pandas' header": ([[0, 1, 2], *PADDED], "--skip 1", BASKETS),
     "pandas' header, few rows": ([[0, 1], ITEMS[:2], ITEMS[:2]], "--skip 1", 2 * [ITEMS[:2]]),
     "pandas' index too": (

@@ -4,6 +4,7 @@ import io
 import re
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +23,7 @@ Added = dict[str, NDArray[Any]]
 
 _LEVEL = 0.05
 _PIECE_ROWS = 1 << 16
-_ESSENTIAL = ("antecedent", "consequent", "n", "x", "score")
+_ESSENTIAL = ("antecedent", "consequent", "n", "score")
 _CSV_ROW = re.compile(r'((?:[^"\n]++|"[^"]*+")*+)\n')  # An item may hold a line end.
 
 
@@ -46,17 +47,29 @@ def emit_rules(
     """Rules write their own CSV and Parquet, so that `Rules.read_csv` and its twin read them."""
     form = chosen_format(output, stream_format)
     if form == "parquet" and output:
-        _write_parquet(found, added, output)
+        with _storable_items():
+            _write_parquet(found, added, output)
     elif form == "csv":
-        with destination(output) as file:
+        with _storable_items(), destination(output) as file:
             for rows in _pieces(found):
                 file.write(_csv(found, added, rows).encode())
     else:
         pieces = (_with_added(found[rows].to_arrow(), added, rows) for rows in _pieces(found))
         if form == "table":  # x says as much, and the items need the room
             pieces = (piece.drop_columns("support") for piece in pieces)
-        essential = [*_ESSENTIAL, *list(added)[-1:]]
+        held = (f"held_{found.by or 'confidence'}", "adjusted_p_value")
+        essential = (*_ESSENTIAL, *(held if added else ["x"]))
         emit(pieces, output, stream_format, essential=essential, shown_rows=shown_rows)
+
+
+@contextmanager
+def _storable_items() -> Iterator[None]:
+    """An item from Parquet may be a time or bytes, which stored rules can't hold."""
+    try:
+        yield
+    except TypeError as error:
+        cause = str(error).rpartition("; ")[0]
+        raise ValueError(f"{cause}; write JSON instead, or save the column as text") from error
 
 
 def _pieces(found: "Rules") -> Iterator[slice]:

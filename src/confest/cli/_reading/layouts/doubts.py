@@ -60,12 +60,7 @@ def check_first_row(
     first, columns = rows[0], _columns(grid)
     foreign = is_foreign(first, rows[1:]) or _repeats_its_header(grid)
     is_table = rectangular and len(first) > 1 and len(rows) >= _TABLE_ROWS
-    heads_codes = (
-        len(first) > 1
-        and len(grid[0]) == len(columns)
-        and not any(is_number(name) or name in PADDING for name in grid[0])
-        and any(map(_heads_codes, grid[0], columns))
-    )
+    heads_codes = len(first) > 1 and _heads_codes(grid[0], columns)
     certain = foreign + is_table + heads_codes > 1 or (len(first) > 1 and numbers_the_columns(grid))
     if certain or foreign or (is_table and _is_mostly_foreign(first, rows[1:])):
         shown = f"row {start + 1} ({shorten(', '.join(first), 60, placeholder=' ...')})"
@@ -97,7 +92,7 @@ def _ways_to_read(grid: Rows, columns: Sequence[set[str]], start: int) -> str:
     else:
         baskets = f"{skip} if every cell is an item, or --ignore COLUMN if all but some are"
     lists = (
-        f"If {name} lists several items, give --item {name} --split {shlex.quote(mark)}. "
+        f"Give --item {name} --split {shlex.quote(mark)} if its cells list several items. "
         for name, cells in zip(names, columns, strict=False)
         for mark in SEPARATORS
         if sum(mark in cell and not is_number(cell) for cell in cells) > len(cells) / 4
@@ -126,10 +121,15 @@ def _numbers_among_words(columns: Sequence[set[str]]) -> list[int]:
     return places if len(places) < sum(map(bool, columns)) else []
 
 
-def _heads_codes(name: str, cells: set[str]) -> bool:
-    """Whether a word stands above nothing but numbers, or nothing but single letters."""
-    letters = len(name) > 1 and all(len(cell) == 1 and cell.isascii() for cell in cells)
-    return bool(name and cells) and (letters or all(map(is_number, cells)))
+def _heads_codes(names: Sequence[str], columns: Sequence[set[str]]) -> bool:
+    """Whether words stand above a column of numbers, or above nothing but single letters."""
+    if len(names) < len(columns) or any(is_number(name) or name in PADDING for name in names):
+        return False
+    named = [cells for name, cells in zip(names, columns, strict=True) if name and cells]
+    letters = all(len(cell) == 1 and cell.isascii() for cells in named for cell in cells)
+    if named and letters and all(len(name) != 1 for name in names):
+        return True
+    return any(all(map(is_number, cells)) for cells in named)
 
 
 def _is_mostly_foreign(words: Sequence[str], rest: Rows) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from itertools import chain, takewhile
+from itertools import chain, dropwhile, takewhile
 
 import pyarrow as pa
 
@@ -108,7 +108,7 @@ class _Grid:
         rows = self.cells
         if mark := self.layout.split:
             rows = _cleaned([[part for cell in row for part in cell.split(mark)] for row in rows])
-        return [list(filter(None, row)) for row in rows]
+        return [row if all(row) else list(filter(None, row)) for row in rows]
 
     def _drop_rows(self, count: int) -> None:
         self.cells, self.start = self.cells[count:], self.start + count
@@ -188,14 +188,14 @@ class _Grid:
         """Remove the NA that R, pandas and databases fill short rows with."""
         if found := sorted({row[-1] for row in rows if row} & PADDING):
             self.say(f"{' or '.join(found)} at the end of a row is taken for padding, not an item")
-            for row in rows:
-                while row and row[-1] in PADDING:
-                    row.pop()
+            rows[:] = (list(dropwhile(PADDING.__contains__, row[::-1]))[::-1] for row in rows)
 
 
 def _cleaned(rows: Rows) -> Rows:
     """Rows of clean labels, with empty text for an empty cell."""
     cells = list(set(chain.from_iterable(rows)))
     clean = clean_labels(pa.array(cells, pa.string())).fill_null("").to_pylist()
+    if clean == cells:
+        return rows
     labels = dict(zip(cells, clean, strict=True))
     return [list(map(labels.__getitem__, row)) for row in rows]
