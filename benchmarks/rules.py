@@ -1,4 +1,4 @@
-"""Rule mining beside SciPy, pyfim, mlxtend and efficient-apriori, from Python lists of baskets.
+"""Rule mining beside SciPy, pyfim, Kingfisher, mlxtend and efficient-apriori, from Python lists.
 
 Each job runs in a process of its own, so that its peak memory can be read. That needs Unix.
 """
@@ -6,9 +6,11 @@ Each job runs in a process of its own, so that its peak memory can be read. That
 import argparse
 import csv
 import multiprocessing
+import os
 import signal
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from importlib import import_module
 from itertools import count
@@ -29,6 +31,7 @@ SCORES = ["confidence", "lift"]
 PEER_SECONDS = 60
 PEER_BYTES = 4 * 2**30
 SUPPORTS = [1024, 256, 64, 32, 16, 8, 4, 2, 1]
+KINGFISHER_SECONDS = 20
 
 
 def read(name):
@@ -75,14 +78,34 @@ class Mining:
         mine(self.data, 1000, by=by)
 
 
+class MiningMany(Mining):
+    def time_mine(self, by):
+        mine(self.data, 100_000, by=by)
+
+    def peakmem_mine(self, by):
+        mine(self.data, 100_000, by=by)
+
+
+class MiningDense(Mining):
+    def setup(self, by):
+        confest.set_num_threads(1)
+        held = np.random.default_rng(0).random((10_000, 60)) < 0.4
+        held[:, 30:] |= held[:, :30] & held[:, 1:31]
+        self.data = Transactions.from_sparse(held)
+
+
 class Pairing:
     def setup(self):
         confest.set_num_threads(1)
         self.baskets = synthetic()
+        self.texts = [list(map(str, basket)) for basket in self.baskets]
         self.data = Transactions.from_baskets(self.baskets)
 
     def time_read(self):
         Transactions.from_baskets(self.baskets)
+
+    def time_read_text(self):
+        Transactions.from_baskets(self.texts)
 
     def time_pairs(self):
         pairs(self.data)
@@ -109,6 +132,18 @@ def pyfim_rules(baskets, support, percent):
     import fim
 
     return fim.arules(baskets, supp=-support, conf=percent, zmin=2, zmax=4, report="ab", mode="o")
+
+
+def kingfisher_rules(baskets, top, max_antecedent):
+    """The best positive rules by Fisher's test, on one thread. Past its time, the process ends."""
+    os.environ["RAYON_NUM_THREADS"] = "1"
+    from kingfisher_bnb import find_rules_from_data
+
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)  # Compiled code would never call a handler.
+    signal.setitimer(signal.ITIMER_PROF, KINGFISHER_SECONDS)
+    code = defaultdict(count().__next__)
+    rows = [[code[item] for item in basket] for basket in baskets]
+    return find_rules_from_data(rows, len(code) - 1, q=top, l_max=max_antecedent + 1, t_type=1)
 
 
 def mlxtend_rules(baskets, support):
@@ -167,8 +202,8 @@ def run(data, job, repeats=3, threads=1, peer_module=None):
         return process.submit(run_here, load, job, repeats, threads, peer_module).result()
 
 
-def mining(top, by):
-    return partial(mine, top=top, by=by)
+def mining(top, by, max_antecedent=3):
+    return partial(mine, top=top, max_antecedent=max_antecedent, by=by)
 
 
 def beside(title, name, job, peer_name, peer):
@@ -194,6 +229,36 @@ def against_peers():
             yield beside(title, name, mining(top, by), f"pyfim, {floor}", peer)
 
 
+def against_kingfisher():
+    for name, top, length in [
+        ("groceries.csv", 100, 1),
+        ("groceries.csv", 100, 2),
+        ("groceries.csv", 100, 3),
+        ("mushroom.dat", 100, 3),
+        ("retail.dat", 1000, 1),
+    ]:
+        ours = [run(name, mining(top, by, length)).seconds for by in SCORES]
+        job = partial(kingfisher_rules, top=top, max_antecedent=length)
+        try:
+            over, seconds = "", run(name, job, 2).seconds
+        except BrokenProcessPool:
+            over, seconds = "over ", KINGFISHER_SECONDS
+        yield (
+            *(f"{name[:-4]}, top {top:,}", length, *(f"{each:.3g}" for each in ours)),
+            *(f"{over}{seconds:.3g}", f"{over}{seconds / max(ours):,.0f}"),
+        )
+
+
+def many_rules():
+    for top in (10_000, 100_000, 1_000_000):
+        found = [run("retail.dat", mining(top, by), 1) for by in SCORES]
+        yield (
+            f"{top:,}",
+            *(f"{each.seconds:.3g}" for each in found),
+            f"{max(each.peak for each in found):,.0f}",
+        )
+
+
 def hard_data():
     for name in ("mushroom.dat", "order-lines.csv"):
         for by in SCORES:
@@ -203,8 +268,11 @@ def hard_data():
 
 def growth():
     jobs = {f"top 1,000 by {by}": mining(1000, by) for by in SCORES} | {"all pairs": pairs}
-    for title, job in jobs.items():
-        one, ten = (run(partial(thinned_retail, copies), job, repeats=2) for copies in (1, 10))
+    cases = [(f"retail, {title}", job, thinned_retail, 1) for title, job in jobs.items()]
+    zipf = partial(synthetic, n_items=50_000)
+    cases += [(f"Zipf, top 1,000 by {by}", mining(1000, by), zipf, 100_000) for by in SCORES]
+    for title, job, load, size in cases:
+        one, ten = (run(partial(load, size * times), job, repeats=2) for times in (1, 10))
         yield (
             title,
             *(f"{one.seconds:.3g}", f"{ten.seconds:.3g}", f"{ten.seconds / one.seconds:.1f}"),
@@ -213,19 +281,15 @@ def growth():
 
 
 def lowest_supports():
-    for name, top in [("groceries.csv", 100), ("retail.dat", 1000)]:
-        best = [run(name, mining(top, by)).seconds for by in SCORES]
+    for name in ("groceries.csv", "retail.dat"):
         for peer_name, (job, module) in PEERS.items():
-            survived = ("none", "", "", "", "")
+            survived = ("none", "", "", "")
             for support in SUPPORTS:
                 try:
                     found = run(name, partial(job, support=support), 1, peer_module=module)
                 except (MemoryError, TimeoutError):
                     break
-                survived = (
-                    *(support, f"{found.rules:,}", f"{found.seconds:.3g}", f"{found.peak:,.0f}"),
-                    f"{found.seconds / max(best):,.0f}",
-                )
+                survived = support, f"{found.rules:,}", f"{found.seconds:.3g}", f"{found.peak:,.0f}"
             yield name[:-4], peer_name, *survived
 
 
@@ -250,12 +314,37 @@ def draw(path):
     plot.rules(mine(read("groceries.csv"), by="lift"), top=12).figure.savefig(path, dpi=90)
 
 
+BY_SCORE = ["Seconds by confidence", "By lift"]
+TABLES = {
+    "peers": (
+        *(against_peers, "Job", "Seconds", "On two threads", "Peak MB"),
+        *("Peer", "Its seconds", "Its peak MB", "Times faster, on one thread"),
+    ),
+    "kingfisher": (
+        *(against_kingfisher, "Job", "Longest antecedent", *BY_SCORE),
+        *("Kingfisher's seconds", "Times faster, by the slower score"),
+    ),
+    "many": (many_rules, "`top`, on retail", *BY_SCORE, "Peak MB"),
+    "dense": (hard_data, "Dense or long baskets", "Seconds", "Peak MB"),
+    "growth": (
+        *(growth, "Job", "Seconds", "At ten times the baskets", "Ratio"),
+        *("MB added", "At ten times", "Ratio"),
+    ),
+    # Last, since a new process starts with this one's peak memory as its own.
+    "chance": (
+        *(findings, "By", "Best score", "100th score", "Best score after shuffling"),
+        *("Least x", "Rules below 50% confidence"),
+    ),
+}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "--slow-peers", action="store_true", help="run mlxtend and efficient-apriori instead"
     )
     parser.add_argument("--plot", metavar="FILE", help="draw the manual's picture instead")
+    parser.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES)
     options = parser.parse_args()
     if not all(map(data_file, FILES)):
         print(f"Skipped: set CONFEST_DATA to a folder that holds {', '.join(FILES)}.")
@@ -263,17 +352,11 @@ def main():
         draw(options.plot)
     elif options.slow_peers:
         header = ["Data", "Peer", "Lowest support, baskets", "Rules", "Seconds", "Peak MB"]
-        print_table([*header, "Times `mine`'s time"], lowest_supports())
+        print_table(header, lowest_supports())
     else:
-        ours = ["Seconds", "On two threads", "Peak MB"]
-        theirs = ["Peer", "Its seconds", "Its peak MB"]
-        print_table(["Job", *ours, *theirs, "Times faster, on one thread"], against_peers())
-        print_table(["Dense or long baskets", "Seconds", "Peak MB"], hard_data())
-        times = ["Seconds", "At ten times the baskets", "Ratio"]
-        print_table(["retail, thinned", *times, "MB added", "At ten times", "Ratio"], growth())
-        # Last, since a new process starts with this one's peak memory as its own.
-        scores = ["Best score", "100th score", "Best score after shuffling"]
-        print_table(["By", *scores, "Least x", "Rules below 50% confidence"], findings())
+        for name, (rows, *header) in TABLES.items():
+            if name in options.tables:
+                print_table(header, rows())
 
 
 if __name__ == "__main__":
