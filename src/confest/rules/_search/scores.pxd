@@ -31,6 +31,7 @@ cdef struct Scorer:
     # One thread's scores, with a cache of a fixed size.
     const Problem* problem
     Tally* cache  # An unused slot has n = 0, which no rule has.
+    Tally* failures  # For an x and a group, the last n that fell short of a bar.
     Group* groups
     double odds_below
 
@@ -39,8 +40,9 @@ cdef inline bint open_scorer(Scorer* scorer, const Problem* problem) noexcept no
     """False if memory ran out."""
     scorer.problem, scorer.odds_below = problem, (1 - problem.alpha) / problem.alpha
     scorer.cache = <Tally*>calloc(CACHE_SLOTS, sizeof(Tally))
+    scorer.failures = <Tally*>calloc(CACHE_SLOTS, sizeof(Tally))
     scorer.groups = <Group*>calloc(problem.n_groups, sizeof(Group))
-    if scorer.cache == NULL or scorer.groups == NULL:
+    if scorer.cache == NULL or scorer.failures == NULL or scorer.groups == NULL:
         return False
     cdef int32_t group
     cdef double count
@@ -55,6 +57,7 @@ cdef inline bint open_scorer(Scorer* scorer, const Problem* problem) noexcept no
 
 cdef inline void close_scorer(Scorer* scorer) noexcept nogil:
     free(scorer.cache)
+    free(scorer.failures)
     free(scorer.groups)
 
 
@@ -93,7 +96,18 @@ cdef inline bint reaches(
     Scorer* scorer, int32_t n, int32_t x, int32_t group, double bar
 ) noexcept nogil:
     """Whether the computed score is at least the bar. Most that aren't are never computed."""
-    return may_reach(scorer, n, x, group, bar) and tally_of(scorer, n, x, group).score >= bar
+    if not may_reach(scorer, n, x, group, bar):
+        return False
+    cdef Tally* failure = &scorer.failures[cache_slot(0, x, group)]
+    if (
+        0 < failure.n <= n and failure.x == x and failure.group == group
+        and failure.score < safely_below(bar)
+    ):
+        return False  # More baskets without the consequent only lower the score.
+    cdef Tally tally = tally_of(scorer, n, x, group)
+    if tally.score < bar:
+        failure[0] = tally
+    return tally.score >= bar
 
 
 cdef inline bint may_exceed(Scorer* scorer, int32_t x, int32_t group, double bar) noexcept nogil:
