@@ -232,3 +232,13 @@ def test_reading_keeps_no_reference_even_when_it_fails():
         Transactions.from_baskets([[item] * 300, [], [item, []]])
     gc.collect()
     assert sys.getrefcount(item) == before
+
+
+def test_baskets_that_arrive_unaligned_from_another_process_are_counted():
+    baskets = [[1, 2], [1, 2, 3], [2, 3]]
+    data = Transactions.from_baskets(baskets)
+    matrix = data._local().matrix
+    message = bytearray(b"." + matrix.indices.tobytes())
+    matrix.indices = np.frombuffer(message, matrix.indices.dtype, offset=1)
+    assert not matrix.indices.flags.aligned
+    assert pairs(data) == pairs(baskets)

@@ -54,7 +54,9 @@ class Incidence:
 
 def row_arrays(matrix: Any) -> tuple[Counts, Codes]:
     """A compressed matrix's offsets and indices, in the types that compiled code takes."""
-    return matrix.indptr.astype(np.int64, copy=False), matrix.indices.astype(np.int32, copy=False)
+    # Arrays that came from another Dask worker may start anywhere in its message.
+    starts = np.require(matrix.indptr, np.int64, ["C", "A"])
+    return starts, np.require(matrix.indices, np.int32, ["C", "A"])
 
 
 def _check_basket_count(n_baskets: int) -> None:
