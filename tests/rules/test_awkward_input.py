@@ -73,3 +73,10 @@ def test_rules_are_not_a_data_frame():
             rules[key]
     with pytest.raises(TypeError, match="come from mine"):
         Rules(rules.to_pandas(), None, None)
+
+
+def test_sets_as_items_are_ordered_by_their_members():
+    """0 and 8 share a slot, so these sets are printed in the order that they were filled."""
+    for members in ([0, 8], [8, 0]):
+        items = (frozenset(members), frozenset([1]))
+        assert Transactions.from_baskets([items]).items == items

@@ -48,16 +48,15 @@ def sort_key(label: Any) -> tuple[Any, ...]:
         return (2, tuple(map(sort_key, label)))
     if isinstance(label, np.datetime64):  # among the datetimes, which `as_python` mixes them with
         return (3, "datetime", str(label).replace("T", " "))
+    if isinstance(label, frozenset):  # whose text follows hashes, which differ between processes
+        return (3, "frozenset", sorted(map(sort_key, label)))
     return (3, type(label).__name__, str(label))
 
 
 def in_order(labels: Iterable[Hashable]) -> tuple[Hashable, ...]:
     """The distinct labels that are not missing, sorted."""
     distinct: set[Any] = set(labels) - {None}
-    is_plain = set(map(type, distinct)) in (
-        {str},
-        {int},
-    )  # These sort sooner with no key.
+    is_plain = set(map(type, distinct)) in ({str}, {int})  # These sort sooner with no key.
     return tuple(sorted(distinct, key=None if is_plain else sort_key))
 
 
