@@ -157,14 +157,22 @@ ADVICE = {
         "--layout table",
         [[f"survived={fate}", f"age={age}"] for fate, age in SURVIVAL[1:]],
     ),
+    "a few passengers": (
+        [["sex", "class", "fate"], *(2 * [["f", 1, "lived"], ["m", 3, "died"]])],
+        "--layout table",
+        2 * [["sex=f", "class=1", "fate=lived"], ["sex=m", "class=3", "fate=died"]],
+    ),
     "lists": (TABLES["lists"][0], "--item items --split ,", BASKETS),
 }
+MAY_BE_BASKETS = {"a count", "a count, one row", "a column named after its value"}
 
 
 @pytest.mark.parametrize("case", ADVICE)
 def test_following_the_advice_gives_the_right_rules(rules, case):
     rows, advice, baskets = ADVICE[case]
-    rules(as_text(rows)).assert_refused(advice)
+    run = rules(as_text(rows))
+    assert advice in run.err
+    assert run.status == (0 if case in MAY_BE_BASKETS else 1)
     assert mined(rules(as_text(rows), f"{advice} --pairs")) == pairs(baskets)
 
 
@@ -174,6 +182,63 @@ def test_following_the_advice_gives_the_right_rules(rules, case):
 )
 def test_baskets_that_only_resemble_a_header_are_read(rules, text):
     assert rules(text, "--pairs").rows == rules(text, "--pairs --skip 0").rows
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["nut,fig\n7,tea\n12,tea\n", "nut,fig,rye\n7\n8,9\n", "tea,jam\n" + 6 * "7,tea\n8,jam\n"],
+)
+def test_words_above_numbers_may_be_a_basket(rules, text):
+    run = rules(text, "--pairs")
+    assert mined(run) == pairs([line.split(",") for line in text.split()])
+    assert "may be column names" in run.err
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "advice"),
+    [
+        ("cap,stem\nw,n\nn,w\n", "--skip 1", "--layout table"),
+        ("id,hair,eyes\nA,red,brown\nB,brown,blue\n", "--ignore id", "--layout table"),
+        ("age,hair,eyes\nold,,brown\nyoung,brown,\n", "--skip 1", "--layout table"),
+        ("tea,jam,rye\nx,x,\nx,,\nx,,\n", "--skip 1", "--layout one-hot"),
+        ("p,w,w\ne,w,w\ne,k,w\n", "", "--layout table"),
+    ],
+)
+def test_columns_are_not_merged_in_silence(rules, text, options, advice):
+    run = rules(text, options)
+    assert run.status == 0
+    assert advice in run.err
+    assert advice not in rules(text, f"{options} --layout baskets").err
+
+
+def test_padded_baskets_are_no_table(rules):
+    assert "--layout" not in rules(as_text([["a", "b", "c"], *PADDED]), "--skip 1").err
+
+
+@pytest.mark.parametrize("form", ["csv", "xlsx"])
+@pytest.mark.parametrize("total", [["Total", 32], ["Grand total:", "", 32], [136, "Total"]])
+def test_totals_and_footnotes_beside_an_ignored_column(confest, form, total):
+    notes = [["---"], ["Source: the till", "May", "by hand"], ["Made on Monday", "at noon"]]
+    file = save(form, "t", [["n", "a", "b", "c"], *numbered(BASKETS), total, *notes])
+    run = confest(f"rules {file} --ignore n --pairs")
+    assert mined(run) == pairs(BASKETS)
+    assert "as totals: 1 row(s)" in run.err
+    assert "as footnotes: 3 row(s)" in run.err
+
+
+def test_a_cereal_is_no_total_and_a_divider_no_footnote(rules):
+    run = rules("n,a,b\n2,Total,milk\n---\n1,milk\n1,Total\n", "--ignore n --pairs")
+    assert mined(run) == pairs([["Total", "milk"], ["milk"], ["Total"]])
+    assert "but kept, as they sum no other rows: 1 row(s), first in row 5" in run.err
+
+
+@pytest.mark.parametrize("layout", ["one-hot", "table"])
+def test_an_empty_row_is_pointed_out_and_a_named_one_counts(rules, layout):
+    text = "id,tea,jam\n,,\na,1,1\nb,,\nc,1,0\n,,\n\n"
+    for columns in ("--ignore id", "--item tea --item jam"):
+        run = rules(text, f"--layout {layout} {columns}")
+        assert "read 3 basket(s)" in run.err
+        assert "2 empty row(s) are not counted" in run.err
 
 
 def test_skipping_the_header_does_not_mine_flags(rules):

@@ -45,6 +45,7 @@ class Piece:
     last: bool
     footnotes: range = range(0)
     unread: Sequence[pa.ChunkedArray] | None = ()  # as in a Sheet
+    empty_rows: int = 0  # left out of the table
 
 
 class TextGrid:
@@ -166,7 +167,8 @@ class TextGrid:
             table, places = table.filter(filled), as_array(places)[filled.to_numpy()]
         unread = table.columns[asked:] if may_have_total else None
         footnotes = range(cells.rows, cells.rows + notes)
-        return Piece(table.select(range(asked)), places, done, last, footnotes, unread)
+        empty_rows = cells.rows - len(table)
+        return Piece(table.select(range(asked)), places, done, last, footnotes, unread, empty_rows)
 
 
 class ParquetGrid:

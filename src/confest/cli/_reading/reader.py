@@ -31,6 +31,7 @@ class Pieces:
         self.names = grids[0].names
         self.columns: list[str] = grids[0].schema.names
         self.done, self.total = 0, sum(grid.source.size for grid in grids)
+        self.empty_rows = [0] * len(grids)  # left out of each file, once it is read
         self._grids = grids
         self._files = [grid.source.name for grid in grids] if len(grids) > 1 else []
         self._spellings = [_spelling(grids[0], grid) for grid in grids]
@@ -59,7 +60,9 @@ class Pieces:
         grid, first = self._grids[index], True
         typed = isinstance(grid, ParquetGrid)
         with _naming(grid.source.name, bool(self._files)):
+            empty_rows = 0
             for piece in grid.pieces():
+                self.empty_rows[index] = empty_rows = empty_rows + piece.empty_rows
                 table = piece.table
                 if self._files:
                     table = table.select(self._spellings[index]).rename_columns(self.columns)

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from confest.cli._reading.labels import is_string
 from confest.cli._reading.layouts.cells import MISSING
-from confest.cli._reading.layouts.columns import as_typed, open_columns
+from confest.cli._reading.layouts.columns import as_typed, note_empty_rows, open_columns
 from confest.cli._reading.layouts.layout import Layout
 from confest.cli._reading.sheet import Sheet, joined
 from confest.cli._reading.source import FileOptions, Source
@@ -23,6 +23,7 @@ def read_categories(
 ) -> Transactions:
     pieces, names = open_columns(sources, layout, options)
     sheet = joined(list(pieces))
+    note_empty_rows(pieces, "write NA in a cell of it")
     for name in names:
         if pa.types.is_nested(sheet.table[name].type):
             raise ValueError(f"column {name!r} holds lists or records; leave it out with --ignore")

@@ -60,9 +60,16 @@ def check_first_row(
     first, columns = rows[0], _columns(grid)
     foreign = is_foreign(first, rows[1:]) or _repeats_its_header(grid)
     is_table = rectangular and len(first) > 1 and len(rows) >= _TABLE_ROWS
-    heads_codes = len(first) > 1 and _heads_codes(grid[0], columns)
-    certain = foreign + is_table + heads_codes > 1 or (len(first) > 1 and numbers_the_columns(grid))
-    if certain or foreign or (is_table and _is_mostly_foreign(first, rows[1:])):
+    mostly_foreign = is_table and _is_mostly_foreign(first, rows[1:])
+    headed = _headed_columns(grid[0], columns)
+    heads_numbers = any(all(map(is_number, cells)) for cells in headed)
+    certain = len(first) > 1 and (
+        (foreign and is_table)
+        or numbers_the_columns(grid)
+        or (foreign and rectangular and _are_letters(headed) and 1 not in map(len, first))
+        or (heads_numbers and (mostly_foreign or (foreign and _keeps_columns_apart(rows))))
+    )
+    if certain or foreign or mostly_foreign or (is_table and heads_numbers):
         shown = f"row {start + 1} ({shorten(', '.join(first), 60, placeholder=' ...')})"
         ways = _ways_to_read(grid, columns, start)
         if certain:
@@ -78,6 +85,24 @@ def note_leading_numbers(grid: Rows, say: Callable[[str], None]) -> None:
     columns = _columns(grid)
     if len(columns) > 1 and 0 in _numbers_among_words(columns):
         say("the first cell of each row is a number; if it is no item, give --ignore column_1")
+
+
+def note_merged_columns(grid: Rows, under_header: bool, say: Callable[[str], None]) -> None:
+    """Point out a rectangle whose cells may mean something else in each column.
+
+    Baskets are padded on the right if at all, and seldom hold an item twice.
+    """
+    rows = [["" if cell in PADDING else cell for cell in row] for row in grid[:_SAMPLE_ROWS]]
+    items = [list(filter(None, row)) for row in rows]
+    repeating = sum(len(set(row)) < len(row) for row in items)
+    flags = any(cells and all(map(is_flag, cells)) for cells in _columns([[], *rows]))
+    aligned = sum(map(all, rows)) > len(rows) / 2 or any(map(_has_gap, rows))
+    if repeating > len(rows) / 2 or (under_header and len(rows[0]) > 1 and (aligned or flags)):
+        say(
+            "a value is the same item in every column, as --layout baskets states. If each column "
+            f"is a category, give --layout table{', or if an item, --layout one-hot' * flags}, "
+            + ("with no --skip" if under_header else "with a row of column names at the top")
+        )
 
 
 def _ways_to_read(grid: Rows, columns: Sequence[set[str]], start: int) -> str:
@@ -121,15 +146,26 @@ def _numbers_among_words(columns: Sequence[set[str]]) -> list[int]:
     return places if len(places) < sum(map(bool, columns)) else []
 
 
-def _heads_codes(names: Sequence[str], columns: Sequence[set[str]]) -> bool:
-    """Whether words stand above a column of numbers, or above nothing but single letters."""
+def _headed_columns(names: Sequence[str], columns: Sequence[set[str]]) -> list[set[str]]:
+    """The columns that stand under words, or none if the row has numbers or is too short."""
     if len(names) < len(columns) or any(is_number(name) or name in PADDING for name in names):
+        return []
+    return [cells for name, cells in zip(names, columns, strict=True) if name and cells]
+
+
+def _are_letters(columns: Sequence[set[str]]) -> bool:
+    cells = set(chain.from_iterable(columns))
+    return bool(cells) and all(
+        len(cell) == 1 and cell.isalpha() and cell.isascii() for cell in cells
+    )
+
+
+def _keeps_columns_apart(rows: Rows) -> bool:
+    """Whether the rows are full and no value is in two columns, and too many for chance."""
+    if len(rows) < 4 or len(rows[0]) < 3 or len(set(map(len, rows))) > 1:
         return False
-    named = [cells for name, cells in zip(names, columns, strict=True) if name and cells]
-    letters = all(len(cell) == 1 and cell.isascii() for cells in named for cell in cells)
-    if named and letters and all(len(name) != 1 for name in names):
-        return True
-    return any(all(map(is_number, cells)) for cells in named)
+    columns = _columns(rows)
+    return sum(map(len, columns)) == len(set(chain.from_iterable(columns)))
 
 
 def _is_mostly_foreign(words: Sequence[str], rest: Rows) -> bool:
@@ -141,4 +177,8 @@ def _repeats_its_header(grid: Rows) -> bool:
     """Whether each item has a column of its own, which is empty where a basket lacks it."""
     return all(
         cell in ("", name) for row in grid for name, cell in zip(grid[0], row, strict=False)
-    ) and any(right and not left for row in grid for left, right in pairwise(row))
+    ) and any(map(_has_gap, grid))
+
+
+def _has_gap(row: Sequence[str]) -> bool:
+    return any(right and not left for left, right in pairwise(row))

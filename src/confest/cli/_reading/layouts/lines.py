@@ -7,7 +7,7 @@ from itertools import chain, dropwhile, takewhile
 import pyarrow as pa
 
 from confest.cli._reading.labels import clean_labels, column_key
-from confest.cli._reading.layouts import doubts, ragged, spmf
+from confest.cli._reading.layouts import doubts, ragged, reports, spmf
 from confest.cli._reading.layouts.cells import PADDING, is_number, refuse_brackets
 from confest.cli._reading.layouts.layout import Layout
 from confest.cli._reading.reader import read_rows
@@ -97,6 +97,8 @@ class _Grid:
             doubts.refuse_one_hot(filled)
         if not settled and rows[0]:
             doubts.check_first_row(filled, baskets, self.start, rectangular, self.say)
+        if rectangular and not (self.layout.name or self.layout.split or spaced):
+            doubts.note_merged_columns(filled, settled and self.start > 0, self.say)
         if not self.layout.ignore:
             doubts.note_leading_numbers(filled, self.say)
         mark = self.layout.split
@@ -136,9 +138,24 @@ class _Grid:
                 "--skip is not needed where column names mark the header; leave it out"
             )
         names = distinct_names(head[row]) if named else unnamed
-        self._drop_columns({names.index(find_column(names, name)) for name in self.layout.ignore})
+        ignored = {names.index(find_column(names, name)) for name in self.layout.ignore}
         self._drop_rows(row + 1 if named else 0)
+        self._drop_footnotes_and_totals(ignored)
+        self._drop_columns(ignored)
         return named
+
+    def _drop_footnotes_and_totals(self, ignored: Collection[int]) -> None:
+        footnotes = reports.footnotes(self.cells)
+        totals, kept = reports.totals(self.cells[: footnotes.start], ignored)
+        for remark, rows in (
+            ("left out as totals", totals),
+            ("named like totals but kept, as they sum no other rows", kept),
+            ("left out as footnotes", footnotes),
+        ):
+            if rows:
+                self.say(f"{remark}: {len(rows):,} row(s), first in row {self.start + rows[0] + 1}")
+        for row in chain(totals, footnotes):
+            self.cells[row] = []
 
     def _title_rows(self, rows: Rows, spaced: bool) -> int:
         """How many rows a title takes, with the empty ones after it. Its words never come again."""

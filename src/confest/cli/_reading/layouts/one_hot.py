@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from confest._inputs.series import encode_column
 from confest._support.spelling import listed
 from confest.cli._reading.layouts.cells import ABSENT, PADDING, PRESENT, is_flag, is_number
-from confest.cli._reading.layouts.columns import as_typed, decoded, open_columns
+from confest.cli._reading.layouts.columns import as_typed, decoded, note_empty_rows, open_columns
 from confest.cli._reading.layouts.layout import Layout
 from confest.cli._reading.reader import Pieces
 from confest.cli._reading.sheet import Sheet, joined
@@ -29,6 +29,7 @@ def read_one_hot(sources: Sequence[Source], layout: Layout, options: FileOptions
         raise ValueError("the first row holds flags; put a row above it that names each item")
     sheets = list(pieces)
     sheet = joined(sheets)
+    note_empty_rows(pieces, "write 0 in a cell of it")
     columns = {name: _quantities(sheet, name) for name in names}
     if not layout.item:
         columns = _without_text(sheet, columns)
