@@ -226,10 +226,23 @@ def test_totals_and_footnotes_beside_an_ignored_column(confest, form, total):
     assert "as footnotes: 3 row(s)" in run.err
 
 
+@pytest.mark.parametrize("layout", ["a basket in each row", "lists", "table"])
+def test_totals_beside_named_columns(rules, layout):
+    rows, options = TABLES[layout]
+    total = ["Total", *[16] * (len(rows[0]) - 1)]
+    run = rules(as_text([*rows[:9], total, *rows[9:], total]), f"{options} --pairs")
+    assert mined(run) == pairs(CATEGORIES if layout == "table" else BASKETS)
+    assert "as totals: 2 row(s), first in row 10" in run.err
+
+
+def test_a_header_that_may_be_a_basket_draws_one_advice(rules):
+    assert "column_1" not in rules("count,a,b\n2,tea,jam\n").err
+
+
 def test_a_cereal_is_no_total_and_a_divider_no_footnote(rules):
     run = rules("n,a,b\n2,Total,milk\n---\n1,milk\n1,Total\n", "--ignore n --pairs")
     assert mined(run) == pairs([["Total", "milk"], ["milk"], ["Total"]])
-    assert "but kept, as they sum no other rows: 1 row(s), first in row 5" in run.err
+    assert "may be an item: 1 row(s), first in row 5" in run.err
 
 
 @pytest.mark.parametrize("layout", ["one-hot", "table"])

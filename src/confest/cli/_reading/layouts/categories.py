@@ -10,6 +10,7 @@ from confest.cli._reading.labels import is_string
 from confest.cli._reading.layouts.cells import MISSING
 from confest.cli._reading.layouts.columns import as_typed, note_empty_rows, open_columns
 from confest.cli._reading.layouts.layout import Layout
+from confest.cli._reading.layouts.reports import without_totals
 from confest.cli._reading.sheet import Sheet, joined
 from confest.cli._reading.source import FileOptions, Source
 from confest.cli._writing.terminal import note
@@ -22,7 +23,7 @@ def read_categories(
     sources: Sequence[Source], layout: Layout, options: FileOptions
 ) -> Transactions:
     pieces, names = open_columns(sources, layout, options)
-    sheet = joined(list(pieces))
+    sheet = joined([without_totals(piece, names) for piece in pieces])
     note_empty_rows(pieces, "write NA in a cell of it")
     for name in names:
         if pa.types.is_nested(sheet.table[name].type):

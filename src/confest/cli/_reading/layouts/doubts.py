@@ -52,10 +52,11 @@ def refuse_one_hot(grid: Rows) -> None:
 
 def check_first_row(
     grid: Rows, rows: Rows, start: int, rectangular: bool, say: Callable[[str], None]
-) -> None:
+) -> bool:
     """Stop at a first row that looks like a header, and point out one that might be.
 
     `grid` has each cell in its column, and `rows` the items. `start` lines came before them.
+    Returns whether the ways to read a table were pointed out.
     """
     first, columns = rows[0], _columns(grid)
     foreign = is_foreign(first, rows[1:]) or _repeats_its_header(grid)
@@ -78,6 +79,8 @@ def check_first_row(
             say(f"{shown} is read as a basket; if it is a title or header, give --skip {start + 1}")
         else:
             say(f"{shown} is read as a basket, but may be column names. {ways}")
+            return True
+    return False
 
 
 def note_leading_numbers(grid: Rows, say: Callable[[str], None]) -> None:

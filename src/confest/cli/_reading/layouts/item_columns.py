@@ -10,6 +10,7 @@ from confest.cli._reading.labels import clean_labels, note_lookalikes
 from confest.cli._reading.layouts.cells import MISSING, PADDING, refuse_brackets
 from confest.cli._reading.layouts.columns import decoded, open_columns
 from confest.cli._reading.layouts.layout import Layout
+from confest.cli._reading.layouts.reports import without_totals
 from confest.cli._reading.numbers import numbers
 from confest.cli._reading.reader import read_table
 from confest.cli._reading.sheet import Sheet, joined
@@ -32,7 +33,7 @@ def read_item_columns(
         keys = _keys(sheet, sheet.names[: len(layout.basket)])
     else:
         pieces, names = open_columns(sources, layout, options)
-        sheet = joined(list(pieces))
+        sheet = joined([without_totals(piece, names) for piece in pieces])
         keys = [pa.chunked_array([np.arange(len(sheet.table))])]
 
     entries = _entries(sheet, names, layout.split)

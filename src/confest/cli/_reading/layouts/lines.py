@@ -95,11 +95,12 @@ class _Grid:
         refuse_brackets(baskets)
         if rectangular and not self.layout.name:
             doubts.refuse_one_hot(filled)
+        doubted = False  # That note names every reading, and another would contradict it.
         if not settled and rows[0]:
-            doubts.check_first_row(filled, baskets, self.start, rectangular, self.say)
-        if rectangular and not (self.layout.name or self.layout.split or spaced):
+            doubted = doubts.check_first_row(filled, baskets, self.start, rectangular, self.say)
+        if rectangular and not (doubted or self.layout.name or self.layout.split or spaced):
             doubts.note_merged_columns(filled, settled and self.start > 0, self.say)
-        if not self.layout.ignore:
+        if not (doubted or self.layout.ignore):
             doubts.note_leading_numbers(filled, self.say)
         mark = self.layout.split
         if mark and not any(mark in cell for cell in chain.from_iterable(filled)):
@@ -148,8 +149,8 @@ class _Grid:
         footnotes = reports.footnotes(self.cells)
         totals, kept = reports.totals(self.cells[: footnotes.start], ignored)
         for remark, rows in (
-            ("left out as totals", totals),
-            ("named like totals but kept, as they sum no other rows", kept),
+            (reports.LEFT_OUT, totals),
+            (reports.KEPT, kept),
             ("left out as footnotes", footnotes),
         ):
             if rows:
