@@ -32,7 +32,7 @@ def cut(confest, monkeypatch):
     monkeypatch.setattr(batches, "_ROWS_PER_STEP", 32)
 
     def run(text, options, sizes=(40,)):
-        Path("t.csv").write_text(text)
+        Path("t.csv").write_text(text, encoding="utf-8")
         whole = confest(f"rank t.csv {options}")
         for size in sizes:
             with monkeypatch.context() as patch:
@@ -145,7 +145,7 @@ def test_a_model_gives_the_best_rows_the_priors_of_the_whole_ranking(cut):
         ),
         ({"r4": "1,2", "r20": "9,many", "r21": "few,1"}, ["row 20", "not a number"]),
         ({"r4": "1.200,1", "r29": "1,2"}, ["row 4", "thousands or a fraction"]),
-        ({"r4": "9,many", "r29": "1,2,3"}, ["row 29", "cells"]),
+        ({"r4": "1,2", "r29": "1,2,3"}, ["row 29", "cells"]),
         ({"r4": f"{2**53 + 1},1", "r29": "1.5,1"}, ["row 4", "above 2**53"]),
     ],
 )
@@ -153,6 +153,35 @@ def test_errors_do_not_depend_on_the_cuts(cut, unusual, phrases):
     run = cut(table("n,x", "9,1", r3="9,", **unusual), f"{COUNTS} --top 1")
     run.assert_refused(*phrases)
     assert "Note" not in run.err
+
+
+@pytest.mark.parametrize("options", ["", "--top 1", "--by k", "--top 1 --prior fit"])
+def test_an_unreadable_cell_stops_the_reading(rank, monkeypatch, readings, options):
+    monkeypatch.setattr(grids, "PIECE_BYTES", 40)
+    run = rank("k,n,x\na,9,1\nb,9,many\n" + "c,9,1\n" * 500, options)
+    run.assert_refused("row 3", "not a number")
+    assert readings == [1]
+
+
+@pytest.mark.parametrize("mark", ["", "\N{BYTE ORDER MARK}"])
+@pytest.mark.parametrize(
+    ("header", "row", "options"),
+    [
+        ("k,n,x", "9,1", COUNTS),
+        ('"k","n","x"', "9,1", f"{COUNTS} --by k"),
+        ("k,1,2", "9,1", "--ratings 1,2"),
+        ("k,y", "0", "--successes y --by k"),
+    ],
+)
+def test_files_joined_with_their_headers(cut, mark, header, row, options):
+    rows = "".join(f"{key},{row}\n" for key in "abcdefghijklmnopqrstuvwxyz")
+    run = cut(f"{mark}{header}\n{rows}" * 3, options)
+    assert "repeats of the header: 2 row(s), first in row 28" in run.err
+    assert run.rows == cut(f"{header}\n{rows * 3}", options).rows
+
+
+def test_a_row_may_equal_a_header_of_numbers(cut):
+    assert cut("0,1,2\n0,1,2\n", "--trials 2 --successes 1").column("0") == ["0"]
 
 
 def test_columns_are_swapped_only_if_every_row_says_so(cut):

@@ -65,7 +65,6 @@ class CountReader(ABC):
 
     def finish(self) -> None:
         """Raise the error that the whole table calls for, if any."""
-        refuse_any(self.numbers.unreadable)
         refuse_any(self._doubtful_cells())
         if self._first_impossible:
             refuse_any([self._first_impossible()])

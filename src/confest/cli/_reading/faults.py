@@ -1,4 +1,4 @@
-"""Bad cells, held until the table has been read, so that the error owes nothing to its pieces."""
+"""Bad cells, held until it is known which of them to report."""
 
 import re
 from enum import IntEnum

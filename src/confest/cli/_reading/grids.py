@@ -46,6 +46,7 @@ class Piece:
     footnotes: range = range(0)
     unread: Sequence[pa.ChunkedArray] | None = ()  # as in a Sheet
     empty_rows: int = 0  # left out of the table
+    headers: range | NDArray[np.int64] = range(0)  # the rows that were left out as its repeats
 
 
 class TextGrid:
@@ -111,6 +112,7 @@ class TextGrid:
                 yield replace(
                     piece,
                     row_numbers=numbers,
+                    headers=shifted(piece.headers, row),
                     footnotes=range(row, row + notes.stop)[notes.start :],
                 )
                 row += notes.start
@@ -165,10 +167,31 @@ class TextGrid:
         if all(column.null_count for column in table.columns[:asked]):
             filled = reduce(pc.or_, map(pc.is_valid, table.columns[:asked]))
             table, places = table.filter(filled), as_array(places)[filled.to_numpy()]
+        headers: range | NDArray[np.int64] = range(0)
+        if self.counts and (repeats := self._repeats_of_header(table)) is not None:
+            headers = as_array(places)[repeats]
+            table, places = table.filter(~repeats), as_array(places)[~repeats]
         unread = table.columns[asked:] if may_have_total else None
         footnotes = range(cells.rows, cells.rows + notes)
-        empty_rows = cells.rows - len(table)
-        return Piece(table.select(range(asked)), places, done, last, footnotes, unread, empty_rows)
+        empty_rows = cells.rows - len(table) - len(headers)
+        table = table.select(range(asked))
+        return Piece(table, places, done, last, footnotes, unread, empty_rows, headers)
+
+    def _repeats_of_header(self, table: pa.Table) -> NDArray[np.bool_] | None:
+        """Files that were joined leave their headers, in which `y` or `5` could pass for counts."""
+        titles = {name: self._header.cells[at] for name, at in self._positions.items()}
+        words = [name for name, title in titles.items() if any(map(str.isalpha, title))]
+        if not words or not all(is_string(table[name].type) for name in words):
+            return None
+        repeats = np.ones(len(table), bool)
+        for name in sorted(titles, key=lambda name: name not in self.counts):
+            cells = table[name].cast(pa.string()).fill_null("")
+            if not self._positions[name]:  # a file's BOM comes first, and hides any quotes
+                cells = pc.utf8_trim(cells, '\N{BYTE ORDER MARK}"')
+            repeats &= pc.equal(cells, titles[name]).to_numpy()
+            if not repeats.any():
+                return None
+        return repeats
 
 
 class ParquetGrid:

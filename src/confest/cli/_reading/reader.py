@@ -68,10 +68,12 @@ class Pieces:
                     table = table.select(self._spellings[index]).rename_columns(self.columns)
                     kinds = dict(zip(self.columns, table.schema.types, strict=True)) | self._types
                     table = table.cast(pa.schema(kinds))
-                if notes := piece.footnotes:
-                    file = f" of {grid.source.name!r}" if self._files else ""
-                    row = index * FILE_STRIDE + notes[0]
-                    tally.add("left out as footnotes", len(notes), row, f"row {notes[0]}{file}")
+                left_out = {"footnotes": piece.footnotes, "repeats of the header": piece.headers}
+                for what, rows in left_out.items():
+                    if len(rows):
+                        file = f" of {grid.source.name!r}" if self._files else ""
+                        row = index * FILE_STRIDE + int(rows[0])
+                        tally.add(f"left out as {what}", len(rows), row, f"row {rows[0]}{file}")
                 if len(table) or piece.last:
                     numbers = shifted(piece.row_numbers, index * FILE_STRIDE)
                     place = numbers, self._files, tally, first, piece.last

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from confest.cli._commands.rank.label import LabelSample
 from confest.cli._commands.rank.rows import Roles, Rows
 from confest.cli._reading.counts import CountReader, widenable
+from confest.cli._reading.faults import refuse_any
 from confest.cli._reading.reader import Pieces
 from confest.cli._reading.sheet import Sheet, Tally
 from confest.cli._writing.terminal import note
@@ -24,7 +25,7 @@ class _OutdatedError(Exception):
 
 
 class Scan:
-    """Errors and notes on the files come at the end of the first reading, and only then."""
+    """An unreadable cell stops the first reading. Other errors, and notes, wait for its end."""
 
     def __init__(
         self, pieces: Pieces, counts: CountReader, roles: Roles, update: Callable[..., None]
@@ -84,12 +85,11 @@ class Scan:
         self._update(description="Reading" if first else "Reading again")
         for piece in self._pieces:
             self._update(completed=self._pieces.done, total=self._pieces.total)
-            if counts.numbers.unreadable:
-                continue  # only a fault in the file's form would now be told first
             table = self._with_roles(counts.read(replace(piece, tally=tally))).table
+            refuse_any(counts.numbers.unreadable)
             if first:
                 self._sample.add(table)
-            if not (counts.outdated or counts.numbers.unreadable):
+            if not counts.outdated:
                 yield table
         counts.finish()
         if first:
