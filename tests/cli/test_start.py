@@ -9,10 +9,9 @@ from confest.cli._app import app
 
 HEAVY = {"pyarrow", "pyarrow.parquet", "scipy", "narwhals", "rich", "pandas", "matplotlib"}
 SCRIPT = """
-import atexit, sys
+import atexit, runpy, sys
 atexit.register(lambda: print(*(name for name, module in sys.modules.items() if module)))
-from confest.cli import main
-main()
+runpy.run_module("confest", run_name="__main__")
 """
 
 
@@ -38,6 +37,21 @@ def test_ranking_into_a_pipe_loads_neither_scipy_nor_rich():
         "matplotlib",
         "pandas",
     }
+
+
+def test_a_program_that_calls_main_can_still_give_pandas_to_arrow():
+    pytest.importorskip("pandas")
+    script = """
+import contextlib
+from confest.cli import main
+with contextlib.suppress(SystemExit):
+    main()
+import pandas, pyarrow
+print(pyarrow.array(pandas.Series([0.5, None])).null_count)
+"""
+    command = [sys.executable, "-c", script, "rank", "-", "--trials", "n", "--successes", "x"]
+    run = subprocess.run(command, input="n,x\n2,1\n", capture_output=True, text=True, check=True)
+    assert run.stdout.splitlines()[-1] == "1"
 
 
 def test_help_lists_every_command(confest):
