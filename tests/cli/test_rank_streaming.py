@@ -180,6 +180,15 @@ def test_files_joined_with_their_headers(cut, mark, header, row, options):
     assert run.rows == cut(f"{header}\n{rows * 3}", options).rows
 
 
+@pytest.mark.parametrize("options", ["", "--by g"])
+def test_stray_quotes_that_enclose_rows_are_noted(cut, options):
+    top = "k\tg\tn\tx\n" + "a\tg\t9\t1\n" * 30
+    run = cut(top + '"Weird\tg\t9\t2\nb\tg\t9\t3\n12"\tg\t9\t4\n', f"{COUNTS} {options}")
+    assert "other rows" in run.err
+    assert "first in row 32" in run.err
+    assert not cut(top + '"two\nlines"\tg\t9\t4\n', f"{COUNTS} {options}").err
+
+
 def test_a_row_may_equal_a_header_of_numbers(cut):
     assert cut("0,1,2\n0,1,2\n", "--trials 2 --successes 1").column("0") == ["0"]
 

@@ -151,6 +151,16 @@ def parse(
     return Cells(table.rename_columns(list(columns)), places, rows)
 
 
+def rows_within_cells(text: bytes, separator: str, width: int) -> NDArray[np.int64]:
+    """The places of the rows in which a cell has both a line end and a row's separators."""
+    cells = parse(text, separator, width, {str(at): at for at in range(width)})
+    found = np.zeros(len(cells.table), bool)
+    for column in cells.table.columns:
+        wide = pc.greater_equal(pc.count_substring(column, separator), max(width - 1, 1))
+        found |= pc.and_(wide, pc.match_substring(column, "\n")).fill_null(False).to_numpy()
+    return np.asarray(cells.places, np.int64)[found]
+
+
 def _may_hold_hexadecimal(text: bytes) -> bool:
     """Arrow would read 0x10 as 16."""
     if b"x" not in text and b"X" not in text:

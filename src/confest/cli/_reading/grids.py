@@ -1,10 +1,10 @@
 """The table in one file: its columns, and its rows in pieces that are read ahead on threads."""
 
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from itertools import repeat
 from typing import TYPE_CHECKING, TypeVar
@@ -33,6 +33,10 @@ PIECE_BYTES = 1 << 21
 
 _MOST_THREADS = 4  # each holds a piece, and more would only wait for the one that ranks
 _MOST_PARQUET_ROWS = 1 << 17
+# Many programs write tabs with no quoting, so that two stray quotes can enclose whole rows.
+_MAY_HOLD_ROWS = (
+    'a quoted cell holds tabs and line ends (if those are other rows, remove its opening ")'
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,7 @@ class Piece:
     footnotes: range = range(0)
     unread: Sequence[pa.ChunkedArray] | None = ()  # as in a Sheet
     empty_rows: int = 0  # left out of the table
-    headers: range | NDArray[np.int64] = range(0)  # the rows that were left out as its repeats
+    remarks: Mapping[str, NDArray[np.int64]] = field(default_factory=dict)  # and their rows
 
 
 class TextGrid:
@@ -112,7 +116,7 @@ class TextGrid:
                 yield replace(
                     piece,
                     row_numbers=numbers,
-                    headers=shifted(piece.headers, row),
+                    remarks={remark: rows + row for remark, rows in piece.remarks.items()},
                     footnotes=range(row, row + notes.stop)[notes.start :],
                 )
                 row += notes.start
@@ -167,15 +171,16 @@ class TextGrid:
         if all(column.null_count for column in table.columns[:asked]):
             filled = reduce(pc.or_, map(pc.is_valid, table.columns[:asked]))
             table, places = table.filter(filled), as_array(places)[filled.to_numpy()]
-        headers: range | NDArray[np.int64] = range(0)
+        empty_rows, remarks = cells.rows - len(table), {}
         if self.counts and (repeats := self._repeats_of_header(table)) is not None:
-            headers = as_array(places)[repeats]
+            remarks["left out as repeats of the header"] = as_array(places)[repeats]
             table, places = table.filter(~repeats), as_array(places)[~repeats]
         unread = table.columns[asked:] if may_have_total else None
         footnotes = range(cells.rows, cells.rows + notes)
-        empty_rows = cells.rows - len(table) - len(headers)
+        if separator == "\t" and b'"' in text and text.count(b"\n") > cells.rows:
+            remarks[_MAY_HOLD_ROWS] = delimited.rows_within_cells(text, separator, width)
         table = table.select(range(asked))
-        return Piece(table, places, done, last, footnotes, unread, empty_rows, headers)
+        return Piece(table, places, done, last, footnotes, unread, empty_rows, remarks)
 
     def _repeats_of_header(self, table: pa.Table) -> NDArray[np.bool_] | None:
         """Files that were joined leave their headers, in which `y` or `5` could pass for counts."""

@@ -13,7 +13,7 @@ from confest.cli._reading import workbook
 from confest.cli._reading.delimited import split_rows
 from confest.cli._reading.grids import ParquetGrid, TextGrid
 from confest.cli._reading.labels import column_key, is_string
-from confest.cli._reading.sheet import FILE_STRIDE, Sheet, Tally, joined, shifted
+from confest.cli._reading.sheet import FILE_STRIDE, Sheet, Tally, as_array, joined, shifted
 from confest.cli._reading.source import FileOptions, Source
 
 Grid = TextGrid | ParquetGrid
@@ -68,12 +68,12 @@ class Pieces:
                     table = table.select(self._spellings[index]).rename_columns(self.columns)
                     kinds = dict(zip(self.columns, table.schema.types, strict=True)) | self._types
                     table = table.cast(pa.schema(kinds))
-                left_out = {"footnotes": piece.footnotes, "repeats of the header": piece.headers}
-                for what, rows in left_out.items():
+                remarks = {"left out as footnotes": as_array(piece.footnotes), **piece.remarks}
+                for remark, rows in remarks.items():
                     if len(rows):
                         file = f" of {grid.source.name!r}" if self._files else ""
                         row = index * FILE_STRIDE + int(rows[0])
-                        tally.add(f"left out as {what}", len(rows), row, f"row {rows[0]}{file}")
+                        tally.add(remark, len(rows), row, f"row {rows[0]}{file}")
                 if len(table) or piece.last:
                     numbers = shifted(piece.row_numbers, index * FILE_STRIDE)
                     place = numbers, self._files, tally, first, piece.last
