@@ -69,6 +69,7 @@ nav:
       - benchmarks/start.md
       - benchmarks/distributions.md
       - benchmarks/ngrams.md
+      - benchmarks/ngram-quality.md
       - benchmarks/trees.md
       - benchmarks/encoders.md
   - Internals:
