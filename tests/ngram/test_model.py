@@ -103,8 +103,8 @@ def test_threads_can_share_a_model(smoothing):
 @pytest.mark.parametrize(
     ("options", "error", "message"),
     [
-        ({"order": 0}, ValueError, "order is 0, but order must be 1 to 5"),
-        ({"order": 6}, ValueError, "order is 6, but order must be 1 to 5"),
+        ({"order": 0}, ValueError, "order is 0, but order must be 1 to 10"),
+        ({"order": 11}, ValueError, "order is 11, but order must be 1 to 10"),
         ({"order": 2.5}, TypeError, "order is 2.5, but order must be a whole number"),
         ({"order": True}, TypeError, "a whole number"),
         ({"min_count": 0}, ValueError, "min_count is 0"),

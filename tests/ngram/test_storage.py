@@ -39,7 +39,7 @@ def unpack(data):
     layout = [
         ("prob", "<f8", (nodes,)),
         ("scale", "<f8", (contexts,)),
-        ("ceiling", "<f8", (contexts,)),
+        ("ceiling", "<f8", (contexts if header.get("capped", True) else 0,)),
         ("first_child", "<i4", (contexts + 1,)),
         ("token", "<i4", (nodes,)),
     ]
@@ -99,7 +99,7 @@ def test_the_documented_layout_is_the_real_one(path, model):
     header, arrays = unpack(path.read_bytes())
     assert header["words"] == ["café", "fox", "hen", "red", "the"]
     assert_array_equal(arrays["prob"][2:9], model.distribution())
-    path.write_bytes(pack(header, arrays))
+    path.write_bytes(pack(header, arrays, version=2))
     assert NgramModel.load(path).perplexity(FORMAT_1_TEXT) == model.perplexity(FORMAT_1_TEXT)
 
 
@@ -120,8 +120,8 @@ def test_another_kind_of_file(path, model):
 
 
 def test_a_later_version(path):
-    path.write_bytes(pack(*unpack(FORMAT_1.read_bytes()), version=2))
-    with pytest.raises(ValueError, match=r"version 2.*upgrade"):
+    path.write_bytes(pack(*unpack(FORMAT_1.read_bytes()), version=3))
+    with pytest.raises(ValueError, match=r"version 3.*upgrade"):
         NgramModel.load(path)
 
 

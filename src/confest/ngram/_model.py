@@ -12,7 +12,7 @@ from confest._inputs.options import positive_integer
 from confest.ngram import _storage
 from confest.ngram._native import Scorer, check_tokens, count_ngrams, encode_sentences, encode_token
 from confest.ngram._smoothing import SMOOTHINGS
-from confest.ngram._trie import MARKERS, MAX_ORDER, MAX_TOKENS, START, Backoff
+from confest.ngram._trie import ARPA, MARKERS, MAX_ORDER, MAX_TOKENS, START, Backoff
 from confest.ngram._vocabulary import learn_words, token_codes
 
 
@@ -28,7 +28,7 @@ class NgramModel:
     Parameters
     ----------
     order : int
-        From 1 to 5. A word depends on the ``order - 1`` tokens before it.
+        From 1 to 10. A word depends on the ``order - 1`` tokens before it.
     smoothing : {"kneser-ney", "mls", "mls-kn"}
         "kneser-ney" is interpolated modified Kneser-Ney. "mls" selects each context's
         distribution from its Maximum Likelihood Set, with the order below as reference and Zipf's
@@ -202,7 +202,11 @@ class NgramModel:
         """
         stored = _storage.read(path)
         try:
-            model = cls(stored.order, stored.smoothing, stored.min_count)
+            if stored.smoothing == ARPA:
+                model = cls(stored.order, min_count=stored.min_count)
+                model._smoothing = ARPA
+            else:
+                model = cls(stored.order, stored.smoothing, stored.min_count)
         except (TypeError, ValueError) as error:
             raise _storage.damaged(path, str(error)) from error
         return model._adopt(stored.words, stored.model)

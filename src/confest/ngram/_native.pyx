@@ -190,7 +190,8 @@ cdef class Scorer:
         first_child, token, prob, scale, ceiling = self.model
         self.arrays.first_child, self.arrays.token = ints(first_child), ints(token)
         self.arrays.prob, self.arrays.contexts = doubles(prob), size_of(scale)
-        self.arrays.scale, self.arrays.ceiling = doubles(scale), doubles(ceiling)
+        self.arrays.scale = doubles(scale)
+        self.arrays.ceiling = doubles(ceiling) if size_of(ceiling) else NULL
 
     def __reduce__(self):
         return Scorer, (self.model,)

@@ -1,12 +1,12 @@
 """Looks probabilities up in a model in back-off form."""
 
-from libc.math cimport log
+from libc.math cimport INFINITY, log
 from libc.stdint cimport int32_t
 
 from confest.ngram._shared cimport ABSENT, END, START, stop_on_interrupt
 
 cdef enum:
-    LONGEST_CONTEXT = 4
+    LONGEST_CONTEXT = 9  # MAX_ORDER - 1
 
 
 cdef struct History:
@@ -21,8 +21,12 @@ cdef struct Model:
     const int32_t* token
     const double* prob
     const double* scale
-    const double* ceiling
+    const double* ceiling  # or NULL
     Py_ssize_t contexts
+
+
+cdef inline double ceiling_of(const Model* model, int32_t context) noexcept nogil:
+    return model.ceiling[context] if model.ceiling else INFINITY
 
 
 cdef inline int32_t find_child(const Model* model, int32_t context, int32_t token) noexcept nogil:
@@ -49,7 +53,7 @@ cdef inline double advance(const Model* model, History* history, int32_t token) 
         if node != ABSENT:
             node = find_child(model, context, token)
         if node == ABSENT:
-            p = min(model.scale[context] * p, model.ceiling[context])
+            p = min(model.scale[context] * p, ceiling_of(model, context))
         else:
             p = model.prob[node]
             remember(model, history, node)
@@ -74,7 +78,7 @@ cdef inline void write_distribution(
         p[i] = model.prob[END + i]
     for length in range(history.size):
         node = history.nodes[length]
-        scale, ceiling = model.scale[node], model.ceiling[node]
+        scale, ceiling = model.scale[node], ceiling_of(model, node)
         for i in range(size):
             p[i] = min(scale * p[i], ceiling)
         for child in range(model.first_child[node], model.first_child[node + 1]):

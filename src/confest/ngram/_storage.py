@@ -1,4 +1,4 @@
-"""The model file, whose format docs/ngrams.md describes."""
+"""The model file, whose format docs/formats.md describes."""
 
 import hashlib
 import json
@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from confest._support.files import draft_of
-from confest.ngram._trie import FIRST_PREDICTED, MARKERS, MAX_ORDER, START, Backoff
+from confest.ngram._trie import ARPA, FIRST_PREDICTED, MARKERS, MAX_ORDER, START, Backoff
 
 _MAGIC = b"confest-ngram\r\n\x1a"
-_VERSION = 1
+_VERSION = 2
 _PREAMBLE = struct.Struct("<16sQQ")  # magic, version, length of the header
 _DIGEST_SIZE = hashlib.sha256().digest_size
 _DTYPES = {"prob": "<f8", "scale": "<f8", "ceiling": "<f8", "first_child": "<i4", "token": "<i4"}
@@ -32,6 +32,7 @@ def write(path: str | os.PathLike[str], stored: Stored) -> None:
     header = stored._asdict()
     model = header.pop("model")
     header |= {"nodes": len(model.prob), "contexts": len(model.scale)}
+    header["capped"] = len(model.ceiling) > 0
     text = json.dumps(header, ensure_ascii=False).encode("utf-8", "surrogatepass")
     text += b" " * (-len(text) % 8)  # aligns the arrays
     parts: list[bytes | memoryview] = [_PREAMBLE.pack(_MAGIC, _VERSION, len(text)), text]
@@ -58,13 +59,13 @@ def read(path: str | os.PathLike[str]) -> Stored:
     if digest.digest() != rest[-_DIGEST_SIZE:]:
         raise damaged(path, "its checksum fails, so it was cut short or altered")
     _, version, header_size = _PREAMBLE.unpack(preamble)
-    if version != _VERSION:
+    if not 1 <= version <= _VERSION:
         raise ValueError(
-            f"{os.fspath(path)!r} has format version {version}, and this release reads version "
-            f"{_VERSION}; upgrade confest"
+            f"{os.fspath(path)!r} has format version {version}, and this release reads "
+            f"versions 1 to {_VERSION}; upgrade confest"
         )
     try:
-        return _parse(bytes(body[:header_size]), body[header_size:])
+        return _parse(version, bytes(body[:header_size]), body[header_size:])
     except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
         raise damaged(path, f"{type(error).__name__}: {error}") from error
 
@@ -76,11 +77,12 @@ def damaged(path: str | os.PathLike[str], cause: str) -> ValueError:
     )
 
 
-def _parse(text: bytes, data: memoryview) -> Stored:
+def _parse(version: int, text: bytes, data: memoryview) -> Stored:
     header = json.loads(text)
     nodes, contexts, words = header["nodes"], header["contexts"], header["words"]
     arrays = {}
-    sizes = [nodes, contexts, contexts, contexts + 1, nodes]
+    capped = version == 1 or header["capped"]
+    sizes = [nodes, contexts, contexts if capped else 0, contexts + 1, nodes]
     for (name, dtype), size in zip(_DTYPES.items(), sizes, strict=True):
         array = np.frombuffer(data, dtype, size)
         arrays[name] = np.require(array, array.dtype.newbyteorder("="), "A")
@@ -93,6 +95,7 @@ def _parse(text: bytes, data: memoryview) -> Stored:
         raise ValueError("a word is repeated")
     model = Backoff(**arrays)
     _check_trie(model, START + len(MARKERS) + len(words), header["order"])
+    _check_values(model, zeros_allowed=header["smoothing"] == ARPA)
     return Stored(header["order"], header["smoothing"], header["min_count"], words, model)
 
 
@@ -112,8 +115,12 @@ def _check_trie(model: Backoff, code_count: int, order: int) -> None:
         level_start = first_child[level_start]
     if level_start != len(model.scale):
         raise ValueError("the contexts do not fit the order")
+
+
+def _check_values(model: Backoff, zeros_allowed: bool) -> None:
     if model.prob[:FIRST_PREDICTED].any():
         raise ValueError("<s> has a probability")
     for values in (model.prob[FIRST_PREDICTED:], model.scale, model.ceiling):
-        if not (values.min() > 0 and values.max() < np.inf):
+        least = values.min(initial=1)
+        if not ((least >= 0 if zeros_allowed else least > 0) and values.max(initial=1) < np.inf):
             raise ValueError("a probability or weight is not positive and finite")

@@ -18,10 +18,12 @@ START = 1
 FIRST_PREDICTED = 2
 UNKNOWN = 3
 MARKERS = ("<s>", "</s>", "<unk>")
+# In place of a smoothing's name, for a model that was read from an ARPA file.
+ARPA = "arpa"
 
-MAX_ORDER = 5
+MAX_ORDER = 10
 # A token adds at most one node for each order, and nodes are numbered in 32 bits.
-MAX_TOKENS = 400_000_000
+MAX_TOKENS = 200_000_000
 
 
 class Counts(NamedTuple):
@@ -39,6 +41,7 @@ class Backoff(NamedTuple):
 
     After context c, a child has its own ``prob``. Any other token has
     ``min(scale[c] * q, ceiling[c])``, where q is its probability after the suffix of c.
+    A model that caps nothing has an empty ``ceiling``.
     """
 
     first_child: Ints
