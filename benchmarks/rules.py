@@ -114,6 +114,20 @@ class Pairing:
         pairs(self.data)
 
 
+class Testing:
+    def setup(self):
+        confest.set_num_threads(1)
+        self.data = Transactions.from_baskets(synthetic())
+        mined, self.held_out = self.data.split(0.5)
+        self.rules = mine(mined, 1000)
+
+    def time_split(self):
+        self.data.split(0.5)
+
+    def time_evaluate(self):
+        self.rules.evaluate(self.held_out)
+
+
 def scipy_pairs(baskets):
     code = defaultdict(count().__next__)
     items = [code[item] for basket in baskets for item in basket]

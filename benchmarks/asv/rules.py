@@ -1,5 +1,5 @@
 """Rule mining. The classes live beside their workload."""
 
-from benchmarks.rules import Mining, MiningDense, MiningMany, Pairing
+from benchmarks.rules import Mining, MiningDense, MiningMany, Pairing, Testing
 
-__all__ = ["Mining", "MiningDense", "MiningMany", "Pairing"]
+__all__ = ["Mining", "MiningDense", "MiningMany", "Pairing", "Testing"]
