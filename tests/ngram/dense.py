@@ -1,6 +1,7 @@
 """A slow twin of NgramModel, written from the definitions, with one dense row a context."""
 
 from collections import Counter, defaultdict
+from functools import cache
 from itertools import groupby
 from statistics import linear_regression
 
@@ -43,6 +44,7 @@ class DenseModel:
             for context, row in self.raw.items()
         }
         self.discounts = [self.estimate_discounts(length) for length in range(order)]
+        self.mls, self.mls_discounted = cache(self.mls), cache(self.mls_discounted)
 
     def known(self, word):
         return word if word in self.words or word in ("<s>", "</s>") else "<unk>"
@@ -64,7 +66,10 @@ class DenseModel:
         return np.array([0, 0.5, 1, 1.5])
 
     def kneser_ney(self, context):
-        lower = self.kneser_ney(context[1:]) if context else 1 / len(self.vocabulary)
+        return self.interpolated(context, self.kneser_ney)
+
+    def interpolated(self, context, order_below):
+        lower = order_below(context[1:]) if context else 1 / len(self.vocabulary)
         if context not in self.adjusted:
             return lower
         counts = self.dense(self.adjusted[context])
@@ -91,10 +96,18 @@ class DenseModel:
     def mls(self, context):
         return self.selected(context, self.mls(context[1:]) if context else self.zipf())
 
+    def less_one(self, context):
+        return np.maximum(self.dense(self.adjusted.get(context, {})) - 1, 0)
+
+    def mls_discounted(self, context):
+        return self.select(self.less_one(context), self.interpolated(context, self.mls_discounted))
+
     def distribution(self, context):
         context = tuple(map(self.known, context))[max(0, len(context) - self.order + 1) :]
         if self.smoothing == "mls":
             return self.mls(context)
+        if self.smoothing == "mls-discounted":
+            return self.mls_discounted(context)
         if self.smoothing == "mls-kn" and self.is_longest(context):
             return self.selected(context, self.kneser_ney(context))
         return self.kneser_ney(context)

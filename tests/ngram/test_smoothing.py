@@ -10,6 +10,7 @@ from tests.ngram.dense import DenseModel
 from tests.ngram.texts import ORDERS, SMOOTHINGS, histories, random_text
 
 every_smoothing = pytest.mark.parametrize("smoothing", SMOOTHINGS)
+every_selection = pytest.mark.parametrize("smoothing", ["mls", "mls-kn", "mls-discounted"])
 every_order = pytest.mark.parametrize("order", ORDERS)
 
 
@@ -50,7 +51,7 @@ repeated_sentences = st.tuples(small_sentences, st.sampled_from([1, 1, 2, 3, 4, 
 
 @every_smoothing
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)
-@given(st.lists(repeated_sentences, min_size=1, max_size=8), st.integers(1, 5), st.integers(1, 3))
+@given(st.lists(repeated_sentences, min_size=1, max_size=8), st.integers(1, 10), st.integers(1, 3))
 def test_any_small_text_matches_the_dense_twin(smoothing, repeated, order, min_count):
     train = [sentence for sentence, times in repeated for _ in range(times)]
     model = NgramModel(order, smoothing, min_count).fit(train)
@@ -73,7 +74,7 @@ def test_agrees_with_the_maximum_likelihood_set(order, smoothing):
         assert confest.MaximumLikelihoodSet(counts).contains(model.distribution(context))
 
 
-@pytest.mark.parametrize("smoothing", ["mls", "mls-kn"])
+@every_selection
 @pytest.mark.parametrize("order", [2, 3, 5])
 def test_many_unseen_words_at_the_ceiling(order, smoothing):
     common = [["a", "b", "c", f"w{i}"] for i in range(200)] * 4
@@ -83,13 +84,60 @@ def test_many_unseen_words_at_the_ceiling(order, smoothing):
     assert_same_distributions(model, DenseModel(train, order, smoothing), histories(train[-10:]))
 
 
-@pytest.mark.parametrize("smoothing", ["mls", "mls-kn"])
+@every_selection
 @pytest.mark.parametrize("order", [3, 5])
 def test_each_order_contradicts_a_very_sure_order_below(order, smoothing):
     sure = [["d", "w"]] * 20_000 + [["c", "d", "x"]] * 1000 + [["b", "c", "d", "y"]] * 30
     train = [*sure, ["a", "b", "c", "d", "z"]]
     model = NgramModel(order, smoothing).fit(train)
     assert_same_distributions(model, DenseModel(train, order, smoothing), histories(train[-2:]))
+
+
+@every_order
+def test_discounted_rows_are_members_of_the_set_of_the_counts_less_one(order):
+    train = random_text(7)
+    model = NgramModel(order, "mls-discounted").fit(train)
+    twin = DenseModel(
+        train, order, model.smoothing, select=lambda n, q: confest.MaximumLikelihoodSet(n).select(q)
+    )
+    contexts = {
+        tuple(history[max(0, len(history) - length) :])
+        for history in histories(train[:6])
+        for length in range(order)
+    }
+    assert_same_distributions(model, twin, contexts)
+    for context in contexts:
+        members = confest.MaximumLikelihoodSet(twin.less_one(context))
+        assert members.contains(model.distribution(context))
+
+
+@every_smoothing
+@pytest.mark.parametrize("order", range(6, 11))
+def test_characters_match_the_dense_twin_at_high_orders(order, smoothing):
+    text = [list(" ".join(sentence)) for sentence in random_text(order, sentences=60) if sentence]
+    model = NgramModel(order, smoothing).fit(text[1:])
+    contexts = histories([sentence[:20] for sentence in text[:3]])
+    assert_same_distributions(model, DenseModel(text[1:], order, smoothing), contexts)
+
+
+@pytest.mark.parametrize("order", range(1, 11))
+def test_discounted_is_kneser_ney_where_every_count_is_one(order):
+    train = [list("abcdefghijkl")]
+    plain, selected = (NgramModel(order, s).fit(train) for s in ("kneser-ney", "mls-discounted"))
+    for context in histories([train[0], train[0][::-1]]):
+        assert_allclose(selected.distribution(context), plain.distribution(context), rtol=1e-14)
+
+
+def test_discounted_by_hand():
+    # The counts less one of </s>, <unk> and "a" are 0, 0 and 11, so "a" must be at least 11 times
+    # as probable as </s>. Kneser-Ney falls short, and the closest member is on that edge.
+    train = [["a"] * 12]
+    assert_allclose(NgramModel(1).fit(train).distribution() * 78, [7, 4, 67])
+    s = np.exp((np.log(1 / 7) + 11 * np.log(11 / 67)) / 12)
+    weights = np.array([1, 4 * s, 11])
+    assert_allclose(
+        NgramModel(1, "mls-discounted").fit(train).distribution(), weights / weights.sum()
+    )
 
 
 def test_counts_steeper_than_any_zipf_reference():

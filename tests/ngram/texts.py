@@ -2,7 +2,7 @@
 
 import numpy as np
 
-SMOOTHINGS = ["kneser-ney", "mls", "mls-kn"]
+SMOOTHINGS = ["kneser-ney", "mls", "mls-kn", "mls-discounted"]
 ORDERS = [1, 2, 3, 4, 5]
 
 

@@ -153,8 +153,9 @@ def count_ngrams(stream, Py_ssize_t code_count, int order):
 def select_contexts(counts, model, backed_onto, bint chained):
     """Replace distributions of `model`, in place, by members of their Maximum Likelihood Sets.
 
-    If `chained`, every context but the empty one is selected, with the order below as its
-    reference. Otherwise only those not `backed_onto` are, each with its present distribution.
+    If `chained`, every context but the empty one is selected, shortest first. Its reference is its
+    children's `prob`, which may be 0, plus `scale` times the selected order below. Otherwise only
+    those not `backed_onto` are, each with its present distribution.
     """
     # Only contexts shorter than the longest are backed onto, and their children are contexts.
     cdef Py_ssize_t contexts = size_of(backed_onto)

@@ -27,7 +27,7 @@ cdef struct Seen:
     double count
     double reference
     double log_lower  # of the reference it would have as an unseen word
-    double at_count  # the log s at which s * reference reaches the count
+    double at_count  # the log s at which s * reference reaches the count; -inf for a count of 0
     double at_next  # and at which it reaches the count plus one
 
 
@@ -150,20 +150,35 @@ cdef inline double solve(
     return exp(log_s)
 
 
-cdef inline void select_context(Selector* trie, int32_t context, bint chained) noexcept nogil:
+cdef inline void interpolate(Selector* trie, int32_t context) noexcept nogil:
+    """Add to each child its share of the order below."""
+    cdef Py_ssize_t node
+    for node in range(trie.first_child[context], trie.first_child[context + 1]):
+        trie.prob[node] += trie.scale[context] * trie.prob[trie.suffix[node]]
+
+
+cdef inline bint has_counts(Selector* trie, int32_t context) noexcept nogil:
+    cdef Py_ssize_t node
+    for node in range(trie.first_child[context], trie.first_child[context + 1]):
+        if trie.occurrences[node]:
+            return True
+    return False
+
+
+cdef inline void select_context(Selector* trie, int32_t context) noexcept nogil:
+    """Replace the context's distribution by the member that is closest to it."""
+    if not has_counts(trie, context):
+        return  # every distribution is a member
     cdef Py_ssize_t i, first = trie.first_child[context]
     cdef Py_ssize_t size = trie.first_child[context + 1] - first
-    cdef double backoff = trie.scale[context], lower, log_reference
+    cdef double backoff = trie.scale[context], log_reference
     cdef Seen* child
     for i in range(size):
         child = &trie.seen[i]
         child.count = trie.occurrences[first + i]
         child.reference = trie.prob[first + i]
         if context != ROOT:
-            lower = backoff * trie.prob[trie.suffix[first + i]]
-            child.log_lower = log(lower)
-            if chained:
-                child.reference = lower
+            child.log_lower = log(backoff * trie.prob[trie.suffix[first + i]])
         log_reference = log(child.reference)
         child.at_count = log(child.count) - log_reference
         child.at_next = log(child.count + 1) - log_reference
@@ -192,8 +207,11 @@ cdef inline int select_all(
         stop_on_interrupt(context)
         if trie.first_child[context] == trie.first_child[context + 1]:
             continue
-        if (context != ROOT) if chained else not backed_onto[context]:
-            select_context(trie, context, chained)
+        if chained and context != ROOT:
+            interpolate(trie, context)
+            select_context(trie, context)
+        elif not chained and not backed_onto[context]:
+            select_context(trie, context)
         if backed_onto[context]:
             index_context(trie, context)
     return 0

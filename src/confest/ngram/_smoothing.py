@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from confest.ngram._kneser_ney import kneser_ney
 from confest.ngram._native import select_contexts
 from confest.ngram._trie import Backoff, Counts, Ints
-from confest.pmf import MLS, Zipf
 
 # From the classical law to the steepest that Zipf takes.
 _ZIPF_EXPONENTS = (1.0, 20.0)
@@ -16,6 +15,8 @@ _ZIPF_EXPONENTS = (1.0, 20.0)
 
 def mls(counts: Counts) -> Backoff:
     """Select every context with the order below as reference, and Zipf's law at the bottom."""
+    from confest.pmf import MLS, Zipf
+
     model = _blank(counts)
     unigrams = slice(*counts.level_starts[:2])
     occurrences = counts.occurrences[unigrams]
@@ -26,9 +27,25 @@ def mls(counts: Counts) -> Backoff:
 
 def mls_kn(counts: Counts) -> Backoff:
     """Select the longest contexts with their Kneser-Ney distributions as references."""
-    model = kneser_ney(counts)
-    model = model._replace(ceiling=np.ones_like(model.scale))
+    model = _cappable(kneser_ney(counts))
     select_contexts(counts, model, _backed_onto(counts), chained=False)
+    return model
+
+
+def mls_discounted(counts: Counts) -> Backoff:
+    """Select every context from the set of Kneser-Ney's counts less one.
+
+    The reference is the context's Kneser-Ney distribution over the selected order below.
+    """
+    from confest.pmf import MaximumLikelihoodSet
+
+    model = _cappable(kneser_ney(counts))
+    _remove_interpolation(counts, model)
+    counts = counts._replace(occurrences=np.maximum(_adjusted(counts) - 1, 0))
+    unigrams = slice(*counts.level_starts[:2])
+    members = MaximumLikelihoodSet(counts.occurrences[unigrams])
+    model.prob[unigrams] = members.select(model.prob[unigrams])
+    select_contexts(counts, model, _backed_onto(counts), chained=True)
     return model
 
 
@@ -36,6 +53,7 @@ SMOOTHINGS: dict[str, Callable[[Counts], Backoff]] = {
     "kneser-ney": kneser_ney,
     "mls": mls,
     "mls-kn": mls_kn,
+    "mls-discounted": mls_discounted,
 }
 
 
@@ -44,6 +62,25 @@ def _blank(counts: Counts) -> Backoff:
     contexts = len(counts.first_child) - 1
     prob = np.zeros(len(counts.token))
     return Backoff(counts.first_child, counts.token, prob, np.ones(contexts), np.ones(contexts))
+
+
+def _cappable(model: Backoff) -> Backoff:
+    """The same model, with ceilings for a selection to lower."""
+    return model._replace(ceiling=np.ones_like(model.scale))
+
+
+def _remove_interpolation(counts: Counts, model: Backoff) -> None:
+    """Take from each n-gram above the unigrams what it has from the order below."""
+    longer = slice(counts.level_starts[1], None)
+    shares = model.scale[1:].repeat(np.diff(counts.first_child[1:]))
+    shares *= model.prob[counts.suffix[longer]]
+    model.prob[longer] -= shares
+
+
+def _adjusted(counts: Counts) -> Ints:
+    """Kneser-Ney's counts: of the distinct tokens before an n-gram, or else of its occurrences."""
+    before = np.bincount(counts.suffix[counts.level_starts[1] :], minlength=len(counts.suffix))
+    return np.where(before, before.astype(np.int32), counts.occurrences)
 
 
 def _backed_onto(counts: Counts) -> NDArray[np.uint8]:
