@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from confest._inputs.options import positive_integer
 from confest.ngram import _storage
+from confest.ngram._arpa_writer import write_arpa
 from confest.ngram._native import Scorer, check_tokens, count_ngrams, encode_sentences, encode_token
 from confest.ngram._smoothing import SMOOTHINGS
 from confest.ngram._trie import ARPA, MARKERS, MAX_ORDER, MAX_TOKENS, START, Backoff
@@ -212,6 +213,29 @@ class NgramModel:
         except (TypeError, ValueError) as error:
             raise _storage.damaged(path, str(error)) from error
         return model._adopt(stored.words, stored.model)
+
+    def to_arpa(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as an ARPA file, for KenLM, SRILM and speech decoders.
+
+        A name that ends in ``.gz`` is gzipped. The file is replaced only on success.
+
+        Raises
+        ------
+        ValueError
+            If the smoothing is not "kneser-ney" or "arpa", or the format can't hold a word,
+            such as one with a space in it.
+
+        Examples
+        --------
+        >>> import pathlib, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = pathlib.Path(folder, "foxes.arpa")
+        ...     NgramModel().fit([["red", "fox"]]).to_arpa(path)
+        ...     path.read_text().splitlines()[1:3]
+        ['ngram 1=5', 'ngram 2=3']
+        """
+        fitted = self._fitted()
+        write_arpa(path, self.order, self.smoothing, list(fitted.codes), fitted.scorer.model)
 
     def _adopt(self, words: list[str], model: Backoff) -> Self:
         codes = token_codes(words)

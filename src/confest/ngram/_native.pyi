@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,9 @@ def count_ngrams(stream: Ints, code_count: int, order: int) -> Counts: ...
 def select_contexts(
     counts: Counts, model: Backoff, backed_onto: NDArray[np.uint8], chained: bool
 ) -> None: ...
+def format_arpa_lines(
+    model: Backoff, spellings: bytes, starts: NDArray[np.int64], level_starts: list[int]
+) -> Iterator[memoryview]: ...
 
 class Scorer:
     @property

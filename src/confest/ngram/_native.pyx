@@ -1,18 +1,20 @@
 """The compiled parts of the n-gram models. This file owns their memory."""
 
 cimport cython
-from libc.stdint cimport int32_t, uint8_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy
 
 from confest._kernel.arrays cimport (
     NPY_FLOAT64,
     NPY_INT32,
+    NPY_INT64,
     NPY_UINT8,
     data_of,
     import_array,
     size_of,
 )
+from confest.ngram._arpa_formatting cimport COPY_BLOCK, LINE_EXTRA, Section, put_lines
 from confest.ngram._counting cimport (
     Cursor,
     Level,
@@ -224,3 +226,25 @@ cdef class Scorer:
         with nogil:
             add_log_likelihoods(&self.arrays, tokens, size, totals)
         return result
+
+
+def format_arpa_lines(model, bytes spellings, starts, list level_starts):
+    """Yield the lines of the last level in `level_starts`, in pieces that share one buffer."""
+    cdef Py_ssize_t piece_size = 1 << 18, length = len(level_starts) - 1
+    cdef Py_ssize_t longest_line = length * int(np.diff(starts).max()) + LINE_EXTRA
+    cdef list memory = []
+    padded, path = spellings + bytes(COPY_BLOCK), np.array(level_starts[:length], np.int32)
+    piece = np.empty(piece_size + longest_line, np.uint8)
+    cdef char* begin = <char*>data_of(piece, NPY_UINT8)
+    cdef char* end
+    cdef Section section
+    section.first_child, section.token = ints(model.first_child), ints(model.token)
+    section.prob, section.path = doubles(model.prob), ints(path)
+    section.length, section.end = length, level_starts[length]
+    section.scale = doubles(model.scale) if section.end <= size_of(model.scale) else NULL
+    section.spellings, section.starts = padded, <int64_t*>data_of(starts, NPY_INT64)
+    section.context = <char*>scratch(memory, longest_line, 1)
+    while section.path[length - 1] < section.end:
+        with nogil:
+            end = put_lines(section, begin, begin + piece_size)
+        yield piece.data[: end - begin]
