@@ -7,7 +7,7 @@ size the contexts and one to fill them.
 
 from libc.stdint cimport int32_t
 
-from confest.ngram._shared cimport ABSENT, END, START, stop_on_interrupt
+from confest.ngram._shared cimport ABSENT, END, START, Tally, stop_on_interrupt
 
 
 cdef struct Cursor:
@@ -29,11 +29,11 @@ cdef struct Text:
     int32_t end
 
 
-cdef struct Level:
-    const int32_t* first  # by context, counted from the start of the level
+cdef struct Trie:
+    # The arrays of Tallies; see _trie.py.
+    const int32_t* first_child
     int32_t* token
-    int32_t* occurrences
-    int32_t* suffix
+    Tally* tallies
 
 
 cdef inline int group_places(Text text, const int32_t* stream, int32_t* vacant) except -1 nogil:
@@ -79,7 +79,15 @@ cdef inline int rank_children(Text text, Cursor* cursors) except -1 nogil:
     return 0
 
 
-cdef inline int fill_level(Text text, Level level) except -1 nogil:
+cdef inline void place_children(
+    Text text, const Cursor* cursors, int32_t* first_child
+) noexcept nogil:
+    cdef int32_t context
+    for context in range(text.begin, text.end):
+        first_child[context + 1] = first_child[context] + cursors[context - text.begin].children
+
+
+cdef inline int fill_level(Text text, Trie trie) except -1 nogil:
     """Write the children that were ranked, and move each place's node on to them."""
     cdef int32_t token, child
     cdef Py_ssize_t i
@@ -91,9 +99,9 @@ cdef inline int fill_level(Text text, Level level) except -1 nogil:
             if text.rank[i] == ABSENT:
                 text.node[i] = ABSENT
                 continue
-            child = level.first[text.context[i] - text.begin] + text.rank[i]
-            level.token[child] = token
-            level.occurrences[child] += 1
-            level.suffix[child] = text.node[i]
-            text.node[i] = text.end + child
+            child = trie.first_child[text.context[i]] + text.rank[i]
+            trie.token[child] = token
+            trie.tallies[child].count += 1
+            trie.tallies[child].suffix = text.node[i]
+            text.node[i] = child
     return 0

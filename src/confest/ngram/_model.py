@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from confest._inputs.options import positive_integer
-from confest.ngram import _storage
 from confest.ngram._arpa_writer import write_arpa
+from confest.ngram._kneser_ney import kneser_ney_in_place
 from confest.ngram._native import Scorer, check_tokens, count_ngrams, encode_sentences, encode_token
 from confest.ngram._smoothing import SMOOTHINGS
 from confest.ngram._trie import ARPA, MARKERS, MAX_ORDER, MAX_TOKENS, START, Backoff
-from confest.ngram._vocabulary import learn_words, token_codes
+from confest.ngram._vocabulary import learn_words, token_codes, token_limit
 
 
 class _Fitted(NamedTuple):
@@ -104,10 +104,15 @@ class NgramModel:
         >>> NgramModel(min_count=2).fit(line.split() for line in lines).vocabulary
         ('</s>', '<unk>', 'sat', 'the')
         """
-        words, stream = learn_words(sentences, self.min_count)
+        words, stream = learn_words(sentences, self.min_count, token_limit(self.order))
         if not len(stream):
             raise ValueError("there are no sentences to fit; was a generator already used up?")
-        counts = count_ngrams(stream, START + len(MARKERS) + len(words), self.order)
+        tallies = count_ngrams(stream, START + len(MARKERS) + len(words), self.order)
+        del stream  # each step frees what it has used, to lower the peak
+        if self.smoothing == "kneser-ney":
+            return self._adopt(words, kneser_ney_in_place(tallies))
+        counts = tallies.unpacked()
+        del tallies
         return self._adopt(words, SMOOTHINGS[self.smoothing](counts))
 
     def prob(self, word: str, context: Iterable[str] = ()) -> float:

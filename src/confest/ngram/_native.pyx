@@ -17,24 +17,27 @@ from confest._kernel.arrays cimport (
 from confest.ngram._arpa_formatting cimport COPY_BLOCK, LINE_EXTRA, Section, put_lines
 from confest.ngram._counting cimport (
     Cursor,
-    Level,
     Text,
+    Trie,
     fill_level,
     find_contexts,
     group_places,
+    place_children,
     rank_children,
 )
 from confest.ngram._encoding cimport Stream, append_sentence, refuse_token
+from confest.ngram._interpolation cimport Cell, Smoother, interpolate_all
 from confest.ngram._ranked cimport Ranked
-from confest.ngram._scoring cimport History, Model, add_log_likelihoods, advance, write_distribution
+from confest.ngram._scoring cimport History, Model, advance, write_distribution
 from confest.ngram._selection cimport Seen, Selector, select_all
-from confest.ngram._shared cimport END, ROOT, START, UNKNOWN
+from confest.ngram._sentences cimport add_log_likelihoods
+from confest.ngram._shared cimport END, START, UNKNOWN, Tally
 
 from collections.abc import Iterable, Mapping, Set
 
 import numpy as np
 
-from confest.ngram._trie import Counts
+from confest.ngram._trie import Tallies
 
 import_array()
 
@@ -104,23 +107,32 @@ def encode_sentences(sentences, dict codes, bint learn, Py_ssize_t limit):
         free(stream.codes)
 
 
-cdef tuple next_level(Text* text):
-    """The first child of each node of the latest level, and the arrays of those children."""
+cdef void* extend(array, Py_ssize_t size, int type_number) except NULL:
+    """Append zeros to an array that has no views. A large one is remapped, and not copied."""
+    array.resize(size, refcheck=False)
+    return data_of(array, type_number)
+
+
+cdef int add_level(Text* text, first_child, token, cells) except -1:
+    """Append the children of the latest level's nodes."""
     cursor_array = np.zeros((text.end - text.begin, 2), np.int32)
     cdef Cursor* cursors = <Cursor*>ints(cursor_array)
+    cdef int32_t* firsts = <int32_t*>extend(first_child, text.end + 1, NPY_INT32)
     with nogil:
         find_contexts(text[0])
         rank_children(text[0], cursors)
+        place_children(text[0], cursors, firsts)
+    del cursor_array
 
-    children = cursor_array[:, 1]
-    cdef int32_t size = children.sum()
-    first = np.cumsum(children, dtype=np.int32) - children
-    token, occurrences, suffix = np.zeros((3, size), np.int32)
-    cdef Level level = Level(ints(first), ints(token), ints(occurrences), ints(suffix))
+    cdef int32_t nodes = firsts[text.end]
+    cdef Trie trie
+    trie.first_child = firsts
+    trie.token = <int32_t*>extend(token, nodes, NPY_INT32)
+    trie.tallies = <Tally*>extend(cells, nodes, NPY_FLOAT64)
     with nogil:
-        fill_level(text[0], level)
-    text.begin, text.end = text.end, text.end + size
-    return first + text.begin, token, occurrences, suffix
+        fill_level(text[0], trie)
+    text.begin, text.end = text.end, nodes
+    return 0
 
 
 def count_ngrams(stream, Py_ssize_t code_count, int order):
@@ -142,14 +154,31 @@ def count_ngrams(stream, Py_ssize_t code_count, int order):
     with nogil:
         group_places(text, tokens, vacant)
 
-    parts = [([END], np.arange(code_count), frequencies, np.full(code_count, ROOT))]
+    # NumPy asks for huge pages for an array that starts large, after which Linux can't remap it.
+    first_child = np.array([END, code_count], np.int32)
+    token, cells = np.zeros(1, np.int32), np.zeros(1)
+    cdef int32_t* unigrams = <int32_t*>extend(token, code_count, NPY_INT32)
+    cdef Tally* tallies = <Tally*>extend(cells, code_count, NPY_FLOAT64)
+    cdef int32_t code
+    for code in range(START, text.codes):
+        unigrams[code] = code
+        tallies[code].count = text.group_end[code] - text.group_end[code - 1]
     level_starts = [END, code_count]
     for _ in range(1, order):
-        parts.append(next_level(&text))
+        add_level(&text, first_child, token, cells)
         level_starts.append(text.end)
-    parts.append(([text.end], *[frequencies[:0]] * 3))
-    del memory, nodes  # before the parts are copied, to lower the peak
-    return Counts(*[np.concatenate(part, dtype=np.int32) for part in zip(*parts)], level_starts)
+    return Tallies(first_child, token, cells, level_starts)
+
+
+def interpolate_tallies(tallies):
+    """Overwrite the cells with Kneser-Ney's probabilities, and return each context's scale."""
+    scale = np.empty(size_of(tallies.first_child) - 1)
+    cdef Smoother trie
+    trie.first_child, trie.cells = ints(tallies.first_child), <Cell*>doubles(tallies.cells)
+    trie.scale, trie.contexts, trie.nodes = doubles(scale), size_of(scale), size_of(tallies.cells)
+    with nogil:
+        interpolate_all(trie)
+    return scale
 
 
 def select_contexts(counts, model, backed_onto, bint chained):

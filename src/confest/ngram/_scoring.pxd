@@ -1,9 +1,9 @@
 """Looks probabilities up in a model in back-off form."""
 
-from libc.math cimport INFINITY, log
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 
-from confest.ngram._shared cimport ABSENT, END, START, stop_on_interrupt
+from confest.ngram._shared cimport ABSENT, END
 
 cdef enum:
     LONGEST_CONTEXT = 9  # MAX_ORDER - 1
@@ -83,20 +83,3 @@ cdef inline void write_distribution(
             p[i] = min(scale * p[i], ceiling)
         for child in range(model.first_child[node], model.first_child[node + 1]):
             p[model.token[child] - END] = model.prob[child]
-
-
-cdef inline int add_log_likelihoods(
-    const Model* model, const int32_t* tokens, Py_ssize_t size, double* totals
-) except -1 nogil:
-    cdef Py_ssize_t position, sentence = -1
-    cdef History history
-    history.size = 0
-    for position in range(size):
-        stop_on_interrupt(position)
-        if tokens[position] == START:
-            sentence += 1
-            history.size = 0
-            remember(model, &history, START)
-        else:
-            totals[sentence] += log(advance(model, &history, tokens[position]))
-    return 0

@@ -45,7 +45,8 @@ def write(path: str | os.PathLike[str], stored: Stored) -> None:
 
 
 def read(path: str | os.PathLike[str]) -> Stored:
-    with open(os.fspath(path), "rb") as file:
+    # With a larger buffer, the second read would join what is left in it to the rest: a copy.
+    with open(os.fspath(path), "rb", buffering=_PREAMBLE.size) as file:
         preamble = file.read(_PREAMBLE.size)
         if not _MAGIC.startswith(preamble[: len(_MAGIC)]):
             raise ValueError(

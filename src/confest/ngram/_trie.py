@@ -22,8 +22,8 @@ MARKERS = ("<s>", "</s>", "<unk>")
 ARPA = "arpa"
 
 MAX_ORDER = 10
-# A token adds at most one node for each order, and nodes are numbered in 32 bits.
-MAX_TOKENS = 200_000_000
+MAX_TOKENS = 400_000_000
+MAX_NODES = 2_000_000_000  # they are numbered in 32 bits
 
 
 class Counts(NamedTuple):
@@ -34,6 +34,23 @@ class Counts(NamedTuple):
     occurrences: Ints
     suffix: Ints  # the node without its first token
     level_starts: list[int]  # the first node of each length from 1 up, then the number of nodes
+
+    def packed(self) -> "Tallies":
+        cells = np.column_stack([self.occurrences, self.suffix]).ravel().view(np.float64)
+        return Tallies(self.first_child, self.token, cells, self.level_starts)
+
+
+class Tallies(NamedTuple):
+    """`Counts` as they are made, in a form that can turn into a model without a copy."""
+
+    first_child: Ints
+    token: Ints
+    cells: Floats  # each node's occurrences and suffix, in the 8 bytes of its future probability
+    level_starts: list[int]
+
+    def unpacked(self) -> Counts:
+        occurrences, suffix = self.cells.view(np.int32).reshape(-1, 2).T.copy()
+        return Counts(self.first_child, self.token, occurrences, suffix, self.level_starts)
 
 
 class Backoff(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from confest.ngram._native import encode_sentences
-from confest.ngram._trie import MARKERS, MAX_TOKENS, START, UNKNOWN, Ints
+from confest.ngram._trie import MARKERS, MAX_NODES, MAX_TOKENS, START, UNKNOWN, Ints
 
 
 def token_codes(words: Iterable[str]) -> dict[str, int]:
@@ -13,13 +13,20 @@ def token_codes(words: Iterable[str]) -> dict[str, int]:
     return {token: code for code, token in enumerate((*MARKERS, *words), START)}
 
 
-def learn_words(sentences: Iterable[Iterable[str]], min_count: int) -> tuple[list[str], Ints]:
+def token_limit(order: int) -> int:
+    """The most tokens to fit. Each adds at most one node for each order."""
+    return min(MAX_TOKENS, MAX_NODES // order)
+
+
+def learn_words(
+    sentences: Iterable[Iterable[str]], min_count: int, limit: int
+) -> tuple[list[str], Ints]:
     """The words seen `min_count` times, and the text in their `token_codes`.
 
     The words are sorted, so that the order of the sentences has no effect on the model.
     """
     provisional = token_codes([])
-    stream = encode_sentences(sentences, provisional, True, MAX_TOKENS)
+    stream = encode_sentences(sentences, provisional, True, limit)
     occurrences = np.bincount(stream).tolist()
     words = sorted(
         word
