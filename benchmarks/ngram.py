@@ -13,7 +13,7 @@ from confest.ngram import NgramModel
 
 from .harness import best_seconds, peak_megabytes, print_table
 
-SMOOTHINGS = ["kneser-ney", "mls", "mls-kn"]
+SMOOTHINGS = ["kneser-ney", "mls", "mls-kn", "mls-discounted"]
 MIN_COUNT = 2
 TOKEN = re.compile(r"[a-z']+|[^\sa-z']")
 NLTK_SAMPLE = 200  # trigrams; nltk would take hours to score them all

@@ -14,8 +14,9 @@ from confest.ngram import NgramModel
 from tests.ngram.dense import DenseModel
 from tests.ngram.texts import ORDERS, SMOOTHINGS, histories, random_text
 
-# Every later release must open this file. Never write it again.
+# Every later release must open these files. Never write them again.
 FORMAT_1 = Path(__file__).with_name("format-1.ngram")
+FORMAT_2 = Path(__file__).with_name("format-2.ngram")  # of the same text
 FORMAT_1_TEXT = [["the", "red", "fox"], ["the", "red", "hen"], ["the", "café"], ["red", "fox"]]
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
@@ -85,13 +86,32 @@ def test_any_string_survives(path):
     assert NgramModel.load(path).vocabulary[2:] == tuple(sorted(words))
 
 
-def test_format_1_still_opens():
-    loaded = NgramModel.load(FORMAT_1)
-    twin = DenseModel(FORMAT_1_TEXT, 3, "mls-kn")
-    assert (loaded.order, loaded.smoothing, loaded.min_count) == (3, "mls-kn", 1)
+@pytest.mark.parametrize(("file", "smoothing"), [(FORMAT_1, "mls-kn"), (FORMAT_2, "kneser-ney")])
+def test_every_format_still_opens(file, smoothing):
+    loaded = NgramModel.load(file)
+    twin = DenseModel(FORMAT_1_TEXT, 3, smoothing)
+    assert (loaded.order, loaded.smoothing, loaded.min_count) == (3, smoothing, 1)
     assert loaded.vocabulary == twin.vocabulary
     for context in histories([*FORMAT_1_TEXT, ["hen", "red", "owl"]]):
         assert_allclose(loaded.distribution(context), twin.distribution(context), rtol=1e-10)
+
+
+def test_format_1_keeps_every_bit_in_format_2(path):
+    old = NgramModel.load(FORMAT_1)
+    assert_array_equal(old.distribution(), unpack(FORMAT_1.read_bytes())[1]["prob"][2:9])
+    old.save(path)
+    assert unpack(path.read_bytes())[1].tobytes() == unpack(FORMAT_1.read_bytes())[1].tobytes()
+
+
+def test_only_a_model_from_arpa_may_have_zeros(path):
+    header, arrays = unpack(FORMAT_2.read_bytes())
+    arrays["prob"][3] = arrays["scale"][4] = 0
+    path.write_bytes(pack(header | {"smoothing": "arpa"}, arrays, version=2))
+    loaded = NgramModel.load(path)
+    assert (loaded.smoothing, loaded.prob("owl"), loaded.prob("fox", ["café"])) == ("arpa", 0, 0)
+    path.write_bytes(pack(header, arrays, version=2))
+    with pytest.raises(ValueError, match="damaged"):
+        NgramModel.load(path)
 
 
 def test_the_documented_layout_is_the_real_one(path, model):

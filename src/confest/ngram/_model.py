@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from confest._inputs.options import positive_integer
+from confest.ngram import _storage
 from confest.ngram._arpa_writer import write_arpa
 from confest.ngram._kneser_ney import kneser_ney_in_place
 from confest.ngram._native import Scorer, check_tokens, count_ngrams, encode_sentences, encode_token

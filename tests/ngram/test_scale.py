@@ -1,0 +1,91 @@
+"""High orders, long texts, memory and limits."""
+
+import itertools
+import math
+import subprocess
+import sys
+import tracemalloc
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from confest.ngram import NgramModel, _vocabulary
+from tests.ngram.dense import DenseModel
+from tests.ngram.texts import SMOOTHINGS, histories, random_text
+
+
+def peak_bytes(job):
+    tracemalloc.start()
+    try:
+        job()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.fixture(scope="module")
+def unrepeated_text():
+    """100,000 tokens in which nearly every bigram is new: the most that a text can cost."""
+    codes = np.random.default_rng(0).integers(1000, size=(100, 1000))
+    return np.array([f"w{i}" for i in range(1000)], object)[codes].tolist()
+
+
+@pytest.mark.parametrize("smoothing", SMOOTHINGS)
+@pytest.mark.parametrize("order", range(6, 11))
+def test_high_orders_match_the_dense_twin(order, smoothing):
+    letters = [list(" ".join(sentence)) for sentence in random_text(order, 100, words=20)]
+    train, test = letters[3:], sorted(letters[:8], key=len)[-3:] + letters[:3]
+    model, twin = NgramModel(order, smoothing).fit(train), DenseModel(train, order, smoothing)
+    contexts = histories(test)[::5]
+    assert max(map(len, contexts)) > order
+    for context in contexts:
+        assert_allclose(model.distribution(context), twin.distribution(context), rtol=1e-10)
+
+
+@pytest.mark.parametrize("smoothing", ["kneser-ney", "mls"])
+@pytest.mark.parametrize("order", range(1, 11))
+def test_sentences_score_as_their_words_do_across_blocks(order, smoothing):
+    text = random_text(order)
+    long = list(itertools.chain(*text[100:200]))
+    model = NgramModel(order, smoothing).fit([*text[50:], long])
+    test = [*text[:100], long, ["owl"], long[::-1]]
+    expected = [0.0] * len(test)
+    for i, sentence in enumerate(test):
+        for context, word in zip(histories([sentence]), [*sentence, "</s>"], strict=True):
+            expected[i] += math.log(model.prob(word, context))
+    assert len(long) > 256
+    assert_array_equal(model.log_likelihoods(test), expected)
+
+
+def test_fitting_takes_under_100_bytes_a_token(unrepeated_text):
+    assert peak_bytes(lambda: NgramModel(5).fit(unrepeated_text)) < 100 * 100_000
+
+
+def test_loading_holds_the_file_once(unrepeated_text, tmp_path):
+    path = tmp_path / "model.ngram"
+    NgramModel(5).fit(unrepeated_text).save(path)
+    assert peak_bytes(lambda: NgramModel.load(path)) < 1.1 * path.stat().st_size
+
+
+@pytest.mark.parametrize("order", range(1, 11))
+def test_no_text_within_the_limit_overflows_the_node_numbers(order):
+    limit = _vocabulary.token_limit(order)
+    assert limit >= (400_000_000 if order <= 5 else 200_000_000)
+    assert 4 + order * limit < 2**31 - 1
+
+
+def test_the_limit_falls_with_the_order(monkeypatch):
+    monkeypatch.setattr(_vocabulary, "MAX_NODES", 5000)
+    text = [["a"] * 600]
+    assert "a" in NgramModel(5).fit(text).vocabulary
+    with pytest.raises(ValueError, match="more than 500 tokens"):
+        NgramModel(10).fit(text)
+
+
+def test_kneser_ney_loads_no_heavy_library():
+    program = (
+        "import sys; from confest.ngram import NgramModel; NgramModel(3).fit([['a']]); "
+        "assert not {'scipy', 'pyarrow', 'confest.pmf'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
