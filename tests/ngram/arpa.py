@@ -1,4 +1,4 @@
-"""Two independent readings of an ARPA file: the definition, and KenLM's."""
+"""Two independent readings of an ARPA file: a strict one, and KenLM's."""
 
 import importlib.util
 import math
@@ -29,23 +29,6 @@ def listed_ngrams(text):
             assert ngram not in table
             table[ngram] = float(log10), float(*weight)
     return table
-
-
-def plain_log10(table, ngram):
-    if ngram in table:
-        return table[ngram][0]
-    if len(ngram) == 1:
-        return -100.0  # <unk>, in a file without it
-    return table.get(ngram[:-1], (0, 0))[1] + plain_log10(table, ngram[1:])
-
-
-def plain_log10s(table, order, sentences):
-    totals = []
-    for words in sentences:
-        tokens = ("<s>", *(word if (word,) in table else "<unk>" for word in words), "</s>")
-        ngrams = [tokens[max(end - order, 0) : end] for end in range(2, len(tokens) + 1)]
-        totals.append(math.fsum(plain_log10(table, ngram) for ngram in ngrams))
-    return np.array(totals)
 
 
 def kenlm_log10s(path, sentences):

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from confest.ngram import NgramModel
-from tests.ngram.arpa import kenlm_log10s, listed_ngrams, needs_kenlm, plain_log10s
+from tests.ngram.arpa import kenlm_log10s, listed_ngrams, needs_kenlm
 from tests.ngram.texts import SMOOTHINGS, random_text
+from tools.arpa_oracle import plain_log10s
 
 HELD_OUT = [*random_text(1, 60), ["never", "w0", "seen", "w1"], []]
 TEXTS = {

@@ -6,9 +6,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-import numpy as np
-
 from confest._support.files import draft_of
+from confest.ngram._arpa_words import spelled
 from confest.ngram._native import format_arpa_lines
 from confest.ngram._trie import ARPA, START, Backoff
 
@@ -74,8 +73,7 @@ def _pieces(order: int, tokens: list[str], model: Backoff) -> Iterator[bytes | m
         level_starts.append(int(model.first_child[start]) if is_context else len(model.prob))
     if order == 1:  # KenLM loads no model without a section of bigrams.
         level_starts.append(level_starts[-1])
-    spellings = " ".join(["", *tokens, ""]).encode()  # No token has code 0.
-    starts = np.append(0, np.flatnonzero(np.frombuffer(spellings, np.uint8) == ord(" ")) + 1)
+    spellings, starts = spelled(tokens)
 
     yield b"\\data\\\n"
     for length, (begin, end) in enumerate(pairwise(level_starts), 1):

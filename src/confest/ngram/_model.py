@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from confest._inputs.options import positive_integer
 from confest.ngram import _storage
+from confest.ngram._arpa_reader import read_arpa
 from confest.ngram._arpa_writer import write_arpa
 from confest.ngram._kneser_ney import kneser_ney_in_place
 from confest.ngram._native import Scorer, check_tokens, count_ngrams, encode_sentences, encode_token
@@ -105,6 +106,11 @@ class NgramModel:
         >>> NgramModel(min_count=2).fit(line.split() for line in lines).vocabulary
         ('</s>', '<unk>', 'sat', 'the')
         """
+        if self.smoothing == ARPA:
+            raise ValueError(
+                "a model that was read from an ARPA file has no smoothing to fit with; "
+                f"make a new one, with NgramModel(order={self.order})"
+            )
         words, stream = learn_words(sentences, self.min_count, token_limit(self.order))
         if not len(stream):
             raise ValueError("there are no sentences to fit; was a generator already used up?")
@@ -242,6 +248,32 @@ class NgramModel:
         """
         fitted = self._fitted()
         write_arpa(path, self.order, self.smoothing, list(fitted.codes), fitted.scorer.model)
+
+    @classmethod
+    def from_arpa(cls, path: str | os.PathLike[str]) -> Self:
+        """Read an ARPA file, gzipped or not, such as KenLM and SRILM write.
+
+        The model's `smoothing` is ``"arpa"``. It does all that a fitted model does, except `fit`.
+
+        Raises
+        ------
+        ValueError
+            If the file is damaged, with the number of the line, or is in another format.
+
+        Examples
+        --------
+        >>> import pathlib, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = pathlib.Path(folder, "foxes.arpa.gz")
+        ...     NgramModel().fit([["red", "fox"], ["red", "hen"]]).to_arpa(path)
+        ...     model = NgramModel.from_arpa(path)
+        >>> model.smoothing, round(model.prob("fox", ["red"]), 4)
+        ('arpa', 0.35)
+        """
+        stored = read_arpa(path)
+        model = cls(stored.order)
+        model._smoothing = ARPA
+        return model._adopt(stored.words, stored.model)
 
     def _adopt(self, words: list[str], model: Backoff) -> Self:
         codes = token_codes(words)

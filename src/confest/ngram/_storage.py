@@ -51,7 +51,8 @@ def read(path: str | os.PathLike[str]) -> Stored:
         if not _MAGIC.startswith(preamble[: len(_MAGIC)]):
             raise ValueError(
                 f"{os.fspath(path)!r} is not a confest n-gram model, or its start is damaged; "
-                "give a file that NgramModel.save wrote"
+                "give a file that NgramModel.save wrote, or open an ARPA file with "
+                "NgramModel.from_arpa"
             )
         rest = memoryview(file.read())
     body = rest[:-_DIGEST_SIZE]

@@ -1,0 +1,108 @@
+"""The text of an ARPA file, a block of whole lines at a time, and errors that name a line."""
+
+import codecs
+import gzip
+import re
+import zlib
+from io import BufferedReader
+
+_BLOCK_SIZE = 1 << 18
+_LONGEST_LINE = 1 << 24
+_NOT_BLANK = re.compile(rb"[^ \t\r\n]")
+_CUT_SHORT = "the file ends before \\end\\, so it was cut short"
+# How the files that are mistaken for ARPA begin.
+_OTHER_FORMATS = {
+    rb"confest-ngram\r\n": "is in confest's own format; open it with NgramModel.load",
+    rb"mmap lm |SRILM_BINARY|Trie Language Model": (
+        "is another toolkit's binary model; give the ARPA file that it was built from"
+    ),
+    rb"[iq]ARPA\s": "is in one of IRSTLM's own formats; convert it with compile-lm --text=yes",
+    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|PK\x03\x04|\x1f\x8b": (
+        "is packed in some way other than gzip alone; unpack it first"
+    ),
+    rb"\xff\xfe|\xfe\xff|\0?[ -~\n]\0[ -~\n]\0": "looks like UTF-16 or UTF-32; save it as UTF-8",
+    rb"(?:[^\n]*\r)?\\data\\\r[^\r\n]": "ends its lines with CR alone; save it with LF or CRLF",
+}
+
+
+class Lines:
+    """A reader stands at `offset` in `block`, at the start of a line."""
+
+    def __init__(self, file: BufferedReader, name: str) -> None:
+        self.block, self.offset = b"", 0
+        self._name = name
+        self._file = gzip.GzipFile(fileobj=file) if file.peek(1)[:1] == b"\x1f" else file
+        self._lines_before = 0
+        self._rest = b""  # the start of a line that the block doesn't hold
+        self._is_cut = False  # whether the block is a last line that had no line feed
+
+    def has_more(self) -> bool:
+        """Whether there is a line to read. If the block is used up, this takes the next."""
+        if self.offset < len(self.block):
+            return True
+        parts, size = [self._rest], len(self._rest)
+        while part := self._read():
+            if not size and not self.block:
+                self._refuse_other_formats(part)
+            parts.append(part)
+            size += len(part)
+            if b"\n" in part:
+                break
+            if size > _LONGEST_LINE:
+                raise self.damaged(f"the line is longer than {_LONGEST_LINE >> 20} MiB")
+        if not size:
+            return False
+        text = b"".join(parts)
+        if not self.block:
+            text = text.removeprefix(codecs.BOM_UTF8)
+        if not part:
+            text, self._is_cut = text + b"\n", True
+        self._lines_before += self.block.count(b"\n")
+        end = text.rindex(b"\n") + 1
+        self.block, self.offset, self._rest = text[:end], 0, text[end:]
+        return True
+
+    def seek(self, pattern: re.Pattern[bytes]) -> bool:
+        """Move to the next line in which `pattern` is found, if there is one."""
+        while self.has_more():
+            if found := pattern.search(self.block, self.offset):
+                self.offset = self.block.rfind(b"\n", 0, found.start()) + 1
+                return True
+            self.offset = len(self.block)
+        return False
+
+    def peek(self) -> bytes:
+        """Move to the next line that is not blank, which must exist, and return it stripped."""
+        if not self.seek(_NOT_BLANK):
+            raise self.damaged(_CUT_SHORT, max(len(self.block) - 1, 0))
+        return self.block[self.offset : self.block.index(b"\n", self.offset)].strip(b" \t\r")
+
+    def skip(self) -> None:
+        """Move past the line that `peek` or `seek` found."""
+        self.offset = self.block.index(b"\n", self.offset) + 1
+
+    def number(self, offset: int | None = None) -> int:
+        """The number of the line at an offset in the block, or of the present line."""
+        offset = self.offset if offset is None else offset
+        return self._lines_before + self.block.count(b"\n", 0, offset) + 1
+
+    def error(self, message: str, offset: int | None = None) -> ValueError:
+        return ValueError(f"{self._name!r}, line {self.number(offset)}: {message}")
+
+    def damaged(self, cause: str, offset: int | None = None) -> ValueError:
+        # Whatever is wrong with half a line, the cut explains it.
+        if self._is_cut and self.block.strip() != b"\\end\\":
+            cause = _CUT_SHORT
+        return self.error(f"{cause}; mend the ARPA file, or copy or write it again", offset)
+
+    def _read(self) -> bytes:
+        try:
+            # Unlike `read`, this hands over all that lies before a fault in the compression.
+            return self._file.read1(_BLOCK_SIZE)
+        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise self.damaged(f"the gzip data is cut short or altered ({error})") from error
+
+    def _refuse_other_formats(self, start: bytes) -> None:
+        for pattern, problem in _OTHER_FORMATS.items():
+            if re.match(pattern, start):
+                raise ValueError(f"{self._name!r} {problem}")

@@ -1,0 +1,151 @@
+"""Parses the n-gram lines of an ARPA file. The text always ends in a line feed."""
+
+from cpython.exc cimport PyErr_Clear
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.string cimport memcmp
+
+from confest.ngram._arpa_linking cimport first_slot, next_slot
+
+
+cdef extern from "Python.h":
+    # Declared as not raising, so that the caller can clear the error.
+    double PyOS_string_to_double(const char* text, char** end, void* overflow_error)
+
+
+cdef enum:
+    # With no more digits, a decimal is the quotient of two exact doubles.
+    EXACT_DIGITS = 15
+
+
+cdef struct Lexicon:
+    # Token t, with a space after it, is spellings[starts[t]:starts[t + 1]].
+    const char* spellings
+    const int64_t* starts
+    int32_t* slots  # a hash table of codes, with 0 where it is vacant
+    uint64_t slot_count
+
+
+cdef struct Rows:
+    int length
+    Py_ssize_t count
+    Py_ssize_t capacity
+    int32_t* tokens  # `length` columns, each of `capacity` codes
+    double* log_prob
+    double* log_scale
+    int32_t* offset  # where each row's line begins in the text
+
+
+cdef inline bint is_blank(char letter) noexcept:
+    return letter == c" " or letter == c"\t" or letter == c"\r"
+
+
+cdef inline bint ends_field(char letter) noexcept:
+    return <uint8_t>letter <= c" " and (is_blank(letter) or letter == c"\n")
+
+
+cdef inline const char* past_blanks(const char* at) noexcept:
+    while is_blank(at[0]):
+        at += 1
+    return at
+
+
+cdef inline const char* past_number(const char* begin, double* value) noexcept:
+    """Read a field that is a number, whatever the locale, or return NULL."""
+    cdef const char* at = begin + (begin[0] == c"-")
+    cdef uint64_t digits = 0, divisor = 1
+    cdef Py_ssize_t count = 0
+    cdef char* end
+    while c"0" <= at[0] <= c"9":
+        digits, count, at = 10 * digits + <uint64_t>(at[0] - c"0"), count + 1, at + 1
+    if at[0] == c".":
+        at += 1
+        while c"0" <= at[0] <= c"9":
+            digits, count, at = 10 * digits + <uint64_t>(at[0] - c"0"), count + 1, at + 1
+            divisor *= 10
+    if 0 < count <= EXACT_DIGITS and ends_field(at[0]):
+        value[0] = <double><int64_t>digits / <double><int64_t>divisor
+        value[0] = -value[0] if begin[0] == c"-" else value[0]
+        return at
+    value[0] = PyOS_string_to_double(begin, &end, NULL)
+    if end == begin:
+        PyErr_Clear()
+        return NULL
+    return end if ends_field(end[0]) else NULL
+
+
+cdef inline const char* past_word(const char* at, uint64_t* word_hash) noexcept:
+    cdef uint64_t mixed = 0
+    while not ends_field(at[0]):
+        mixed = (mixed ^ <uint8_t>at[0]) * 0x100000001B3ULL + 1  # the prime of the FNV hash
+        at += 1
+    word_hash[0] = mixed
+    return at
+
+
+cdef inline int32_t* slot_of_word(
+    const Lexicon* lexicon, const char* word, Py_ssize_t size, uint64_t word_hash
+) noexcept:
+    """The slot that holds a word's code, or the vacant one where it would go."""
+    cdef uint64_t slot = first_slot(word_hash, lexicon.slot_count)
+    cdef const int64_t* start
+    while lexicon.slots[slot]:
+        start = &lexicon.starts[lexicon.slots[slot]]
+        if start[1] - start[0] == size + 1 and not memcmp(lexicon.spellings + start[0], word, size):
+            break
+        slot = next_slot(slot, lexicon.slot_count)
+    return &lexicon.slots[slot]
+
+
+cdef inline void index_words(const Lexicon* lexicon, int32_t code_count) noexcept:
+    cdef const char* word
+    cdef Py_ssize_t size
+    cdef uint64_t word_hash
+    cdef int32_t code
+    for code in range(1, code_count):
+        word = lexicon.spellings + lexicon.starts[code]
+        size = past_word(word, &word_hash) - word
+        slot_of_word(lexicon, word, size, word_hash)[0] = code
+
+
+cdef inline Py_ssize_t parse_lines(
+    const char* text, Py_ssize_t begin, Py_ssize_t end, const Lexicon* lexicon, Rows* rows,
+    list new_words
+) except -1:
+    """Add rows up to the first line that is neither blank nor an n-gram, and return its offset.
+
+    Unigrams go to `new_words`. Longer n-grams must be made of words in the lexicon.
+    """
+    cdef const char* at
+    cdef const char* word = text
+    cdef uint64_t word_hash
+    cdef int32_t code
+    cdef Py_ssize_t row, column, size = 0
+    while begin < end and rows.count < rows.capacity:
+        at, row = past_blanks(text + begin), rows.count
+        if at[0] != c"\n":
+            at = past_number(at, &rows.log_prob[row])
+            if not at:
+                return begin
+            for column in range(rows.length):
+                word = past_blanks(at)
+                at = past_word(word, &word_hash)
+                size = at - word
+                if not size:
+                    return begin
+                if rows.length > 1:
+                    code = slot_of_word(lexicon, word, size, word_hash)[0]
+                    if not code:
+                        return begin
+                    rows.tokens[column * rows.capacity + row] = code
+            at, rows.log_scale[row] = past_blanks(at), 0
+            if at[0] != c"\n":
+                at = past_number(at, &rows.log_scale[row])
+                if not at or past_blanks(at)[0] != c"\n":
+                    return begin
+                at = past_blanks(at)
+            if rows.length == 1:
+                new_words.append(word[:size])
+            rows.offset[row] = <int32_t>begin
+            rows.count += 1
+        begin = at + 1 - text
+    return begin

@@ -1,0 +1,202 @@
+"""Reads an ARPA file, which docs/arpa.md describes."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from confest._inputs.numbers import Floats
+from confest.ngram._arpa_lines import Lines
+from confest.ngram._arpa_trie import MAX_NODES, GrowingTrie
+from confest.ngram._arpa_words import spelled
+from confest.ngram._native import ArpaParser
+from confest.ngram._storage import Stored
+from confest.ngram._trie import ARPA, FIRST_PREDICTED, MARKERS, MAX_ORDER, START, UNKNOWN, Ints
+
+_DATA = re.compile(rb"^[ \t]*\\data\\[ \t\r]*$", re.MULTILINE)
+_COUNT = re.compile(rb"ngram[ \t]+(\d{1,9})[ \t]*=[ \t]*(\d{1,99})")
+_FIELD = re.compile(rb"[^ \t\r]+")
+_NUMBER = re.compile(rb"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)", re.IGNORECASE)
+_MISSING_UNKNOWN = 1e-100  # as in KenLM
+# The weights of a chain of contexts are multiplied, and must not overflow.
+_MOST_LOG_WEIGHT = 300.0
+
+
+class _Rows(NamedTuple):
+    """Some lines of a section. Unigrams have `words`, and longer n-grams have `tokens`."""
+
+    words: list[bytes]
+    tokens: Ints
+    prob: Floats
+    scale: Floats
+    offsets: Ints
+
+
+def read_arpa(path: str | os.PathLike[str]) -> Stored:
+    name = os.fspath(path)
+    with open(name, "rb") as file:
+        lines = Lines(file, name)
+        if not lines.seek(_DATA):
+            raise ValueError(
+                f"{name!r} has no line that says \\data\\, up to its end at line "
+                f"{max(lines.number() - 1, 1)}; it is not an ARPA file, or its start is damaged"
+            )
+        lines.skip()
+        return _Reader(lines).read()
+
+
+class _Reader:
+    """Reads from just after the line that says ``\\data\\``."""
+
+    def __init__(self, lines: Lines) -> None:
+        self._lines = lines
+        self._counts: list[int] = []
+        self._count_lines: list[int] = []
+        self._known: dict[str, int] = {}  # the row of each unigram
+        self._parser = ArpaParser(*spelled([]))
+        self._log_weight_left = _MOST_LOG_WEIGHT
+
+    def read(self) -> Stored:
+        self._read_counts()
+        words, trie = self._read_unigrams()
+        order = len(self._counts)
+        for length in range(2, order + 1):
+            for rows in self._section(length):
+                self._add(trie, rows)
+        self._expect("\\end\\")
+        # Reading to the end also has gzip test its checksum.
+        if self._lines.seek(_DATA):
+            raise self._lines.error("a second model begins; keep each in a file of its own")
+        return Stored(order, ARPA, 1, words, trie.finish(order))
+
+    def _read_counts(self) -> None:
+        lines, counts = self._lines, self._counts
+        while not (line := lines.peek()).startswith(b"\\") or not counts:
+            found = _COUNT.fullmatch(line)
+            if not found or int(found[1]) != len(counts) + 1:
+                raise lines.damaged(f"{_quoted(line)} is not 'ngram {len(counts) + 1}=COUNT'")
+            counts.append(int(found[2]))
+            self._count_lines.append(lines.number())
+            if len(counts) > MAX_ORDER:
+                raise lines.error(f"the order is above {MAX_ORDER}; give a model of lower order")
+            if sum(counts) > MAX_NODES:
+                raise lines.error(
+                    f"the counts come to more than {MAX_NODES:,} n-grams, the most that a model "
+                    "holds; correct them, or prune the model"
+                )
+            lines.skip()
+
+    def _read_unigrams(self) -> tuple[list[str], GrowingTrie]:
+        lines, known = self._lines, self._known
+        probs, scales = [], []
+        for rows in self._section(1):
+            for spelling, offset in zip(rows.words, rows.offsets.tolist(), strict=True):
+                try:
+                    word = spelling.decode()
+                except UnicodeDecodeError:
+                    raise lines.error(_not_utf8(spelling), offset) from None
+                if word in known:
+                    raise lines.damaged(f"the word {_quoted(spelling)} is listed twice", offset)
+                known[word] = len(known)
+            probs.append(rows.prob)
+            scales.append(rows.scale)
+        if "</s>" not in known:
+            raise lines.error(
+                "the unigrams end without '</s>', so no sentence could be scored; give a model "
+                "that was trained with the markers <s> and </s>"
+            )
+        unknown = "<UNK>" if "<UNK>" in known and "<unk>" not in known else "<unk>"
+        markers = [*MARKERS[:-1], unknown]
+        words = sorted(word for word in known if word not in markers)
+        tokens = [token if token in known else "" for token in markers] + words
+        self._parser = ArpaParser(*spelled(tokens))
+        # The root, and a marker that the file lacks, take the row that is added last.
+        row = np.array([known.get(token, -1) for token in ["", *tokens]])
+        prob, scale = np.concatenate([*probs, [0.0]])[row], np.concatenate([*scales, [1.0]])[row]
+        prob[:FIRST_PREDICTED] = 0
+        if unknown not in known:
+            prob[UNKNOWN] = _MISSING_UNKNOWN
+        return words, GrowingTrie(prob, scale, sum(self._counts))
+
+    def _add(self, trie: GrowingTrie, rows: _Rows) -> None:
+        # Some toolkits list "<s> <s>" or "</s> <s>", which no sentence holds.
+        possible = (rows.tokens[1:] != START).all(axis=0)
+        kept = slice(None) if possible.all() else possible
+        try:
+            repeats = trie.add(rows.tokens[:, kept], rows.prob[kept], rows.scale[kept])
+        except OverflowError:
+            raise self._lines.error(
+                f"with the prefixes and suffixes that it leaves out, the model passes "
+                f"{MAX_NODES:,} n-grams, the most that it can hold; prune it further"
+            ) from None
+        if len(repeats):
+            raise self._lines.damaged("the n-gram is listed twice", rows.offsets[kept][repeats[0]])
+
+    def _section(self, length: int) -> Iterator[_Rows]:
+        lines, declared, title = self._lines, self._counts[length - 1], f"\\{length}-grams:"
+        if not declared and lines.peek() != title.encode():
+            return
+        self._expect(title)
+        promise = f"line {self._count_lines[length - 1]} declares {declared:,}"
+        count, most_log_weight = 0, 0.0
+        while not (line := lines.peek()).startswith(b"\\"):
+            lines.offset, words, tokens, log_prob, log_scale, offsets = self._parser.parse(
+                lines.block, lines.offset, length
+            )
+            if not len(offsets):
+                raise self._fault_in(line, length)
+            self._require(~np.isnan(log_prob) & ~np.isnan(log_scale), offsets, "a number is NaN")
+            self._require(log_prob <= 0, offsets, "the log-probability is positive")
+            self._require(
+                log_scale <= self._log_weight_left, offsets, "the back-off weight is too large"
+            )
+            most_log_weight = max(most_log_weight, log_scale.max())
+            with np.errstate(under="ignore"):
+                prob, scale = 10.0**log_prob, 10.0**log_scale
+            yield _Rows(words, tokens, prob, scale, offsets)
+            if count + len(offsets) > declared:
+                raise lines.damaged(
+                    f"there are too many {length}-grams: {promise}", offsets[declared - count]
+                )
+            count += len(offsets)
+        if count < declared:
+            raise lines.damaged(f"the {length}-grams end after {count:,}, but {promise}")
+        self._log_weight_left -= most_log_weight
+
+    def _expect(self, title: str) -> None:
+        if (line := self._lines.peek()) != title.encode():
+            raise self._lines.damaged(f"{_quoted(line)} stands where {title} belongs")
+        self._lines.skip()
+
+    def _require(self, is_sound: NDArray[np.bool_], offsets: Ints, cause: str) -> None:
+        if not is_sound.all():
+            raise self._lines.damaged(cause, offsets[is_sound.argmin()])
+
+    def _fault_in(self, line: bytes, length: int) -> ValueError:
+        """Why the parser stopped at a line."""
+        fields, damaged = _FIELD.findall(line), self._lines.damaged
+        if len(fields) - length not in (1, 2):
+            return damaged(
+                f"{_quoted(line)} is not a log-probability, {length} word{'s' * (length > 1)} "
+                "and perhaps a back-off weight"
+            )
+        for number in (fields[0], *fields[length + 1 :]):
+            if not _NUMBER.fullmatch(number):
+                return damaged(f"{_quoted(number)} stands where a number belongs")
+        words = {word.decode(errors="surrogateescape"): word for word in fields[1 : length + 1]}
+        spelling = next(words[word] for word in words if word not in self._known)
+        if spelling.decode(errors="ignore").encode() != spelling:
+            return damaged(f"the word {_quoted(spelling)} is not UTF-8, and not a unigram")
+        return damaged(f"the word {_quoted(spelling)} is not among the unigrams")
+
+
+def _not_utf8(spelling: bytes) -> str:
+    return f"the word {spelling[:60]!r} is not UTF-8; convert the file, with iconv for example"
+
+
+def _quoted(text: bytes) -> str:
+    """The start of some text from the file, with its control characters escaped."""
+    return repr(text[:60].decode(errors="replace")).replace("\\\\", "\\")
