@@ -38,7 +38,7 @@ class NgramModel:
         law, with a fitted exponent, at the bottom. "mls-kn" selects the top order alone, with its
         Kneser-Ney distribution as reference. "mls-discounted" selects every order from the set of
         Kneser-Ney's counts less one, with Kneser-Ney over the selected order below as reference;
-        its perplexity is about 1% below Kneser-Ney's.
+        its perplexity is about 1% below Kneser-Ney's on words, and no lower on characters.
     min_count : int
         Words seen fewer times than this in training become ``"<unk>"``.
 
