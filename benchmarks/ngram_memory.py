@@ -1,7 +1,6 @@
 """The peak memory of fitting and loading n-gram models, on random text."""
 
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -35,11 +34,11 @@ def random_text(exponent, length):
 
 def fit(exponent, length, order, smoothing, path):
     text = random_text(exponent, length)
-    before, start = peak_megabytes(), time.perf_counter()
+    before = peak_megabytes()
     model = NgramModel(order, smoothing).fit(text)
-    seconds, peak = time.perf_counter() - start, peak_megabytes() - before
+    peak = peak_megabytes() - before
     model.save(path)
-    return seconds, peak
+    return peak
 
 
 def load(path):
@@ -50,20 +49,19 @@ def load(path):
 
 def rows(path):
     for exponent, length, order, smoothing in FITS:
-        seconds, peak = in_new_process(fit, exponent, length, order, smoothing, path)
+        peak = in_new_process(fit, exponent, length, order, smoothing, path)
         size = path.stat().st_size / 1e6
         yield (
             "Zipf" if exponent else "Uniform",
             order,
             f'`"{smoothing}"`',
-            f"{seconds:.2f}",
             *(f"{megabytes * 1e6 / TOKENS:.0f}" for megabytes in (peak, size)),
             f"{in_new_process(load, path) / size:.2f}",
         )
 
 
 def main():
-    header = ["Text", "Order", "Smoothing", "Fit, s", "Fit's peak, bytes a token"]
+    header = ["Text", "Order", "Smoothing", "Fit's peak, bytes a token"]
     header += ["File, bytes a token", "`load`'s peak over the file"]
     with tempfile.TemporaryDirectory() as folder:
         print_table(header, rows(Path(folder, "model.ngram")))

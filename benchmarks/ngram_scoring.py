@@ -12,7 +12,7 @@ from confest.ngram import NgramModel
 from .harness import best_seconds, print_table
 from .ngram import bible
 
-ROUNDS = 7
+ROUNDS = 15
 
 
 def row(model, peer, label, verses):
@@ -40,7 +40,7 @@ def rows(kenlm, path):
         model.to_arpa(path)
         peer = kenlm.Model(str(path), config)
         yield row(model, peer, "Held out", test)
-        yield row(model, peer, "Trained on", train)
+        yield row(model, peer, "Trained on", train[::3])
 
 
 def main():

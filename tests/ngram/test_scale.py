@@ -89,3 +89,20 @@ def test_kneser_ney_loads_no_heavy_library():
         "assert not {'scipy', 'pyarrow', 'confest.pmf'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_long_text_tells_similar_words_apart():
+    stems = ["", "a", "abcdefg", "abcdefgh", "abcdefghij", "abcdefghijk", "é", "東"]
+    # Some endings share their low byte. The numbers outnumber the slots that remember words.
+    words = [stem + end for stem in stems for end in ["", "\0", "\1", "\u0100", "\u0101", "\udc01"]]
+    words += map(str, range(40_000))
+    text = [[word] * (1 + i % 7) for i, word in enumerate(words)]
+    model = NgramModel(1).fit(text[::-1] + text[::2])
+    assert model.vocabulary[2:] == tuple(sorted(words))
+    # NumPy's strings are looked up without being remembered.
+    plain = NgramModel(1).fit([list(map(np.str_, s)) for s in text[48:]] * 2)
+    assert_array_equal(plain.distribution(), NgramModel(1).fit(text[48:] * 2).distribution())
+    probes = [[word] for word in [*words[::-1], "owl", "owl"]]
+    expected = [math.log(model.prob(word)) + math.log(model.prob("</s>")) for (word,) in probes]
+    for _ in range(2):
+        assert_array_equal(model.log_likelihoods(probes), expected)

@@ -3,6 +3,7 @@
 from libc.stdint cimport int32_t
 from libc.stdlib cimport realloc
 
+from confest.ngram._memo cimport Memo, slot_for, spell
 from confest.ngram._shared cimport END, START, UNKNOWN, stop_on_interrupt
 
 
@@ -11,6 +12,7 @@ cdef struct Stream:
     Py_ssize_t size
     Py_ssize_t capacity
     Py_ssize_t limit
+    Memo* memos  # NULL until the text proves long
 
 
 cdef inline refuse_token(token, str place):
@@ -42,22 +44,33 @@ cdef inline int append(Stream* stream, int32_t code) except -1:
     return stop_on_interrupt(stream.size)
 
 
+cdef inline int32_t look_up(token, dict codes, bint learn) except -1:
+    code = codes.get(token)
+    if code is None:
+        if not learn:
+            return UNKNOWN
+        code = codes[token] = START + len(codes)
+    return code
+
+
 cdef inline int append_sentence(
     Stream* stream, sentence, Py_ssize_t number, dict codes, bint learn
 ) except -1:
-    cdef int32_t code, previous = START
+    cdef int32_t code = UNKNOWN, previous = START
+    cdef Memo memo
+    cdef Memo* slot
     append(stream, START)
     for token in sentence:
-        if not isinstance(token, str):
-            refuse_token(token, f"a token of sentence {number}")
-        known = codes.get(token)
-        if known is not None:
-            code = known
-        elif learn:
-            code = START + len(codes)
-            codes[token] = code
+        if stream.memos != NULL and type(token) is str and spell(token, &memo):
+            slot = slot_for(stream.memos, &memo)
+            if slot.head != memo.head or slot.tail != memo.tail:
+                memo.code = look_up(token, codes, learn)
+                slot[0] = memo
+            code = slot.code
+        elif isinstance(token, str):
+            code = look_up(token, codes, learn)
         else:
-            code = UNKNOWN
+            refuse_token(token, f"a token of sentence {number}")
 
         if code > END and previous != END:
             append(stream, code)

@@ -166,7 +166,7 @@ class NgramModel:
         array([-1.99, -6.5 ])
         """
         fitted = self._fitted()
-        stream = encode_sentences(sentences, fitted.codes, False, MAX_TOKENS)
+        stream = encode_sentences(sentences, fitted.codes, False, MAX_TOKENS, fitted.scorer)
         return fitted.scorer.log_likelihoods(stream)
 
     def perplexity(self, sentences: Iterable[Iterable[str]]) -> float:
@@ -181,7 +181,7 @@ class NgramModel:
         1.94
         """
         fitted = self._fitted()
-        stream = encode_sentences(sentences, fitted.codes, False, MAX_TOKENS)
+        stream = encode_sentences(sentences, fitted.codes, False, MAX_TOKENS, fitted.scorer)
         if not len(stream):
             raise ValueError("there are no sentences to score; was a generator already used up?")
         by_sentence = fitted.scorer.log_likelihoods(stream)

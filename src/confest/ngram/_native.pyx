@@ -29,6 +29,7 @@ from confest.ngram._counting cimport (
 )
 from confest.ngram._encoding cimport Stream, append_sentence, refuse_token
 from confest.ngram._interpolation cimport Cell, Smoother, interpolate_all
+from confest.ngram._memo cimport MEMO_AFTER, MEMO_BITS, Memo, memorize
 from confest.ngram._ranked cimport Ranked
 from confest.ngram._scoring cimport History, Model, advance, write_distribution
 from confest.ngram._selection cimport Seen, Selector, select_all
@@ -79,26 +80,38 @@ def encode_token(dict codes, token, str place):
     return codes.get(token, UNKNOWN)
 
 
-def encode_sentences(sentences, dict codes, bint learn, Py_ssize_t limit):
+cdef new_memos(dict codes):
+    memos = np.zeros((sizeof(Memo) << MEMO_BITS) // sizeof(double))
+    memorize(<Memo*>doubles(memos), codes)
+    return memos
+
+
+def encode_sentences(sentences, dict codes, bint learn, Py_ssize_t limit, Scorer scorer=None):
     """The codes of all sentences, each between <s> and </s>, which it may already have.
 
-    With `learn`, a new word is added to `codes`; without, it is <unk>.
+    With `learn`, a new word is added to `codes`; without, it is <unk>. The `scorer` that goes
+    with the codes, if there is one, keeps their memos from call to call.
     """
     if isinstance(sentences, (str, bytes)):
         raise TypeError(
             "sentences is a string where a list of token lists belongs; split it first, "
             "for example with [line.split() for line in text.splitlines()]"
         )
-    if isinstance(sentences, Mapping) or not isinstance(sentences, Iterable):
+    if type(sentences) is not list and (
+        isinstance(sentences, Mapping) or not isinstance(sentences, Iterable)
+    ):
         raise TypeError(
             f"sentences is of type {type(sentences).__name__}; give a list of token lists"
         )
-    cdef Stream stream = Stream(NULL, 0, 0, limit)
+    cdef Stream stream = Stream(NULL, 0, 0, limit, NULL)
     cdef Py_ssize_t number = 0
     try:
         for sentence in sentences:
             if type(sentence) is not list:
                 check_tokens(sentence, f"sentence {number}")
+            if not stream.memos and stream.size >= MEMO_AFTER:
+                memos = new_memos(codes) if scorer is None else scorer.copy_of_memos(codes)
+                stream.memos = <Memo*>doubles(memos)
             append_sentence(&stream, sentence, number, codes, learn)
             number += 1
         result = np.empty(stream.size, np.int32)
@@ -212,15 +225,17 @@ def select_contexts(counts, model, backed_onto, bint chained):
 cdef class Scorer:
     """Scores token codes, which must lie within the model's vocabulary.
 
-    It never changes once made, so threads can share it.
+    Its model never changes, so threads can share it.
     """
 
     cdef readonly object model
     cdef Model arrays
+    cdef list memos  # empty until the first long text
 
     def __cinit__(self, model):
         # A pickle's out-of-band buffers may lie at any address.
         self.model = model._make([np.require(array, requirements="CA") for array in model])
+        self.memos = []
         first_child, token, prob, scale, ceiling = self.model
         self.arrays.first_child, self.arrays.token = ints(first_child), ints(token)
         self.arrays.prob, self.arrays.contexts = doubles(prob), size_of(scale)
@@ -229,6 +244,11 @@ cdef class Scorer:
 
     def __reduce__(self):
         return Scorer, (self.model,)
+
+    cdef copy_of_memos(self, dict codes):
+        if not self.memos:
+            self.memos.append(new_memos(codes))
+        return self.memos[0].copy()
 
     cdef History follow(self, list context):
         cdef History history
@@ -250,10 +270,12 @@ cdef class Scorer:
 
     def log_likelihoods(self, stream):
         """The natural log of the probability of each sentence."""
-        result = np.zeros(np.count_nonzero(stream == START))
         cdef const int32_t* tokens = ints(stream)
+        cdef Py_ssize_t position, sentences = 0, size = size_of(stream)
+        for position in range(size):
+            sentences += tokens[position] == START
+        result = np.zeros(sentences)
         cdef double* totals = doubles(result)
-        cdef Py_ssize_t size = size_of(stream)
         with nogil:
             add_log_likelihoods(&self.arrays, tokens, size, totals)
         return result

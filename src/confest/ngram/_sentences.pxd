@@ -20,65 +20,57 @@ cdef enum:
     BLOCK = 256  # a power of two, or `stop_on_interrupt` would seldom look
 
 
-cdef struct Search:
-    int32_t place
-    int32_t token
-    int32_t low  # the child, if there is one, is among `size` nodes from here
-    int32_t size
-
-
 cdef struct Block:
     # Place 0 repeats the last token of the block before.
     int32_t nodes[LONGEST_CONTEXT + 1][BLOCK + 1]  # the n-grams that end there, shortest first
     int32_t longest[BLOCK + 1]  # the last row of `nodes` that has one
-    # The places whose n-grams may grow longer, and a search for each.
-    int32_t growing[BLOCK]
-    Search searches[BLOCK]
-    int32_t found[BLOCK + 1]  # by place
+    int32_t growing[BLOCK]  # the places whose n-grams may grow longer
+    int32_t searching[BLOCK]  # those of them that have several candidates left
+    int32_t candidates[BLOCK + 1]  # how many, by place
 
 
-cdef inline void narrow(const Model* model, Block* block, int count) noexcept nogil:
-    """Binary searches in step, with no branch to mispredict. Each ends at its place's `found`."""
-    cdef Search search
-    cdef int32_t half
-    cdef int i, unfinished
+cdef inline void narrow(const int32_t* token, Block* block, int32_t* low, int count) noexcept nogil:
+    """Binary searches in step, with no branch to mispredict. `low` is each first candidate."""
+    cdef Py_ssize_t i, place, first, size, half, unfinished
     while count:
         unfinished = 0
         for i in range(count):
-            search = block.searches[i]
-            half = search.size >> 1
-            search.low += half & -<int32_t>(model.token[search.low + half] <= search.token)
-            search.size -= half
-            block.found[search.place] = search.low
-            block.searches[unfinished] = search
-            unfinished += search.size > 1
-        count = unfinished
+            place = block.searching[i]
+            first, size = low[place], block.candidates[place]
+            half = size >> 1
+            first += half & -<Py_ssize_t>(token[first + half] <= block.nodes[0][place])
+            size -= half
+            prefetch(&token[first + (size >> 1)])
+            low[place], block.candidates[place] = <int32_t>first, <int32_t>size
+            block.searching[unfinished] = <int32_t>place
+            unfinished += size > 1
+        count = <int>unfinished
 
 
 cdef inline int lengthen(const Model* model, Block* block, int row, int count) noexcept nogil:
     """Fill the next row for `count` growing places, and return how many grew."""
-    cdef int32_t place, context, low, size, node
-    cdef int i, searched = 0, grown = 0
+    cdef int32_t* low = block.nodes[row + 1]
+    cdef int32_t place, context, size
+    cdef int i, with_context = 0, with_children = 0, searching = 0, grown = 0
     cdef bint known
     for i in range(count):
         place = block.growing[i]
-        block.growing[searched] = place
-        searched += block.longest[place - 1] >= row
-    count, searched = searched, 0
-    for i in range(count):
+        prefetch(&model.first_child[block.nodes[row][place]])
+        block.growing[with_context] = place
+        with_context += block.longest[place - 1] >= row
+    for i in range(with_context):
         place = block.growing[i]
         context = block.nodes[row][place - 1]
-        low = model.first_child[context]
-        size = model.first_child[context + 1] - low
-        block.growing[searched] = place
-        block.searches[searched] = Search(place, block.nodes[0][place], low, size)
-        searched += size > 0
-    narrow(model, block, searched)
-    for i in range(searched):
+        low[place] = model.first_child[context]
+        size = block.candidates[place] = model.first_child[context + 1] - low[place]
+        prefetch(&model.token[low[place] + (size >> 1)])
+        block.growing[with_children] = block.searching[searching] = place
+        with_children += size > 0
+        searching += size > 1
+    narrow(model.token, block, low, searching)
+    for i in range(with_children):
         place = block.growing[i]
-        node = block.found[place]
-        known = model.token[node] == block.nodes[0][place]
-        block.nodes[row + 1][place] = node
+        known = model.token[low[place]] == block.nodes[0][place]
         block.longest[place] += known
         block.growing[grown] = place
         grown += known
@@ -97,8 +89,7 @@ cdef inline void find_ngrams(
         count = lengthen(model, block, row, count)
     for place in range(1, size + 1):
         prefetch(&model.prob[block.nodes[block.longest[place]][place]])
-        row = min(block.longest[place - 1], last_row - 1)
-        if row >= block.longest[place]:
+        for row in range(block.longest[place], min(block.longest[place - 1] + 1, last_row)):
             prefetch(&model.scale[block.nodes[row][place - 1]])
 
 

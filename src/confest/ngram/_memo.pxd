@@ -1,0 +1,58 @@
+"""Remembers the codes of short words, to spare a long text most of its visits to the dict.
+
+A dict hashes each new string with SipHash, then follows four pointers. A slot here holds the
+letters themselves. Words that share a slot just displace each other.
+"""
+
+from libc.stdint cimport int32_t, uint32_t, uint64_t
+
+
+cdef extern from "Python.h":
+    Py_ssize_t PyUnicode_GetLength(object) except -1
+    Py_UCS4* PyUnicode_AsUCS4(object, Py_UCS4*, Py_ssize_t, int) except NULL
+
+
+cdef enum:
+    MEMO_BITS = 15
+    MEMO_AFTER = 4096  # tokens; a shorter text would not repay setting up the slots
+    MOST_LETTERS = 11
+
+
+cdef struct Memo:
+    uint64_t head  # eight letters
+    uint32_t tail  # the length plus one, so that no word looks like an empty slot, and three more
+    int32_t code
+
+
+cdef inline int spell(word, Memo* memo) except -1:
+    """Write the word into `memo`, and return whether it fits: it must be short, and Latin-1."""
+    cdef Py_UCS4 letters[MOST_LETTERS]
+    cdef Py_ssize_t i, length = PyUnicode_GetLength(word)
+    cdef uint32_t bits = 0
+    if length > MOST_LETTERS:
+        return False
+    for i in range(MOST_LETTERS):
+        letters[i] = 0
+    PyUnicode_AsUCS4(word, letters, MOST_LETTERS, False)
+    memo.head, memo.tail = 0, <uint32_t>length + 1
+    for i in range(8):
+        memo.head |= <uint64_t>letters[i] << 8 * i
+        bits |= <uint32_t>letters[i]
+    for i in range(8, MOST_LETTERS):
+        memo.tail |= <uint32_t>letters[i] << 8 * (i - 7)
+        bits |= <uint32_t>letters[i]
+    return bits < 256
+
+
+cdef inline Memo* slot_for(Memo* slots, const Memo* memo) noexcept:
+    cdef uint64_t golden = 0x9E3779B97F4A7C15ULL  # 2 ** 64 over the golden ratio
+    return &slots[((memo.head * golden + memo.tail) * golden) >> (64 - MEMO_BITS)]
+
+
+cdef inline int memorize(Memo* slots, dict codes) except -1:
+    cdef Memo memo
+    for word, code in codes.items():
+        if spell(word, &memo):
+            memo.code = code
+            slot_for(slots, &memo)[0] = memo
+    return 0
