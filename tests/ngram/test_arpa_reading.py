@@ -166,6 +166,11 @@ def test_a_file_of_many_blocks_is_written_again_byte_for_byte(tmp_path):
     assert (tmp_path / "first").read_bytes() == (tmp_path / "second").read_bytes()
 
 
+def test_every_prefix_is_written_with_a_weight(read, tmp_path):
+    read(SMALL.replace(b"red\t-1", b"red")).to_arpa(tmp_path / "again")
+    assert b"<s> red\t0.0000000\n" in (tmp_path / "again").read_bytes()
+
+
 def test_a_model_that_was_read_cannot_be_fitted(read):
     model = read(SMALL)
     with pytest.raises(ValueError, match=r"NgramModel\(order=3\)"):

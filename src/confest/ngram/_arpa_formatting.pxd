@@ -89,6 +89,11 @@ cdef inline Py_ssize_t spell_context(const Section* section, int32_t node) noexc
     return out - section.context
 
 
+cdef inline bint needs_weight(const Section* section, int32_t node) noexcept nogil:
+    """SRILM wants a weight on every prefix, even a weight of 1."""
+    return section.scale[node] != 1 or section.first_child[node] < section.first_child[node + 1]
+
+
 cdef inline char* put_lines(Section section, char* out, const char* full) noexcept nogil:
     """Write lines until the section ends or `out` passes `full`, and advance the path."""
     cdef int32_t node = section.path[section.length - 1], siblings_end = node
@@ -101,7 +106,7 @@ cdef inline char* put_lines(Section section, char* out, const char* full) noexce
         out[0] = c"\t"
         out = put_text(out + 1, section.context, context_size)
         out = put_word(out, &section, node) - 1  # back over its space
-        if section.scale and section.scale[node] != 1:
+        if section.scale and needs_weight(&section, node):
             out[0] = c"\t"
             out = put_logarithm(out + 1, section.scale[node])
         out[0] = c"\n"

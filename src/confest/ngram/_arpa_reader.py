@@ -16,8 +16,8 @@ from confest.ngram._native import ArpaParser
 from confest.ngram._storage import Stored
 from confest.ngram._trie import ARPA, FIRST_PREDICTED, MARKERS, MAX_ORDER, START, UNKNOWN, Ints
 
-_DATA = re.compile(rb"^[ \t]*\\data\\[ \t\r]*$", re.MULTILINE)
-_COUNT = re.compile(rb"ngram[ \t]+(\d{1,9})[ \t]*=[ \t]*(\d{1,99})")
+_DATA = re.compile(rb"^[ \t\r]*\\data\\[ \t\r]*$", re.MULTILINE)
+_COUNT = re.compile(rb"ngram[ \t\r]+(\d{1,999})[ \t\r]*=[ \t\r]*(\d{1,999})")
 _FIELD = re.compile(rb"[^ \t\r]+")
 _NUMBER = re.compile(rb"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)", re.IGNORECASE)
 _MISSING_UNKNOWN = 1e-100  # as in KenLM
