@@ -40,6 +40,7 @@ nav:
       - maximum-likelihood-set.md
       - distributions.md
       - ngrams.md
+      - arpa.md
       - trees.md
   - Command line:
       - command-line.md
@@ -70,6 +71,7 @@ nav:
       - benchmarks/distributions.md
       - benchmarks/ngrams.md
       - benchmarks/ngram-quality.md
+      - benchmarks/arpa.md
       - benchmarks/trees.md
       - benchmarks/encoders.md
   - Internals:
