@@ -18,7 +18,7 @@ from tests.ranking import test_rank
 
 LIBRARIES = test_rank.LIBRARIES | {
     "dask": lambda data: dd.from_pandas(pd.DataFrame(data), npartitions=3),
-    "duckdb": lambda data: duckdb.connect().from_arrow(pa.table(data)),
+    "duckdb": lambda data: duckdb.from_arrow(pa.table(data)),
 }
 COUNTS = {"id": list("abcde"), "n": [20, 35, 50, 8, 0], "x": [2, 14, 9, 5, 0]}
 

@@ -23,7 +23,7 @@ def frame():
     n = rng.integers(0, 4, 2000)
     data = {
         "item": pd.array(
-            [f"item {k}" if k else None for k in rng.integers(0, 400, n.size)], "string"
+            [f"item {k}" if k else None for k in rng.integers(0, 400, n.size)], "string[pyarrow]"
         ),
         "shop": rng.integers(0, 3, n.size),
         "n": n,
@@ -95,7 +95,9 @@ def test_an_index_of_two_levels_is_kept(frame):
 
 def test_keys_whose_categories_differ_by_partition(frame):
     parts = dd.from_pandas(frame, npartitions=3).astype({"item": "category"})
-    result = rank(parts, "n", "x", "item").compute(scheduler="sync").astype({"item": "string"})
+    result = (
+        rank(parts, "n", "x", "item").compute(scheduler="sync").astype({"item": "string[pyarrow]"})
+    )
     assert_same(result, rank(frame, "n", "x", "item"), "item")
 
 

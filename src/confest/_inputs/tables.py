@@ -33,6 +33,10 @@ def maybe_table(data: Any) -> Table | nw.LazyFrame[Any] | None:
 
 def batch_reader(data: Any) -> Any:
     """A reader of Arrow's stream interface. None if that gives no table."""
+    if (table := maybe_table(data)) is not None:
+        data = table.to_native()
+        if table.implementation.is_duckdb():  # older releases stream a relation only once
+            data = data.select("*")
     if not hasattr(type(data), "__arrow_c_stream__"):
         return None
     import pyarrow as pa

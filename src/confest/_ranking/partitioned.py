@@ -47,7 +47,9 @@ def rank_partitions(frame: Any, job: Job) -> Any:
     ranked = _merged(ranked, job)
     if not job.options.skip:
         return ranked
-    warned = mapped(_skipped(frame, job).repartition(npartitions=1), _warn)
+    # A reduction, since older Dask would copy a mapped step, and its warning, into each partition.
+    skipped = _skipped(frame, job)
+    warned = skipped.reduction(np.sum, _warn, split_every=False, meta=skipped._meta)
     return _beside(ranked, warned, _first, ranked._meta)
 
 

@@ -25,7 +25,7 @@ def rank_table(frame: Any, job: Job) -> Any:
     if isinstance(table, nw.DataFrame):
         job.check_columns(table.columns)
         return like(frame, job.run(table).to_native())
-    reader = batch_reader(frame if table is None else table.to_native())
+    reader = batch_reader(frame)
     if reader is None:
         raise not_a_table(frame)
     from confest._ranking.batches import rank_batches

@@ -30,7 +30,7 @@ def with_levels_found(frame: Any, rating: str) -> tuple[Any, tuple[float, ...]]:
     elif table is not None and table.implementation.is_polars():
         check_column(table.collect_schema().names(), rating, "rating")
         seen = table.select(rating).unique().collect()
-    elif (reader := batch_reader(frame if table is None else table.to_native())) is not None:
+    elif (reader := batch_reader(frame)) is not None:
         return with_levels_found(like(frame, reader.read_all()), rating)
     else:
         raise not_a_table(frame)
