@@ -4,7 +4,7 @@ import errno
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -26,6 +26,17 @@ def draft_of(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         if error.errno is None:
             raise
         raise OSError(error.errno, error.strerror, name) from None
+
+
+class _AbandonedError(Exception):
+    """Discards a draft."""
+
+
+def check_writable(path: Path) -> None:
+    """Raise now what `draft_of` would raise on opening this path after long work."""
+    if not is_stream(path):
+        with suppress(_AbandonedError), draft_of(path):
+            raise _AbandonedError
 
 
 def is_stream(path: Path) -> bool:

@@ -8,10 +8,10 @@ import click
 
 from confest import __version__
 from confest._inputs.columns import imported_types
-from confest.cli._commands.repeats import note_repeated_options
+from confest.cli._commands.repeats import NotingGroup
 from confest.cli._writing.terminal import printable, warnings_as_notes
 
-_COMMANDS = ("bound", "compare", "table", "rank", "rules", "demo")
+_COMMANDS = ("bound", "compare", "table", "rank", "rules", "ngram", "demo")
 
 
 class _LazyCommands(UserDict[str, Any]):
@@ -21,15 +21,7 @@ class _LazyCommands(UserDict[str, Any]):
         return self.data[name] or getattr(import_module(f"confest.cli._commands.{name}"), name)
 
 
-class _Commands(click.Group):
-    def resolve_command(
-        self, ctx: click.Context, args: list[str]
-    ) -> tuple[str | None, click.Command | None, list[str]]:
-        name, command, rest = super().resolve_command(ctx, args)
-        if command and not ctx.resilient_parsing:
-            note_repeated_options(command, rest)
-        return name, command, rest
-
+class _Commands(NotingGroup):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             with warnings_as_notes():

@@ -5,7 +5,19 @@ import click
 from confest.cli._writing.terminal import note
 
 
-def note_repeated_options(command: click.Command, args: list[str]) -> None:
+class NotingGroup(click.Group):
+    """Commands that say when an option was repeated."""
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            _note_repeated_options(command, rest)
+        return name, command, rest
+
+
+def _note_repeated_options(command: click.Command, args: list[str]) -> None:
     """Say which values are dropped. The last one counts, so that a script may override an alias."""
     options = [p for p in command.params if isinstance(p, click.Option) and not p.is_flag]
     # Click keeps only the last value, so parse the line again with every option repeatable.

@@ -1,9 +1,7 @@
 """The user's file as bytes. Its name is always a local path, or - for standard input."""
 
-import codecs
 import io
 import os
-import re
 import shutil
 import stat
 import sys
@@ -12,25 +10,17 @@ import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, cast
 
-import pyarrow as pa
-
+from confest.cli._reading.decoding import ENCODING_REMEDY, SIGNATURE_BYTES, form_of, text_blocks
 from confest.cli._writing.terminal import note
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 SEPARATORS = ",;\t|"
 
-_SIGNATURES = {
-    "parquet": rb"PAR1[^ -~]",
-    "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
-    "gzip": rb"\x1f\x8b",
-    "bz2": rb"BZh[1-9](?:1AY&SY|\x17rE8)",
-    "zstd": rb"\x28\xb5\x2f\xfd",
-    "archive": rb"\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|(?s:.{257})ustar[\0 ][0 ]",
-}
-_SIGNATURE_BYTES = 264
-_ENCODING_REMEDY = "name its encoding with --encoding (often cp1252 or utf-16)"
-HOLDS_NUL = f"holds a NUL character; remove it or, if the file is not UTF-8, {_ENCODING_REMEDY}"
+HOLDS_NUL = f"holds a NUL character; remove it or, if the file is not UTF-8, {ENCODING_REMEDY}"
 
 
 @dataclass(frozen=True)
@@ -43,6 +33,12 @@ class FileOptions:
     totals: str | None = None
 
 
+def standard_input() -> BinaryIO:
+    if sys.stdin is None or sys.stdin.isatty():
+        raise ValueError("nothing is piped to standard input; give a file in place of -")
+    return sys.stdin.buffer
+
+
 class Source:
     """A file that can be read more than once. Its `kind` is text, parquet or workbook."""
 
@@ -50,64 +46,41 @@ class Source:
         self.name, self.encoding = name, options.encoding
         self._copy: pa.NativeFile | None = None
         if name == "-":
-            if sys.stdin is None or sys.stdin.isatty():
-                raise ValueError("nothing is piped to standard input; give a file in place of -")
-            self._keep_copy(sys.stdin.buffer)
+            self._keep_copy(standard_input())
         elif not stat.S_ISREG(os.stat(name).st_mode):
             with open(name, "rb") as pipe:
                 self._keep_copy(pipe)
         with self.open() as file:
             self.size: int = file.size()  # a log may grow between two readings
-            form = _form(file.read_at(min(_SIGNATURE_BYTES, self.size), 0))
+            form = form_of(file.read_at(min(SIGNATURE_BYTES, self.size), 0))
         self.kind = form if form in ("parquet", "workbook") else "text"
-        self._compression = form if form in ("gzip", "bz2", "zstd") else None
         if options.sheet is not None and self.kind != "workbook":
             raise ValueError("--sheet is for a workbook, and this file is not one; leave it out")
         if self.kind != "text" and (options.separator or options.encoding != FileOptions.encoding):
             note(f"--separator and --encoding are for text, and don't apply to {name!r}")
 
     def _keep_copy(self, pipe: BinaryIO) -> None:
+        import pyarrow as pa
+
         copy = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as this object)
         weakref.finalize(self, copy.close)
         shutil.copyfileobj(pipe, copy)
         self._copy = pa.PythonFile(copy, "r")
 
     @contextmanager
-    def open(self) -> Iterator[pa.NativeFile]:
+    def open(self) -> Iterator["pa.NativeFile"]:
         """The stored bytes, to be read by position."""
+        import pyarrow as pa
+
         with ExitStack() as stack:
             yield self._copy or stack.enter_context(pa.OSFile(os.fsencode(self.name)))
 
     def blocks(self, size: int) -> Iterator[tuple[bytes, int]]:
         """The text in UTF-8, `size` bytes at a time, and how much of the file has been read."""
-        try:
-            "a".encode(self.encoding)
-        except (LookupError, UnicodeError):
-            raise ValueError(f"--encoding {self.encoding!r} is not a known text encoding") from None
         with self.open() as file:
             stored = _Cursor(file, self.size)
-            stream = pa.PythonFile(stored, "r")
-            if self._compression:
-                stream = pa.CompressedInputStream(stream, self._compression)
-            stream = pa.transcoding_input_stream(stream, self.encoding, "utf-8")
-            check = codecs.getincrementaldecoder("utf-8")()
-            try:
-                block = stream.read(size)
-                if _form(block) != "text":
-                    raise ValueError("the file is an archive, or is packed twice; unpack it first")
-                block = block.removeprefix(codecs.BOM_UTF8)
-                while block:
-                    if not block.isascii() or check.getstate()[0]:
-                        check.decode(block)
-                    yield block, stored.done
-                    block = stream.read(size)
-                check.decode(b"", final=True)
-            except UnicodeError:
-                raise ValueError(
-                    f"the file is not {self.encoding} text; {_ENCODING_REMEDY}"
-                ) from None
-            except OSError as error:
-                raise ValueError(f"the file is damaged or cut short: {error}") from None
+            for block in text_blocks(cast(BinaryIO, stored), self.encoding, size):
+                yield block, stored.done
 
     def text(self) -> str:
         """All of a text file, with every kind of line end turned into a newline."""
@@ -123,7 +96,7 @@ class Source:
 class _Cursor(io.RawIOBase):
     """A reader with a position of its own, so that two can go through one file at once."""
 
-    def __init__(self, file: pa.NativeFile, size: int) -> None:
+    def __init__(self, file: "pa.NativeFile", size: int) -> None:
         self._file, self._size, self.done = file, size, 0
 
     def readable(self) -> bool:
@@ -137,7 +110,3 @@ class _Cursor(io.RawIOBase):
 
 def with_newlines(text: bytes) -> bytes:
     return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
-
-
-def _form(start: bytes) -> str:
-    return next((form for form, magic in _SIGNATURES.items() if re.match(magic, start)), "text")

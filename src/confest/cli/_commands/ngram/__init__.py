@@ -1,0 +1,13 @@
+"""confest ngram: language models."""
+
+import click
+
+from confest.cli._commands.ngram.fitting import fit
+from confest.cli._commands.repeats import NotingGroup
+
+__all__ = ["ngram"]
+
+
+@click.group(cls=NotingGroup, commands=[fit])
+def ngram() -> None:
+    """Fit and use n-gram language models."""
