@@ -12,19 +12,19 @@ class NotWholeError(TypeError, ValueError):
 
 
 def positive_integer(name: str, value: object, most: int | None = None) -> int:
-    return _whole_number(name, value, 1, most)
+    return whole_number(name, value, 1, most)
 
 
 def checked_top(top: object, least: int = 0) -> int | None:
     """How many rows to keep, or None for all."""
-    return None if top is None else _whole_number("top", top, least, None)
+    return None if top is None else whole_number("top", top, least, None)
 
 
 def checked_seed(seed: object) -> int:
-    return _whole_number("seed", seed, 0, None)
+    return whole_number("seed", seed, 0, None)
 
 
-def _whole_number(name: str, value: Any, least: int, most: int | None) -> int:
+def whole_number(name: str, value: Any, least: int, most: int | None) -> int:
     try:
         number = None if isinstance(value, bool) else operator.index(value)
     except TypeError:

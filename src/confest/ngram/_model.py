@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._inputs.options import positive_integer
+from confest._inputs.options import checked_seed, positive_integer, whole_number
 from confest.ngram import _storage
 from confest.ngram._arpa_reader import read_arpa
 from confest.ngram._arpa_writer import write_arpa
@@ -186,6 +186,39 @@ class NgramModel:
             raise ValueError("there are no sentences to score; was a generator already used up?")
         by_sentence = fitted.scorer.log_likelihoods(stream)
         return math.exp(-by_sentence.sum() / (len(stream) - len(by_sentence)))
+
+    def generate(
+        self, count: int, seed: "int | np.random.Generator | None" = None, *, max_length: int = 1000
+    ) -> list[list[str]]:
+        """Draw sentences from the model, each word by its probability after those before it.
+
+        Parameters
+        ----------
+        count : int
+            How many sentences.
+        seed : int or numpy.random.Generator, optional
+            The same model and seed give the same sentences.
+        max_length : int
+            A sentence that has not ended after this many words is cut there.
+
+        Returns
+        -------
+        list of lists of str
+            Without ``"<s>"`` and ``"</s>"``. A sentence may be empty, or hold ``"<unk>"``.
+
+        Examples
+        --------
+        >>> model = NgramModel().fit([["red", "fox"]] * 1000)
+        >>> model.generate(2, seed=0)
+        [['red', 'fox'], ['red', 'fox']]
+        """
+        fitted = self._fitted()
+        count = whole_number("count", count, 0, MAX_TOKENS)
+        max_length = positive_integer("max_length", max_length, most=MAX_TOKENS)
+        if not (seed is None or isinstance(seed, np.random.Generator)):
+            seed = checked_seed(seed)
+        uniform = np.random.default_rng(seed).random
+        return fitted.scorer.generate(fitted.vocabulary, count, max_length, uniform)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to a file, which is replaced only on success.

@@ -1,6 +1,7 @@
 """The compiled parts of the n-gram models. This file owns their memory."""
 
 cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy
@@ -31,6 +32,7 @@ from confest.ngram._encoding cimport Stream, append_sentence, refuse_token
 from confest.ngram._interpolation cimport Cell, Smoother, interpolate_all
 from confest.ngram._memo cimport MEMO_AFTER, MEMO_BITS, Memo, memorize
 from confest.ngram._ranked cimport Ranked
+from confest.ngram._sampling cimport Sampler, draw_token
 from confest.ngram._scoring cimport History, Model, advance, write_distribution
 from confest.ngram._selection cimport Seen, Selector, select_all
 from confest.ngram._sentences cimport add_log_likelihoods
@@ -267,6 +269,25 @@ cdef class Scorer:
         result = np.empty(self.arrays.first_child[1] - END)
         write_distribution(&self.arrays, &history, doubles(result))
         return result
+
+    def generate(self, tuple vocabulary, Py_ssize_t count, Py_ssize_t max_length, uniform):
+        """Sentences of the words in `vocabulary`, which starts at </s>."""
+        running, row = np.zeros(size_of(self.model.prob)), np.empty(len(vocabulary))
+        cdef Sampler sampler = Sampler(&self.arrays, doubles(running), doubles(row))
+        cdef History history
+        cdef int32_t token
+        cdef list sentence, sentences = []
+        while len(sentences) < count:
+            history, sentence = self.follow([START]), []
+            while len(sentence) < max_length:
+                PyErr_CheckSignals()
+                token = draw_token(&sampler, &history, uniform)
+                if token == END:
+                    break
+                sentence.append(vocabulary[token - END])
+                advance(&self.arrays, &history, token)
+            sentences.append(sentence)
+        return sentences
 
     def log_likelihoods(self, stream):
         """The natural log of the probability of each sentence."""
