@@ -3,11 +3,12 @@
 import click
 
 from confest.cli._commands.ngram.fitting import fit
+from confest.cli._commands.ngram.scoring import score
 from confest.cli._commands.repeats import NotingGroup
 
 __all__ = ["ngram"]
 
 
-@click.group(cls=NotingGroup, commands=[fit])
+@click.group(cls=NotingGroup, commands=[fit, score])
 def ngram() -> None:
     """Fit and use n-gram language models."""

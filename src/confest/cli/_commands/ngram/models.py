@@ -1,0 +1,27 @@
+"""The argument that names a model, and what kind of model it is."""
+
+import os
+
+import click
+
+from confest.ngram import NgramModel
+
+_OWN_FORMAT = b"confest-ngram"
+
+model_file = click.argument(
+    "model_file", metavar="MODEL", type=click.Path(exists=True, dir_okay=False)
+)
+
+
+def open_model(name: str) -> NgramModel:
+    """A file's first bytes tell its format. A pipe can be read only once, so it must hold ARPA."""
+    if os.path.isfile(name):
+        with open(name, "rb") as file:
+            if file.read(len(_OWN_FORMAT)) == _OWN_FORMAT:
+                return NgramModel.load(name)
+    return NgramModel.from_arpa(name)
+
+
+def is_of_characters(model: NgramModel) -> bool:
+    """Whether every token is one character, or a marker such as <space>. No file records this."""
+    return all(len(token) == 1 or token[:1] + token[-1:] == "<>" for token in model.vocabulary)

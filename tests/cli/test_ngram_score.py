@@ -1,0 +1,142 @@
+import gzip
+import json
+import math
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+
+from confest.cli._reading import sentences
+from confest.ngram import NgramModel
+
+TRAINING = [["the", "red", "fox"], ["the", "café", "hen"], ["the", "fox"]]
+TEXT = "the fox\n\n<s> the owl <unk> </s>\n \t\ncafé\n"
+SENTENCES = [["the", "fox"], ["the", "owl", "<unk>"], ["café"]]
+ARPA = """\\data\\
+ngram 1=5
+
+\\1-grams:
+-99 <s>
+-0.5 </s>
+-2 <unk>
+-1 often
+-inf never
+
+\\end\\
+"""
+
+
+@pytest.fixture(params=[5, 1 << 18], ids=["small blocks", "one block"], autouse=True)
+def model(request, monkeypatch, confest):
+    monkeypatch.setattr(sentences, "_BLOCK_BYTES", request.param)
+    Path("t").write_bytes(TEXT.encode())
+    Path("by-hand").write_bytes(ARPA.encode())
+    fitted = NgramModel(3).fit(TRAINING)
+    fitted.save("m")
+    return fitted
+
+
+@pytest.mark.parametrize("name", ["m", "m.arpa", "m.arpa.gz"])
+def test_every_line_has_a_row_with_the_librarys_score(confest, model, name):
+    if name != "m":
+        model.to_arpa(name)
+    os.replace(name, "renamed")
+    run = confest("ngram score renamed t -", gzip.compress(TEXT.encode()))
+    assert run.column("file") == ["t"] * 5 + ["<stdin>"] * 5
+    assert run.column("line", int) == [1, 2, 3, 4, 5] * 2
+    assert run.column("tokens", int) == [3, 0, 4, 0, 2] * 2
+    assert run.column("unknown", int) == [0, 0, 2, 0, 0] * 2
+    logs = run.column("log10_prob")
+    assert logs[1] == logs[3] == run.rows[1]["perplexity"] == ""
+    expected = model.log_likelihoods(SENTENCES * 2) / math.log(10)
+    assert [float(log) for log in logs if log] == pytest.approx(expected, rel=1e-6)
+    assert "6 sentence(s) and 18 token(s), 4 of them unknown" in run.err
+    assert "seems" not in run.err
+
+
+def test_scores_are_the_sums_of_an_arpa_files_numbers(confest):
+    run = confest("ngram score by-hand", "often owl often\n<s> </s>")
+    assert run.column("log10_prob", float) == pytest.approx([-4.5, -0.5])
+    assert run.column("perplexity", float) == pytest.approx([10 ** (4.5 / 4), 10**0.5])
+    assert "the perplexity is 10, " in run.err
+
+
+def test_a_table_is_cut_short_and_its_perplexity_is_not(confest, model):
+    run = confest("ngram score m --format table", "fox\n" * 60 + TEXT)
+    assert "first 25 rows" in run.err
+    assert f"is {model.perplexity([['fox']] * 60 + SENTENCES):.7g}," in run.err
+
+
+def test_summary(confest, model):
+    (row,) = json.loads(confest("ngram score m t --summary --format json").out)
+    assert row == {
+        "sentences": 3,
+        "log10_prob": pytest.approx(model.log_likelihoods(SENTENCES).sum() / math.log(10)),
+        "tokens": 9,
+        "unknown": 2,
+        "perplexity": pytest.approx(model.perplexity(SENTENCES)),
+    }
+
+
+@pytest.mark.parametrize("summary", ["", "--summary"])
+def test_a_probability_of_zero(confest, summary):
+    run = confest(f"ngram score by-hand --format json {summary}", "never")
+    (row,) = json.loads(run.out, parse_constant=pytest.fail)
+    assert (row["log10_prob"], row["tokens"], row["perplexity"]) == (None, 2, None)
+    assert "1 sentence(s) a probability of 0" in run.err
+    assert confest(f"ngram score by-hand {summary}", "never").column("log10_prob") == ["-inf"]
+
+
+@pytest.mark.parametrize("form", ["table", "csv", "json"])
+@pytest.mark.parametrize("summary", ["", "--summary"])
+@pytest.mark.parametrize("text", ["", "\n\n"])
+def test_no_sentences(confest, form, summary, text):
+    run = confest(f"ngram score m --format {form} {summary}", text)
+    assert run.status == 0
+    assert run.err == "Note: the text is empty or blank, so it has no perplexity.\n"
+
+
+def test_text_stays_text(confest):
+    text = '=1+1, "a"\n\x1b[2J [bold]\n007'
+    assert confest("ngram score m", text).column("text")[0] == '\'=1+1, "a"'
+    assert r"\x1b[2J [bold]" in confest("ngram score m --format table", text).out
+    assert confest("ngram score m -o rows.parquet", text).status == 0
+    assert pq.read_table("rows.parquet")["text"].to_pylist() == text.split("\n")
+
+
+def test_characters(confest):
+    confest("ngram fit --order 2 -o c --characters", "ab ba")
+    run = confest("ngram score c --characters", "ab  z")
+    expected = NgramModel.load("c").log_likelihoods([["a", "b", "<space>", "z"]]) / math.log(10)
+    assert run.column("log10_prob", float) == pytest.approx(expected)
+    assert (run.column("tokens", int), run.column("unknown", int)) == ([5], [1])
+    assert "seems" not in run.err + confest("ngram score c", "a b").err
+    assert confest("ngram score c t").err.count("give --characters") == 1
+    assert confest("ngram score m t --characters").err.count("leave out --characters") == 1
+
+
+@pytest.mark.parametrize("arguments", ["x.csv t", "m t x.csv"])
+def test_no_input_is_overwritten(confest, arguments):
+    Path("x.csv").write_bytes(ARPA.encode())
+    confest(f"ngram score {arguments} -o x.csv").assert_refused("is the input file")
+    assert Path("x.csv").read_bytes() == ARPA.encode()
+
+
+def test_rows_are_not_appended_to_the_text():
+    with open("t", "ab") as text:
+        command = [sys.executable, "-m", "confest", "ngram", "score", "m", "t"]
+        run = subprocess.run(command, stdout=text, stderr=subprocess.PIPE, timeout=60, check=False)
+    assert b"standard output is an input file" in run.stderr
+    assert Path("t").read_bytes() == TEXT.encode()
+
+
+def test_bad_input_leaves_the_output_as_it_was(confest):
+    Path("rows.csv").write_text("old")
+    Path("cut").write_bytes(Path("m").read_bytes()[:-9])
+    confest("ngram score t m -o rows.csv").assert_refused("'t'", "not an ARPA file")
+    confest("ngram score cut t -o rows.csv").assert_refused("'cut' is damaged")
+    confest("ngram score m t - -o rows.csv", "a\nb <s> c").assert_refused("standard input, line 2")
+    assert Path("rows.csv").read_text() == "old"
