@@ -3,12 +3,13 @@
 import click
 
 from confest.cli._commands.ngram.fitting import fit
+from confest.cli._commands.ngram.generating import generate
 from confest.cli._commands.ngram.scoring import score
 from confest.cli._commands.repeats import NotingGroup
 
 __all__ = ["ngram"]
 
 
-@click.group(cls=NotingGroup, commands=[fit, score])
+@click.group(cls=NotingGroup, commands=[fit, score, generate])
 def ngram() -> None:
     """Fit and use n-gram language models."""
