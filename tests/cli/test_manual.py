@@ -16,9 +16,13 @@ EXAMPLES = re.findall(r"```console\n(.*?)```", MANUAL.read_text("utf-8"), re.DOT
 @pytest.mark.usefixtures("confest")
 @pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
 def test_example(example):
-    *files, last = (step.split("\n", 1) for step in re.split(r"(?m)^\$ ", example)[1:])
-    for command, content in files:
-        Path(command.removeprefix("cat ")).write_text(content, "utf-8")
-    command, shown = last
-    run = CliRunner().invoke(app, [*shlex.split(command)[1:], "--format", "table"])
-    assert list(map(str.rstrip, run.output.splitlines())) == shown.splitlines()
+    for step in re.split(r"(?m)^\$ ", example)[1:]:
+        command, shown = step.split("\n", 1)
+        program, *arguments = shlex.split(command)
+        if program == "cat":
+            Path(*arguments).write_text(shown, "utf-8")
+            continue
+        if not command.startswith(("confest ngram fit", "confest ngram generate")):
+            arguments += ["--format", "table"]
+        run = CliRunner().invoke(app, arguments)
+        assert list(map(str.rstrip, run.output.splitlines())) == shown.splitlines()
