@@ -140,3 +140,8 @@ def test_bad_input_leaves_the_output_as_it_was(confest):
     confest("ngram score cut t -o rows.csv").assert_refused("'cut' is damaged")
     confest("ngram score m t - -o rows.csv", "a\nb <s> c").assert_refused("standard input, line 2")
     assert Path("rows.csv").read_text() == "old"
+
+
+def test_a_gzipped_model_in_our_format_gets_a_remedy_for_the_shell(confest):
+    Path("m.gz").write_bytes(gzip.compress(Path("m").read_bytes()))
+    confest("ngram score m.gz t").assert_refused("own format; give it as a plain file")

@@ -19,7 +19,11 @@ def open_model(name: str) -> NgramModel:
         with open(name, "rb") as file:
             if file.read(len(_OWN_FORMAT)) == _OWN_FORMAT:
                 return NgramModel.load(name)
-    return NgramModel.from_arpa(name)
+    try:
+        return NgramModel.from_arpa(name)
+    except ValueError as error:  # The library's remedy is for Python.
+        remedy = "give it as a plain file, not gzipped or through a pipe"
+        raise ValueError(str(error).replace("open it with NgramModel.load", remedy)) from error
 
 
 def is_of_characters(model: NgramModel) -> bool:
