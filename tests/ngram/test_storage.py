@@ -176,6 +176,9 @@ def test_a_wrong_header_with_a_right_checksum(path, change):
         ("first_child", -1, 10**6),
         ("token", -1, 10**6),
         ("token", -1, 0),
+        ("token", 1, 2**30),  # only `to_arpa` reads that of <s>
+        ("token", 4, 5),
+        ("token", 9, 8),  # the first child of <s>, made equal to the second
         ("prob", 1, 0.5),
         ("prob", 5, np.nan),
         ("scale", 2, np.inf),

@@ -97,6 +97,7 @@ def _parse(version: int, text: bytes, data: memoryview) -> Stored:
         raise ValueError("a word is repeated")
     model = Backoff(**arrays)
     _check_trie(model, START + len(MARKERS) + len(words), header["order"])
+    _check_token_order(model)
     _check_values(model, zeros_allowed=header["smoothing"] == ARPA)
     return Stored(header["order"], header["smoothing"], header["min_count"], words, model)
 
@@ -117,6 +118,16 @@ def _check_trie(model: Backoff, code_count: int, order: int) -> None:
         level_start = first_child[level_start]
     if level_start != len(model.scale):
         raise ValueError("the contexts do not fit the order")
+
+
+def _check_token_order(model: Backoff) -> None:
+    """A unigram's token is its node, and children are found by bisection."""
+    token = model.token
+    in_order = np.ones(len(token) + 1, bool)
+    np.greater(token[FIRST_PREDICTED:], token[START:-1], out=in_order[FIRST_PREDICTED:-1])
+    in_order[model.first_child] = True  # a first child follows no sibling
+    if token[START] != START or not in_order.all():
+        raise ValueError("the tokens are out of order")
 
 
 def _check_values(model: Backoff, zeros_allowed: bool) -> None:
