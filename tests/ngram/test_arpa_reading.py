@@ -245,6 +245,14 @@ def test_the_checksum_of_a_gzip_file_is_tested(read):
         read(gzip.compress(SMALL, 0).replace(b"-0.375", b"-0.376"))
 
 
+@pytest.mark.parametrize(
+    ("log10", "expected"), [(b"-300", 1e300), (b"-310", math.inf), (b"-inf", math.inf)]
+)
+def test_a_perplexity_too_large_for_a_double_is_infinite(read, log10, expected):
+    model = read(b"\\data\\\nngram 1=1\n\\1-grams:\n%s </s>\n\\end\\\n" % log10)
+    assert model.perplexity([[]]) == pytest.approx(expected)
+
+
 def test_a_false_count_takes_no_memory(read):
     tracemalloc.start()
     try:

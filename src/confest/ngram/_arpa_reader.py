@@ -10,11 +10,20 @@ from numpy.typing import NDArray
 
 from confest._inputs.numbers import Floats
 from confest.ngram._arpa_lines import Lines
-from confest.ngram._arpa_trie import MAX_NODES, GrowingTrie
+from confest.ngram._arpa_trie import GrowingTrie
 from confest.ngram._arpa_words import spelled
 from confest.ngram._native import ArpaParser
 from confest.ngram._storage import Stored
-from confest.ngram._trie import ARPA, FIRST_PREDICTED, MARKERS, MAX_ORDER, START, UNKNOWN, Ints
+from confest.ngram._trie import (
+    ARPA,
+    FIRST_PREDICTED,
+    MARKERS,
+    MAX_NODES,
+    MAX_ORDER,
+    START,
+    UNKNOWN,
+    Ints,
+)
 
 _DATA = re.compile(rb"^[ \t\r]*\\data\\[ \t\r]*$", re.MULTILINE)
 _COUNT = re.compile(rb"ngram[ \t\r]+(\d{1,999})[ \t\r]*=[ \t\r]*(\d{1,999})")

@@ -4,9 +4,8 @@ import numpy as np
 
 from confest._inputs.numbers import Floats
 from confest.ngram._native import index_arpa_nodes, link_arpa_nodes
-from confest.ngram._trie import FIRST_PREDICTED, START, Backoff, Ints
+from confest.ngram._trie import FIRST_PREDICTED, MAX_NODES, START, Backoff, Ints
 
-MAX_NODES = 2_000_000_000  # They are numbered in 32 bits.
 _COLUMNS = ("key", "suffix", "length", "prob", "scale")
 
 

@@ -185,7 +185,10 @@ class NgramModel:
         if not len(stream):
             raise ValueError("there are no sentences to score; was a generator already used up?")
         by_sentence = fitted.scorer.log_likelihoods(stream)
-        return math.exp(-by_sentence.sum() / (len(stream) - len(by_sentence)))
+        try:
+            return math.exp(-by_sentence.sum() / (len(stream) - len(by_sentence)))
+        except OverflowError:  # an ARPA file may hold probabilities below 1e-308
+            return math.inf
 
     def generate(
         self, count: int, seed: "int | np.random.Generator | None" = None, *, max_length: int = 1000
