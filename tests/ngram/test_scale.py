@@ -5,6 +5,7 @@ import math
 import subprocess
 import sys
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -106,3 +107,19 @@ def test_a_long_text_tells_similar_words_apart():
     expected = [math.log(model.prob(word)) + math.log(model.prob("</s>")) for (word,) in probes]
     for _ in range(2):
         assert_array_equal(model.log_likelihoods(probes), expected)
+
+
+def test_short_calls_from_threads_share_the_remembered_words():
+    text = [[str(i)] * (1 + i % 7) for i in range(20_000)]
+    # The same words have other codes in the second model.
+    models = [NgramModel(1).fit(text), NgramModel(1).fit(text[5_000:])]
+
+    def score(model, words):
+        return [model.log_likelihoods([[str(word)]])[0] for word in words]
+
+    words = range(0, 25_000, 3)
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(score, models * 2, [words] * 4))
+    for model, result in zip(models * 2, results, strict=True):
+        end = math.log(model.prob("</s>"))
+        assert result == [math.log(model.prob(str(word))) + end for word in words]

@@ -12,7 +12,7 @@ cdef struct Stream:
     Py_ssize_t size
     Py_ssize_t capacity
     Py_ssize_t limit
-    Memo* memos  # NULL until the text proves long
+    Memo* memos  # the model's own, or NULL until the text proves long
 
 
 cdef inline refuse_token(token, str place):

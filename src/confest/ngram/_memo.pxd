@@ -1,7 +1,10 @@
-"""Remembers the codes of short words, to spare a long text most of its visits to the dict.
+"""Remembers the codes of short words, to spare a text most of its visits to the dict.
 
 A dict hashes each new string with SipHash, then follows four pointers. A slot here holds the
 letters themselves. Words that share a slot just displace each other.
+
+Threads share a model's slots. That is safe under the GIL, as long as no Python code runs between
+checking or filling a slot and reading its code.
 """
 
 from libc.stdint cimport int32_t, uint32_t, uint64_t
@@ -14,7 +17,7 @@ cdef extern from "Python.h":
 
 cdef enum:
     MEMO_BITS = 15
-    MEMO_AFTER = 4096  # tokens; a shorter text would not repay setting up the slots
+    MEMO_AFTER = 4096  # tokens of a text or words of a model; fewer would not repay the slots
     MOST_LETTERS = 11
 
 
@@ -47,12 +50,3 @@ cdef inline int spell(word, Memo* memo) except -1:
 cdef inline Memo* slot_for(Memo* slots, const Memo* memo) noexcept:
     cdef uint64_t golden = 0x9E3779B97F4A7C15ULL  # 2 ** 64 over the golden ratio
     return &slots[((memo.head * golden + memo.tail) * golden) >> (64 - MEMO_BITS)]
-
-
-cdef inline int memorize(Memo* slots, dict codes) except -1:
-    cdef Memo memo
-    for word, code in codes.items():
-        if spell(word, &memo):
-            memo.code = code
-            slot_for(slots, &memo)[0] = memo
-    return 0

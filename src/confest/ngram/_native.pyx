@@ -30,7 +30,7 @@ from confest.ngram._counting cimport (
 )
 from confest.ngram._encoding cimport Stream, append_sentence, refuse_token
 from confest.ngram._interpolation cimport Cell, Smoother, interpolate_all
-from confest.ngram._memo cimport MEMO_AFTER, MEMO_BITS, Memo, memorize
+from confest.ngram._memo cimport MEMO_AFTER, MEMO_BITS, Memo
 from confest.ngram._ranked cimport Ranked
 from confest.ngram._sampling cimport Sampler, draw_token
 from confest.ngram._scoring cimport History, Model, advance, write_distribution
@@ -82,17 +82,15 @@ def encode_token(dict codes, token, str place):
     return codes.get(token, UNKNOWN)
 
 
-cdef new_memos(dict codes):
-    memos = np.zeros((sizeof(Memo) << MEMO_BITS) // sizeof(double))
-    memorize(<Memo*>doubles(memos), codes)
-    return memos
+cdef new_memos():
+    return np.zeros((sizeof(Memo) << MEMO_BITS) // sizeof(double))
 
 
 def encode_sentences(sentences, dict codes, bint learn, Py_ssize_t limit, Scorer scorer=None):
     """The codes of all sentences, each between <s> and </s>, which it may already have.
 
     With `learn`, a new word is added to `codes`; without, it is <unk>. The `scorer` that goes
-    with the codes, if there is one, keeps their memos from call to call.
+    with the codes, if there is one, may keep their memos from call to call.
     """
     if isinstance(sentences, (str, bytes)):
         raise TypeError(
@@ -107,12 +105,14 @@ def encode_sentences(sentences, dict codes, bint learn, Py_ssize_t limit, Scorer
         )
     cdef Stream stream = Stream(NULL, 0, 0, limit, NULL)
     cdef Py_ssize_t number = 0
+    if scorer is not None and scorer.memos is not None:
+        stream.memos = <Memo*>doubles(scorer.memos)
     try:
         for sentence in sentences:
             if type(sentence) is not list:
                 check_tokens(sentence, f"sentence {number}")
             if not stream.memos and stream.size >= MEMO_AFTER:
-                memos = new_memos(codes) if scorer is None else scorer.copy_of_memos(codes)
+                memos = new_memos()
                 stream.memos = <Memo*>doubles(memos)
             append_sentence(&stream, sentence, number, codes, learn)
             number += 1
@@ -232,25 +232,20 @@ cdef class Scorer:
 
     cdef readonly object model
     cdef Model arrays
-    cdef list memos  # empty until the first long text
+    cdef object memos  # None if they would outweigh the vocabulary
 
     def __cinit__(self, model):
         # A pickle's out-of-band buffers may lie at any address.
         self.model = model._make([np.require(array, requirements="CA") for array in model])
-        self.memos = []
         first_child, token, prob, scale, ceiling = self.model
         self.arrays.first_child, self.arrays.token = ints(first_child), ints(token)
         self.arrays.prob, self.arrays.contexts = doubles(prob), size_of(scale)
         self.arrays.scale = doubles(scale)
         self.arrays.ceiling = doubles(ceiling) if size_of(ceiling) else NULL
+        self.memos = new_memos() if first_child[1] >= MEMO_AFTER else None
 
     def __reduce__(self):
         return Scorer, (self.model,)
-
-    cdef copy_of_memos(self, dict codes):
-        if not self.memos:
-            self.memos.append(new_memos(codes))
-        return self.memos[0].copy()
 
     cdef History follow(self, list context):
         cdef History history
