@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from confest.ngram import NgramModel
+from confest.ngram import NgramModel, _storage
 from tests.ngram.dense import DenseModel
 from tests.ngram.texts import ORDERS, SMOOTHINGS, histories, random_text
 
@@ -190,6 +190,17 @@ def test_wrong_arrays_with_a_right_checksum(path, name, index, value):
     arrays[name][index] = value
     path.write_bytes(pack(header, arrays))
     with pytest.raises(ValueError, match="damaged"):
+        NgramModel.load(path)
+
+
+@pytest.mark.parametrize("block", [1, 2, 3, 8])
+def test_the_order_of_tokens_is_checked_across_blocks(path, monkeypatch, block):
+    monkeypatch.setattr(_storage, "_BLOCK", block)
+    NgramModel.load(FORMAT_1)
+    header, arrays = unpack(FORMAT_1.read_bytes())
+    arrays["token"][-2:] = 6, 5  # after "the red"
+    path.write_bytes(pack(header, arrays))
+    with pytest.raises(ValueError, match="out of order"):
         NgramModel.load(path)
 
 

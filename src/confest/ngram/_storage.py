@@ -15,6 +15,7 @@ _MAGIC = b"confest-ngram\r\n\x1a"
 _VERSION = 2
 _PREAMBLE = struct.Struct("<16sQQ")  # magic, version, length of the header
 _DIGEST_SIZE = hashlib.sha256().digest_size
+_BLOCK = 1 << 16  # nodes checked at a time, to keep the peak near the file's size
 _DTYPES = {"prob": "<f8", "scale": "<f8", "ceiling": "<f8", "first_child": "<i4", "token": "<i4"}
 
 
@@ -122,12 +123,14 @@ def _check_trie(model: Backoff, code_count: int, order: int) -> None:
 
 def _check_token_order(model: Backoff) -> None:
     """A unigram's token is its node, and children are found by bisection."""
-    token = model.token
-    in_order = np.ones(len(token) + 1, bool)
-    np.greater(token[FIRST_PREDICTED:], token[START:-1], out=in_order[FIRST_PREDICTED:-1])
-    in_order[model.first_child] = True  # a first child follows no sibling
-    if token[START] != START or not in_order.all():
-        raise ValueError("the tokens are out of order")
+    first_child, token = model.first_child, model.token
+    for begin in range(FIRST_PREDICTED, len(token), _BLOCK):
+        end = min(begin + _BLOCK, len(token))
+        in_order = token[begin:end] > token[begin - 1 : end - 1]
+        low, high = first_child.searchsorted(np.array([begin, end], first_child.dtype))
+        in_order[first_child[low:high] - begin] = True  # a first child follows no sibling
+        if token[START] != START or not in_order.all():
+            raise ValueError("the tokens are out of order")
 
 
 def _check_values(model: Backoff, zeros_allowed: bool) -> None:
