@@ -4,15 +4,17 @@ import click
 import pytest
 
 from confest.cli._app import app
-from confest.cli._commands.repeats import note_repeated_options
+
+COMMANDS = [(app, name) for name in app.commands if name != "ngram"]
+COMMANDS += [(app.commands["ngram"], name) for name in app.commands["ngram"].commands]
 
 
-@pytest.mark.parametrize("name", list(app.commands))
-def test_every_option_of_every_command(name, capsys):
-    command = app.commands[name]
-    for option in command.params:
+@pytest.mark.parametrize(("group", "name"), COMMANDS)
+def test_every_option_of_every_command(group, name, capsys):
+    for option in group.commands[name].params:
         if isinstance(option, click.Option) and not option.is_flag:
-            note_repeated_options(command, [option.opts[-1], "a", option.opts[0], "b"])
+            words = [name, option.opts[-1], "a", option.opts[0], "b"]
+            group.resolve_command(click.Context(group), words)
             said = f"Note: {option.opts[0]} takes one value, so the last is used: 'b', not 'a'.\n"
             assert capsys.readouterr().err == ("" if option.multiple else said)
 
