@@ -298,7 +298,8 @@ def test_progress_is_by_bytes(confest, monkeypatch):
 
     monkeypatch.setattr(command, "progress", watched)
     monkeypatch.setattr(grids, "PIECE_BYTES", 40)
-    size = Path("t.csv").write_bytes(table("n,x", "9,1").encode())
+    # Longer than the first bytes, which are read at once to tell the file's form.
+    size = Path("t.csv").write_bytes(b"n,x\n" + b"9,1\n" * 500)
     confest(f"rank t.csv {COUNTS} --top 1")
     assert updates == sorted(updates)
     assert updates[0] < updates[-1] == (size, size)
