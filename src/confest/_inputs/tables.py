@@ -169,6 +169,11 @@ def with_groupable_columns(table: Table) -> Table:
     return table
 
 
+def has_arrow_dictionary(table: Table) -> bool:
+    """Whether a pandas table has a column of Arrow's categories."""
+    return any(str(dtype).startswith("dictionary") for dtype in table.to_native().dtypes)
+
+
 def _take_pandas_rows(frame: Any, rows: NDArray[np.intp]) -> Any:
     """Columns that pandas holds in Arrow chunks are taken as Arrow's own are."""
     import pandas as pd

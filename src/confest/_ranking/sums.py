@@ -7,8 +7,15 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from confest._inputs.numbers import MOST_TRIALS, flat_floats
-from confest._inputs.tables import Table, as_table, take_rows, with_arrays
-from confest._ranking.keys import POSITION, key_columns
+from confest._inputs.tables import (
+    Table,
+    as_table,
+    has_arrow_dictionary,
+    select,
+    take_rows,
+    with_arrays,
+)
+from confest._ranking.keys import CATEGORY, POSITION, first_of_category, key_columns
 from confest._ranking.kinds import Counts, Terms, Total
 
 _MOST_DOUBLE = np.finfo(np.float64).max
@@ -37,7 +44,18 @@ def merge_sums(sums: Table, keys: Sequence[str]) -> Table:
     """One row for each group."""
     if sums.implementation.is_pyarrow():
         return _merged_in_arrow(sums.to_native(), keys)
+    if sums.implementation.is_pandas() and has_arrow_dictionary(select(sums, keys)):
+        return _merged_by_number(sums, keys)
     return _merged(sums, keys)
+
+
+def _merged_by_number(sums: Table, keys: Sequence[str]) -> Table:
+    """Older pandas drops the rows where such a key is missing, even if it is told not to."""
+    firsts = first_of_category(sums, keys, np.arange(len(sums)))
+    merged = _merged(with_arrays(sums, {CATEGORY: firsts}), [CATEGORY])
+    added = {name: merged.get_column(name).to_numpy() for name in merged.columns}
+    labels = take_rows(select(sums, keys), added.pop(CATEGORY))
+    return with_arrays(nw.maybe_reset_index(labels), added)
 
 
 def _merged_in_arrow(sums: Any, keys: Sequence[str]) -> Table:
