@@ -8,12 +8,13 @@ import os
 import random
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from confest.cli._reading import grids
-from confest.cli._reading.labels import clean_labels
+from confest.cli._reading import grids, labels
+from confest.cli._reading.labels import clean_labels, mentions_total
 from confest.cli._reading.reader import open_table, read_table
 from confest.cli._reading.source import FileOptions
 
@@ -190,3 +191,12 @@ def test_the_shortcut_for_clean_labels_changes_nothing():
         some = rng.choices(cells, k=rng.randint(1, 4))
         column = pa.array(some, rng.choice([pa.string(), pa.large_string()]))[1:]
         assert clean_labels(column).to_pylist() == [right.get(cell, cell) for cell in some[1:]]
+
+
+@pytest.mark.parametrize("word", ["Total", "TOTAL", "tonal", "tota", ""])
+def test_a_total_is_seen_wherever_the_search_is_cut(monkeypatch, word):
+    monkeypatch.setattr(labels, "_CACHED_BYTES", 8)
+    for before in range(20):
+        for after in range(6):
+            text = ("t" * before + word + "," * after).encode()
+            assert mentions_total(np.frombuffer(text, np.uint8)) == (b"total" in text.lower())

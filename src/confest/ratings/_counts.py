@@ -100,7 +100,9 @@ class Log:
         order = np.argsort(self.values)
         rising = np.array(self.values)[order]
         gaps = np.diff(rising)
-        place = np.searchsorted(rising[:-1] + gaps / 2, ratings)
+        place = np.zeros(ratings.shape, np.uint8)
+        for edge in rising[:-1] + gaps / 2:  # a binary search would mispredict its branches
+            place += ratings > edge
         return order[place], np.abs(ratings - rising[place]) > _ROUNDING * gaps.min()
 
     def _stray(self, ratings: Floats, at: int) -> InvalidCountsError:

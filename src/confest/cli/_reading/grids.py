@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-PIECE_BYTES = 1 << 21
+PIECE_BYTES = 3 << 20  # larger pieces are a little quicker, and take more memory
 
 _MOST_THREADS = 4  # each holds a piece, and more would only wait for the one that ranks
 _MOST_PARQUET_ROWS = 1 << 17

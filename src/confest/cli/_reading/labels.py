@@ -13,6 +13,7 @@ from confest.cli._writing.formulas import unescape_formulas
 from confest.cli._writing.terminal import note
 
 _TYPESET = {"'": "[\u2018\u2019]", '"': "[\u201c\u201d]", "-": "[\u2010-\u2015]"}
+_CACHED_BYTES = 1 << 18  # a search and its masks then stay in the CPU's cache
 
 
 def clean_labels(cells: pa.Array) -> pa.Array:
@@ -47,6 +48,11 @@ def text_bytes(cells: pa.Array) -> NDArray[np.uint8]:
 
 def mentions_total(text: NDArray[np.uint8]) -> bool:
     """A test on bytes, in any letter case, which costs a fraction of a search in each cell."""
+    starts = range(0, len(text), _CACHED_BYTES)
+    return any(_holds_total(text[start : start + _CACHED_BYTES + len("otal")]) for start in starts)
+
+
+def _holds_total(text: NDArray[np.uint8]) -> bool:
     lower = text | 0x20
     starts = np.flatnonzero((lower[:-4] == ord("t")) & (lower[4:] == ord("l")))
     for offset, letter in enumerate(b"ota", 1):

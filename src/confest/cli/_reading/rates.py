@@ -135,7 +135,10 @@ class _Rounding:
         slack = _RATE_PRECISION * rates
         own = np.zeros(rates.size, np.int8)
         for decimals in range(_MOST_DECIMALS):
-            own += abs(rates.round(decimals) - rates) > slack
+            longer = abs(rates.round(decimals) - rates) > slack
+            if not longer.any():
+                break
+            own += longer
         self._decimals = max(self._decimals, int(own.max(initial=0)))
         short = ~(rates * 0.5 / _HALF_UNITS[own] >= _THREE_DIGITS)
         allowed = _HALF_UNITS[np.where(short, self._decimals, own)]
