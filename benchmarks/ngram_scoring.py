@@ -19,9 +19,9 @@ def row(model, peer, label, verses):
     lines = [" ".join(verse) for verse in verses]
     jobs = [
         lambda: [peer.score(line) for line in lines],
+        lambda: model.log_likelihoods(lines, split=True),
+        lambda: [model.log_likelihoods([line], split=True) for line in lines],
         lambda: model.log_likelihoods(map(str.split, lines)),
-        lambda: model.log_likelihoods(verses),
-        lambda: [model.log_likelihoods([line.split()]) for line in lines],
     ]
     np.testing.assert_allclose(jobs[1]() / math.log(10), jobs[0](), rtol=1e-5)
     # The jobs take turns, so that a slow moment of the machine falls on all of them.
@@ -49,9 +49,9 @@ def main():
         return
     import kenlm
 
-    header = ["Order", "Verses", "`kenlm`, from lines", "From lines", "From lists of words"]
+    header = ["Order", "Verses", "`kenlm`", "`split=True`", "The same, a call each"]
     with tempfile.TemporaryDirectory() as folder:
-        print_table([*header, "From lines, a call each"], rows(kenlm, Path(folder, "bible.arpa")))
+        print_table([*header, "Split in Python"], rows(kenlm, Path(folder, "bible.arpa")))
 
 
 if __name__ == "__main__":

@@ -73,6 +73,6 @@ jobs:
       - run: python -m pip install --editable . pytest hypothesis mpmath pandas
       - name: Importing confest must not turn the GIL on
         run: python -c "import sys, confest; sys.exit(sys._is_gil_enabled())"
-      - run: python -m pytest tests/bounds --ignore=tests/bounds/test_containers.py
+      - run: python -m pytest tests/bounds --ignore=tests/bounds/test_containers.py tests/ngram
         env:
           PYTHON_GIL: "0" # nor may a test's own imports

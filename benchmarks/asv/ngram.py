@@ -23,6 +23,7 @@ class Trigrams:
     def setup(self, smoothing):
         self.train, self.test = zipf_text()
         self.model = NgramModel(3, smoothing, min_count=2).fit(self.train)
+        self.lines = list(map(" ".join, self.test))
 
     def time_fit(self, smoothing):
         NgramModel(3, smoothing, min_count=2).fit(self.train)
@@ -32,6 +33,9 @@ class Trigrams:
 
     def time_perplexity(self, smoothing):
         self.model.perplexity(self.test)
+
+    def time_perplexity_of_lines(self, smoothing):
+        self.model.perplexity(self.lines, split=True)
 
     def time_generate(self, smoothing):
         self.model.generate(1000, seed=0)

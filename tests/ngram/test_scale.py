@@ -60,6 +60,8 @@ def test_sentences_score_as_their_words_do_across_blocks(order, smoothing):
 
 
 def test_fitting_takes_under_100_bytes_a_token(unrepeated_text):
+    if peak_bytes(lambda: np.zeros(10**6, np.uint8).resize(2 * 10**6, refcheck=False)) > 3e6:
+        pytest.skip("tracemalloc counts a resized array at both its sizes, as with NumPy 2.5")
     assert peak_bytes(lambda: NgramModel(5).fit(unrepeated_text)) < 100 * 100_000
 
 
@@ -123,3 +125,19 @@ def test_short_calls_from_threads_share_the_remembered_words():
     for model, result in zip(models * 2, results, strict=True):
         end = math.log(model.prob("</s>"))
         assert result == [math.log(model.prob(str(word))) + end for word in words]
+
+
+def slot_of(word):
+    """As in `_memo.pxd`, for up to eight letters."""
+    golden, head = 0x9E3779B97F4A7C15, int.from_bytes(word.encode(), "little")
+    return (head * golden + len(word) + 1) * golden % 2**64 >> 49
+
+
+def test_threads_do_not_mix_up_words_that_share_a_slot():
+    """Only Python without a GIL can fail this."""
+    words = [str(i) for i in range(60_000)]
+    rivals = next([words[0], word] for word in words[1:] if slot_of(word) == slot_of(words[0]))
+    model = NgramModel(1).fit([words, [rivals[0]] * 10])
+    texts = [[[word] * 100] * 2000 for word in rivals] * 4
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(model.perplexity, texts)) == list(map(model.perplexity, texts))

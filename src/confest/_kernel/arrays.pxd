@@ -25,6 +25,7 @@ cdef extern from "numpy/arrayobject.h":
     int PyArray_TYPE(PyArrayObject*)
     void* PyArray_DATA(PyArrayObject*)
     Py_ssize_t PyArray_SIZE(PyArrayObject*)
+    object PyArray_EMPTY(int, const Py_ssize_t*, int, int)
 
 
 cdef inline void* data_of(object array, int type_number) except NULL:
@@ -43,3 +44,8 @@ cdef inline Py_ssize_t size_of(object array) except -1:
     if not PyArray_Check(array):
         raise TypeError("expected an array")
     return PyArray_SIZE(<PyArrayObject*><void*>array)
+
+
+cdef inline object new_vector(Py_ssize_t size, int type_number):
+    """As `np.empty`, without the cost of a Python call."""
+    return PyArray_EMPTY(1, &size, type_number, False)

@@ -3,7 +3,7 @@
 from libc.stdint cimport int32_t
 from libc.stdlib cimport realloc
 
-from confest.ngram._memo cimport Memo, slot_for, spell
+from confest.ngram._memo cimport Memo, holds, slot_for, spell
 from confest.ngram._shared cimport END, START, UNKNOWN, stop_on_interrupt
 
 
@@ -53,6 +53,21 @@ cdef inline int32_t look_up(token, dict codes, bint learn) except -1:
     return code
 
 
+cdef inline int32_t append_token(
+    Stream* stream, int32_t code, int32_t previous, Py_ssize_t number
+) except -1:
+    """Append a code unless it is a marker at its sentence's edge, and return it."""
+    if code > END and previous != END:
+        append(stream, code)
+    elif code != END and (code != START or previous != START):
+        marker = "</s>" if previous == END else "<s>"
+        raise ValueError(
+            f"sentence {number} has {marker!r} in its middle; that token marks a boundary, "
+            "so split the sentence there or rename the token"
+        )
+    return code
+
+
 cdef inline int append_sentence(
     Stream* stream, sentence, Py_ssize_t number, dict codes, bint learn
 ) except -1:
@@ -63,7 +78,7 @@ cdef inline int append_sentence(
     for token in sentence:
         if stream.memos != NULL and type(token) is str and spell(token, &memo):
             slot = slot_for(stream.memos, &memo)
-            if slot.head != memo.head or slot.tail != memo.tail:
+            if not holds(slot, &memo):
                 memo.code = look_up(token, codes, learn)
                 slot[0] = memo
             code = slot.code
@@ -71,14 +86,5 @@ cdef inline int append_sentence(
             code = look_up(token, codes, learn)
         else:
             refuse_token(token, f"a token of sentence {number}")
-
-        if code > END and previous != END:
-            append(stream, code)
-        elif code != END and (code != START or previous != START):
-            marker = "</s>" if previous == END else "<s>"
-            raise ValueError(
-                f"sentence {number} has {marker!r} in its middle; that token marks a boundary, "
-                "so split the sentence there or rename the token"
-            )
-        previous = code
+        previous = append_token(stream, code, previous, number)
     return append(stream, END)

@@ -86,7 +86,7 @@ class NgramModel:
         """What can be predicted: ``"</s>"``, ``"<unk>"``, then the words in sorted order."""
         return self._fitted().vocabulary
 
-    def fit(self, sentences: Iterable[Iterable[str]]) -> Self:
+    def fit(self, sentences: Iterable[Iterable[str]], *, split: bool = False) -> Self:
         """Estimate the model from a text, replacing any earlier fit.
 
         Parameters
@@ -94,6 +94,9 @@ class NgramModel:
         sentences : iterable of lists of str
             Read once, so a generator will do. The model adds ``"<s>"`` and ``"</s>"`` to each
             sentence that lacks them.
+        split : bool
+            Each sentence is one string, to be split at white space. The result is that of
+            ``map(str.split, sentences)``, and comes sooner.
 
         Returns
         -------
@@ -103,7 +106,7 @@ class NgramModel:
         Examples
         --------
         >>> lines = ["the cat sat", "the dog sat"]
-        >>> NgramModel(min_count=2).fit(line.split() for line in lines).vocabulary
+        >>> NgramModel(min_count=2).fit(lines, split=True).vocabulary
         ('</s>', '<unk>', 'sat', 'the')
         """
         if self.smoothing == ARPA:
@@ -111,7 +114,7 @@ class NgramModel:
                 "a model that was read from an ARPA file has no smoothing to fit with; "
                 f"make a new one, with NgramModel(order={self.order})"
             )
-        words, stream = learn_words(sentences, self.min_count, token_limit(self.order))
+        words, stream = learn_words(sentences, split, self.min_count, token_limit(self.order))
         if not len(stream):
             raise ValueError("there are no sentences to fit; was a generator already used up?")
         tallies = count_ngrams(stream, START + len(MARKERS) + len(words), self.order)
@@ -156,8 +159,12 @@ class NgramModel:
         """
         return self._fitted().scorer.distribution(self._encode_context(context))
 
-    def log_likelihoods(self, sentences: Iterable[Iterable[str]]) -> NDArray[np.float64]:
+    def log_likelihoods(
+        self, sentences: Iterable[Iterable[str]], *, split: bool = False
+    ) -> NDArray[np.float64]:
         """Return the natural log of each sentence's probability, its ``"</s>"`` included.
+
+        The arguments are as in `fit`.
 
         Examples
         --------
@@ -166,13 +173,14 @@ class NgramModel:
         array([-1.99, -6.5 ])
         """
         fitted = self._fitted()
-        stream = encode_sentences(sentences, fitted.codes, False, MAX_TOKENS, fitted.scorer)
+        stream = encode_sentences(sentences, split, fitted.codes, False, MAX_TOKENS, fitted.scorer)
         return fitted.scorer.log_likelihoods(stream)
 
-    def perplexity(self, sentences: Iterable[Iterable[str]]) -> float:
+    def perplexity(self, sentences: Iterable[Iterable[str]], *, split: bool = False) -> float:
         """Return the perplexity per token, counting each word and each ``"</s>"``.
 
         Unknown words count as ``"<unk>"``, so compare only models with the same vocabulary.
+        The arguments are as in `fit`.
 
         Examples
         --------
@@ -181,7 +189,7 @@ class NgramModel:
         1.94
         """
         fitted = self._fitted()
-        stream = encode_sentences(sentences, fitted.codes, False, MAX_TOKENS, fitted.scorer)
+        stream = encode_sentences(sentences, split, fitted.codes, False, MAX_TOKENS, fitted.scorer)
         if not len(stream):
             raise ValueError("there are no sentences to score; was a generator already used up?")
         by_sentence = fitted.scorer.log_likelihoods(stream)

@@ -11,6 +11,7 @@ def check_tokens(tokens: object, name: str) -> None: ...
 def encode_token(codes: dict[str, int], token: str, place: str) -> int: ...
 def encode_sentences(
     sentences: Iterable[Iterable[str]],
+    split: bool,
     codes: dict[str, int],
     learn: bool,
     limit: int,

@@ -13,6 +13,7 @@ from confest._kernel.arrays cimport (
     NPY_UINT8,
     data_of,
     import_array,
+    new_vector,
     size_of,
 )
 from confest.ngram._arpa_formatting cimport COPY_BLOCK, LINE_EXTRA, Section, put_lines
@@ -30,12 +31,13 @@ from confest.ngram._counting cimport (
 )
 from confest.ngram._encoding cimport Stream, append_sentence, refuse_token
 from confest.ngram._interpolation cimport Cell, Smoother, interpolate_all
-from confest.ngram._memo cimport MEMO_AFTER, MEMO_BITS, Memo
+from confest.ngram._lines cimport append_line
+from confest.ngram._memo cimport FREE_THREADED, MEMO_AFTER, MEMO_BITS, Memo
 from confest.ngram._ranked cimport Ranked
 from confest.ngram._sampling cimport Sampler, draw_token
 from confest.ngram._scoring cimport History, Model, advance, write_distribution
 from confest.ngram._selection cimport Seen, Selector, select_all
-from confest.ngram._sentences cimport add_log_likelihoods
+from confest.ngram._sentences cimport BLOCK, add_log_likelihoods
 from confest.ngram._shared cimport END, START, UNKNOWN, Tally
 
 from collections.abc import Iterable, Mapping, Set
@@ -75,6 +77,37 @@ def check_tokens(tokens, str name):
         )
 
 
+cdef int check_text(sentences, bint split) except -1:
+    if isinstance(sentences, (str, bytes)):
+        raise TypeError(
+            "sentences is a string where a list of token lists belongs; "
+            "pass text.splitlines(), with split=True"
+        )
+    if isinstance(sentences, Mapping) or not isinstance(sentences, Iterable):
+        raise TypeError(
+            f"sentences is of type {type(sentences).__name__}; give a list of token lists"
+        )
+    if split and hasattr(sentences, "columns"):  # the columns' names could pass for lines
+        raise TypeError("sentences is a table; give the one column that holds the text")
+    return 0
+
+
+cdef int check_sentence(sentence, Py_ssize_t number, bint split) except -1:
+    if split and not isinstance(sentence, str):
+        raise TypeError(
+            f"sentence {number} is of type {type(sentence).__name__}; with split=True give "
+            "strings, and for lists of tokens leave it out"
+        )
+    if not split and isinstance(sentence, str):
+        raise TypeError(
+            f"sentence {number} is a string ({sentence[:40]!r}) where a list of tokens belongs; "
+            "pass split=True to have it split at white space"
+        )
+    if not split:
+        check_tokens(sentence, f"sentence {number}")
+    return 0
+
+
 def encode_token(dict codes, token, str place):
     """The code of one token, which is that of <unk> for a word outside the vocabulary."""
     if not isinstance(token, str):
@@ -86,37 +119,40 @@ cdef new_memos():
     return np.zeros((sizeof(Memo) << MEMO_BITS) // sizeof(double))
 
 
-def encode_sentences(sentences, dict codes, bint learn, Py_ssize_t limit, Scorer scorer=None):
+def encode_sentences(
+    sentences, split, dict codes, bint learn, Py_ssize_t limit, Scorer scorer=None
+):
     """The codes of all sentences, each between <s> and </s>, which it may already have.
 
-    With `learn`, a new word is added to `codes`; without, it is <unk>. The `scorer` that goes
-    with the codes, if there is one, may keep their memos from call to call.
+    With `split`, they are strings. With `learn`, a new word is added to `codes`; without, it is
+    <unk>. The `scorer` that goes with the codes, if there is one, may keep their memos from call
+    to call.
     """
-    if isinstance(sentences, (str, bytes)):
+    if type(split) is not bool and not isinstance(split, np.bool_):
         raise TypeError(
-            "sentences is a string where a list of token lists belongs; split it first, "
-            "for example with [line.split() for line in text.splitlines()]"
+            f"split is {split!r:.40}; give True or False, and for another separator than white "
+            "space give lists of tokens"
         )
-    if type(sentences) is not list and (
-        isinstance(sentences, Mapping) or not isinstance(sentences, Iterable)
-    ):
-        raise TypeError(
-            f"sentences is of type {type(sentences).__name__}; give a list of token lists"
-        )
+    cdef bint are_lines = split
+    if type(sentences) is not list:
+        check_text(sentences, are_lines)
     cdef Stream stream = Stream(NULL, 0, 0, limit, NULL)
     cdef Py_ssize_t number = 0
     if scorer is not None and scorer.memos is not None:
         stream.memos = <Memo*>doubles(scorer.memos)
     try:
         for sentence in sentences:
-            if type(sentence) is not list:
-                check_tokens(sentence, f"sentence {number}")
             if not stream.memos and stream.size >= MEMO_AFTER:
                 memos = new_memos()
                 stream.memos = <Memo*>doubles(memos)
-            append_sentence(&stream, sentence, number, codes, learn)
+            if are_lines or type(sentence) is not list:
+                check_sentence(sentence, number, are_lines)
+            if are_lines:
+                append_line(&stream, sentence, number, codes, learn)
+            else:
+                append_sentence(&stream, sentence, number, codes, learn)
             number += 1
-        result = np.empty(stream.size, np.int32)
+        result = new_vector(stream.size, NPY_INT32)
         if stream.size:
             memcpy(ints(result), stream.codes, stream.size * sizeof(int32_t))
         return result
@@ -232,7 +268,7 @@ cdef class Scorer:
 
     cdef readonly object model
     cdef Model arrays
-    cdef object memos  # None if they would outweigh the vocabulary
+    cdef object memos  # None if they would outweigh the vocabulary, or no GIL guards them
 
     def __cinit__(self, model):
         # A pickle's out-of-band buffers may lie at any address.
@@ -242,7 +278,7 @@ cdef class Scorer:
         self.arrays.prob, self.arrays.contexts = doubles(prob), size_of(scale)
         self.arrays.scale = doubles(scale)
         self.arrays.ceiling = doubles(ceiling) if size_of(ceiling) else NULL
-        self.memos = new_memos() if first_child[1] >= MEMO_AFTER else None
+        self.memos = new_memos() if first_child[1] >= MEMO_AFTER and not FREE_THREADED else None
 
     def __reduce__(self):
         return Scorer, (self.model,)
@@ -290,10 +326,13 @@ cdef class Scorer:
         cdef Py_ssize_t position, sentences = 0, size = size_of(stream)
         for position in range(size):
             sentences += tokens[position] == START
-        result = np.zeros(sentences)
+        result = new_vector(sentences, NPY_FLOAT64)
         cdef double* totals = doubles(result)
-        with nogil:
+        if size <= BLOCK:  # too brief to be worth handing over the GIL
             add_log_likelihoods(&self.arrays, tokens, size, totals)
+        else:
+            with nogil:
+                add_log_likelihoods(&self.arrays, tokens, size, totals)
         return result
 
 

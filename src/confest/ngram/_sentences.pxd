@@ -128,6 +128,7 @@ cdef inline int add_log_likelihoods(
         for place in range(1, count + 1):
             if block.nodes[0][place] == START:
                 sentence += 1
+                totals[sentence] = 0
             else:
                 totals[sentence] += log(probability_at(model, &block, place, last_row))
         block.longest[0] = block.longest[count]
