@@ -160,6 +160,8 @@ def test_dask_arrays_stay_lazy_and_give_nan():
     assert lower_bound(N, masked).compute().mask.tolist() == [False, False, True, False]
     with pytest.raises(TypeError, match="lazy"):
         lower_bound(da.from_array(N), X, out=np.empty(4))
+    with pytest.raises(TypeError, match="lazy"):
+        lower_bound(10, 3, prior=(da.ones(3), 1), out=np.empty(3))
 
 
 def test_dask_series_stay_lazy_and_pair_by_label():

@@ -2,7 +2,6 @@
 
 import tracemalloc
 
-import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
@@ -51,8 +50,6 @@ def test_where_hides_invalid_shapes_and_an_error_leaves_out_alone():
     assert_array_equal(lower_bound(10, 3, prior=(a, 1), out=out, where=a > 0), [first, -1, last])
     assert_array_equal(lower_bound(10, 3, prior=(a, 1), where=a > 0), [first, np.nan, last])
     assert np.isnan(lower_bound(10, 3, prior=(a, 1), where=False)).tolist() == [True] * 3
-    with pytest.raises(TypeError, match="lazy"):
-        lower_bound(10, 3, prior=(da.ones(3), 1), out=out)
 
 
 @pytest.mark.parametrize("wrap", [np.asarray, lambda values: pd.Series(values, copy=False)])
@@ -94,6 +91,7 @@ def test_sorted_alphas_give_the_bits_of_shuffled_or_lazy_ones():
     order = np.random.default_rng(1).permutation(len(n))
     shuffled = lower_bound(n[order], x[order], alpha[order], prior=(a[order], b[order]))
     assert_array_equal(shuffled, found[order])
+    da = pytest.importorskip("dask.array")  # the wheels are tested without it
     for chunks in 3000, 7000:
         lazy = lower_bound(n, x, da.from_array(alpha, chunks), prior=(a, b))
         assert_array_equal(lazy.compute(), found)
