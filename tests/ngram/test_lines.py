@@ -2,6 +2,7 @@
 
 import random
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -51,7 +52,11 @@ def test_only_pythons_white_space_ends_a_word():
     assert words == tuple(sorted({"x", *line.split()}))
 
 
-@pytest.mark.parametrize("container", [tuple, np.array, pd.Series])
+def labelled(lines):
+    return pd.Series(lines, index=["rows", "columns", "cells"])
+
+
+@pytest.mark.parametrize("container", [tuple, np.array, pd.Series, labelled])
 def test_lines_in_any_container(container):
     lines = ["red fox", "", "hen"]
     model = NgramModel().fit(container(lines), split=True)
@@ -65,9 +70,11 @@ def test_lines_in_any_container(container):
     ("sentences", "split", "error", "message"),
     [
         ("red fox", True, TypeError, r"sentences is a string.*splitlines\(\)"),
-        (["red", ["fox"]], True, TypeError, "sentence 1 is of type list.*leave it out"),
-        ([b"red fox"], True, TypeError, "sentence 0 is of type bytes.*give strings"),
-        (["red", float("nan")], True, TypeError, "sentence 1 is of type float"),
+        (["red", ["fox"]], True, TypeError, "sentence 1 is of type list.*leave out split=True"),
+        ([b"red fox"], True, TypeError, "sentence 0 is of type bytes.*decode it"),
+        (["red", float("nan")], True, TypeError, "sentence 1 is of type float.*drop it"),
+        (["red", "fox"], False, TypeError, r"split=True if each.*\[tokens\] if"),
+        (Path("fox.txt"), True, TypeError, "Path; give a list of strings"),
         (pd.DataFrame({"text": ["red fox"]}), True, TypeError, "a table.*one column"),
         (["red", "red <s> fox"], True, ValueError, "sentence 1 has '<s>' in its middle"),
         (["red </s> fox"], True, ValueError, "sentence 0 has '</s>' in its middle"),

@@ -80,28 +80,34 @@ def check_tokens(tokens, str name):
 cdef int check_text(sentences, bint split) except -1:
     if isinstance(sentences, (str, bytes)):
         raise TypeError(
-            "sentences is a string where a list of token lists belongs; "
+            "sentences is a string where a list of sentences belongs; "
             "pass text.splitlines(), with split=True"
         )
-    if isinstance(sentences, Mapping) or not isinstance(sentences, Iterable):
-        raise TypeError(
-            f"sentences is of type {type(sentences).__name__}; give a list of token lists"
-        )
-    if split and hasattr(sentences, "columns"):  # the columns' names could pass for lines
+    # The columns' names could pass for lines. Ask the type: a Series' labels are attributes.
+    if split and hasattr(type(sentences), "columns"):
         raise TypeError("sentences is a table; give the one column that holds the text")
+    if isinstance(sentences, Mapping) or not isinstance(sentences, Iterable):
+        wanted = "strings" if split else "token lists"
+        raise TypeError(f"sentences is of type {type(sentences).__name__}; give a list of {wanted}")
     return 0
 
 
 cdef int check_sentence(sentence, Py_ssize_t number, bint split) except -1:
     if split and not isinstance(sentence, str):
+        if isinstance(sentence, (bytes, bytearray)):
+            remedy = "decode it, or open the file as text"
+        elif isinstance(sentence, Iterable):
+            remedy = "for lists of tokens, leave out split=True"
+        else:
+            remedy = "drop it if it is missing, or else convert it with str()"
         raise TypeError(
-            f"sentence {number} is of type {type(sentence).__name__}; with split=True give "
-            "strings, and for lists of tokens leave it out"
+            f"sentence {number} is of type {type(sentence).__name__} where a string belongs; "
+            f"{remedy}"
         )
     if not split and isinstance(sentence, str):
         raise TypeError(
             f"sentence {number} is a string ({sentence[:40]!r}) where a list of tokens belongs; "
-            "pass split=True to have it split at white space"
+            "pass split=True if each string is a sentence, or [tokens] if they are the words of one"
         )
     if not split:
         check_tokens(sentence, f"sentence {number}")
