@@ -1,8 +1,10 @@
 """One contract for every estimator, and the matching of labels."""
 
 import pickle
+import sys
 from collections import Counter
 from decimal import Decimal
+from types import ModuleType
 
 import numpy as np
 import pandas as pd
@@ -165,3 +167,8 @@ def test_settings_may_be_decimals_but_not_text():
 def test_a_sparse_count_is_not_rounded_into_range():
     with pytest.raises(ValueError, match=r"symbol \(1, 0\).*2\*\*53"):
         mutual_information(sparse.csr_array([[1, 0], [2**53 + 1, 1]]))
+
+
+def test_another_thread_may_be_importing_scipy_sparse(monkeypatch):
+    monkeypatch.setitem(sys.modules, "scipy.sparse", ModuleType("scipy.sparse"))
+    assert mutual_information([[2, 0], [0, 2]], base=2) == pytest.approx(1)

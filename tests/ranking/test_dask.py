@@ -1,7 +1,9 @@
 """Ranking Dask DataFrames, in this process and on a cluster of worker processes."""
 
 import os
+import sys
 from datetime import date
+from types import ModuleType
 
 import dask
 import dask.dataframe as dd
@@ -13,6 +15,7 @@ from distributed import Event, Queue
 from pandas.testing import assert_frame_equal
 
 from confest import MLE, LowerBound, PriorModel, rank
+from confest._ranking import partitioned
 from tests.cluster import PATIENCE, cluster_client
 
 
@@ -244,3 +247,10 @@ def test_a_sum_across_partitions_just_past_the_limit():
     lazy = dd.from_pandas(pd.DataFrame({"k": 1, "n": [2**53, 1], "x": 0}), npartitions=2)
     with pytest.raises(ValueError, match="sums to 9,007,199,254,740,993"):
         rank(lazy, "n", "x", by="k").compute(scheduler="sync")
+
+
+def test_another_thread_may_be_importing_distributed(monkeypatch):
+    for name in ("distributed", "distributed.worker"):
+        monkeypatch.setitem(sys.modules, name, ModuleType(name))
+    with pytest.warns(UserWarning, match="2"):
+        partitioned._warn(np.array([2]))

@@ -127,8 +127,7 @@ def leading_labels(source: Any) -> Any:
 
 def is_sparse(source: object) -> bool:
     """Whether this is one of SciPy's sparse arrays or matrices."""
-    sparse = sys.modules.get("scipy.sparse")
-    return bool(sparse and sparse.issparse(source))
+    return isinstance(source, imported_types("scipy.sparse", "sparray spmatrix"))
 
 
 def _as_floats(source: Any, what: str, copy: bool) -> Floats:

@@ -219,9 +219,9 @@ def _count_skipped(partition: Any, job: Job) -> Any:
 
 def _warn(skipped: Any) -> Any:
     if rows := int(skipped.sum()):
-        distributed = sys.modules.get("distributed")
-        if distributed and hasattr(distributed.worker.thread_state, "execution_state"):
-            distributed.warn(skipped_message(rows))  # a worker's own warnings reach only its log
+        worker = sys.modules.get("distributed.worker")  # another thread may be importing it
+        if worker and hasattr(getattr(worker, "thread_state", None), "execution_state"):
+            worker.warn(skipped_message(rows))  # a worker's own warnings reach only its log
         else:
             advise(skipped_message(rows))
     return skipped
