@@ -38,6 +38,17 @@ jobs:
       - run: sudo apt-get update && sudo apt-get install --yes libsimde-dev
       - run: sh scripts/emulate-avx512
 
+  clang:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: sudo apt-get update && sudo apt-get install --yes clang-14
+      - run: CC=clang-14 python -m pip install --editable . pytest hypothesis mpmath pandas
+      - run: python -m pytest tests/bounds --ignore=tests/bounds/test_containers.py tests/ngram
+
   oldest:
     runs-on: ubuntu-24.04
     steps:

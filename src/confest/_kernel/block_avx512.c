@@ -15,9 +15,10 @@
 #else
 #include <immintrin.h>
 #if defined(__clang__)
-#pragma clang attribute push(                                                     \
-    __attribute__((target("avx2,fma,avx512f,avx512dq,avx512vl"), min_vector_width(512))), \
-    apply_to = function)
+/* clang 14 takes one attribute a push. */
+#pragma clang attribute push(__attribute__((target("avx2,fma,avx512f,avx512dq,avx512vl"))), \
+                             apply_to = function)
+#pragma clang attribute push(__attribute__((min_vector_width(512))), apply_to = function)
 #elif defined(__GNUC__)
 #pragma GCC target("avx2,fma,avx512f,avx512dq,avx512vl,prefer-vector-width=512")
 #endif
@@ -27,6 +28,7 @@
 #include "block_path.h"
 
 #if defined(__clang__) && !defined(CONFEST_EMULATE_AVX512)
+#pragma clang attribute pop
 #pragma clang attribute pop
 #endif
 

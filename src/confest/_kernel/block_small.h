@@ -135,7 +135,7 @@ static void take_halley_steps(SmallGroup *g) {
         int is_open = g->open[k] == 1;
         Wide moved = wide_add(log_u, wide(step));
         set_lane(&g->log_u, k, pair(is_open ? moved.hi : log_u.hi, is_open ? moved.lo : log_u.lo));
-        g->open[k] = is_open & (fabs(step) < SMALL_LAST_STEP) ? 0 : g->open[k];
+        g->open[k] = (is_open & (fabs(step) < SMALL_LAST_STEP)) ? 0 : g->open[k];
     }
 }
 
