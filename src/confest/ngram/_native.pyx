@@ -92,26 +92,25 @@ cdef int check_text(sentences, bint split) except -1:
     return 0
 
 
-cdef int check_sentence(sentence, Py_ssize_t number, bint split) except -1:
-    if split and not isinstance(sentence, str):
-        if isinstance(sentence, (bytes, bytearray)):
-            remedy = "decode it, or open the file as text"
-        elif isinstance(sentence, Iterable):
-            remedy = "for lists of tokens, leave out split=True"
-        else:
-            remedy = "drop it if it is missing, or else convert it with str()"
-        raise TypeError(
-            f"sentence {number} is of type {type(sentence).__name__} where a string belongs; "
-            f"{remedy}"
-        )
-    if not split and isinstance(sentence, str):
+cdef refuse_line(line, Py_ssize_t number):
+    if isinstance(line, (bytes, bytearray)):
+        remedy = "decode it, or open the file as text"
+    elif isinstance(line, Iterable):
+        remedy = "for lists of tokens, leave out split=True"
+    else:
+        remedy = "drop it if it is missing, or else convert it with str()"
+    raise TypeError(
+        f"sentence {number} is of type {type(line).__name__} where a string belongs; {remedy}"
+    )
+
+
+cdef check_sentence(sentence, Py_ssize_t number):
+    if isinstance(sentence, str):
         raise TypeError(
             f"sentence {number} is a string ({sentence[:40]!r}) where a list of tokens belongs; "
             "pass split=True if each string is a sentence, or [tokens] if they are the words of one"
         )
-    if not split:
-        check_tokens(sentence, f"sentence {number}")
-    return 0
+    check_tokens(sentence, f"sentence {number}")
 
 
 def encode_token(dict codes, token, str place):
@@ -151,11 +150,13 @@ def encode_sentences(
             if not stream.memos and stream.size >= MEMO_AFTER:
                 memos = new_memos()
                 stream.memos = <Memo*>doubles(memos)
-            if are_lines or type(sentence) is not list:
-                check_sentence(sentence, number, are_lines)
             if are_lines:
+                if not isinstance(sentence, str):
+                    refuse_line(sentence, number)
                 append_line(&stream, sentence, number, codes, learn)
             else:
+                if type(sentence) is not list:
+                    check_sentence(sentence, number)
                 append_sentence(&stream, sentence, number, codes, learn)
             number += 1
         result = new_vector(stream.size, NPY_INT32)
