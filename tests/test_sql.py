@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import beta
 
 import confest
-from confest._inputs.vectors import one_or_each, vector_numbers
+from confest._frames.vectors import one_or_each, vector_numbers
 from confest.sql import register
 
 BOUNDS = pytest.mark.parametrize("bound", [confest.lower_bound, confest.upper_bound])

@@ -39,8 +39,7 @@ __all__ = [
 
 # These load on first use, so that a program that only wants a bound starts quickly.
 _NAMES_IN = {
-    "_comparison": "compare",
-    "decisions": "probability_above probability_below q_values",
+    "decisions": "compare probability_above probability_below q_values",
     "estimators": (
         "MLE ClopperPearson Estimator Laplace LowerBound PosteriorMean UpperBound Wald Wilson"
     ),
@@ -77,8 +76,7 @@ if TYPE_CHECKING:
     from confest import rules as rules
     from confest import sql as sql
     from confest import trees as trees
-    from confest._comparison import compare
-    from confest.decisions import probability_above, probability_below, q_values
+    from confest.decisions import compare, probability_above, probability_below, q_values
     from confest.estimators import (
         MLE,
         ClopperPearson,

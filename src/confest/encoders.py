@@ -1,6 +1,7 @@
 """Categories as smoothed rates, for scikit-learn (the ``sklearn`` extra)."""
 
 # ruff: noqa: E402 (a missing extra is reported before anything imports it)
+from confest._families.binomial import BINOMIAL
 from confest._support.extras import require
 
 require("sklearn", extra="sklearn")
@@ -18,11 +19,10 @@ from sklearn.model_selection import check_cv
 from sklearn.utils import ClassifierTags, check_random_state
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from confest._inputs.labels import NO_ITEM, in_order, positions
+from confest._frames.labels import NO_ITEM, in_order, positions
+from confest._frames.series import encode_column
+from confest._frames.tables import maybe_table
 from confest._inputs.numbers import Floats
-from confest._inputs.parameters import checked_prior
-from confest._inputs.series import encode_column
-from confest._inputs.tables import maybe_table
 from confest.priors import BetaPrior, fit_or_model
 
 __all__ = ["RateEncoder"]
@@ -131,7 +131,9 @@ class RateEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # typ
             raise ValueError(f"output is {self.output!r}; give 'rate' or 'log_odds'")
         if isinstance(self.prior, str) and self.prior != "fit":
             raise ValueError(f"prior is {self.prior!r}; give 'fit' or two numbers (a, b)")
-        given = None if isinstance(self.prior, str) else BetaPrior(*checked_prior(self.prior))
+        given = (
+            None if isinstance(self.prior, str) else BetaPrior(*BINOMIAL.checked_prior(self.prior))
+        )
         columns = self._columns(X, reset=True)
         classes, won = _binary_target(y, len(columns[0]))
         codes, categories = zip(*map(_categorised, columns), strict=True)

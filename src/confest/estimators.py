@@ -14,16 +14,11 @@ from typing import Any, ClassVar, Literal, Protocol, overload, runtime_checkable
 import numpy as np
 
 from confest import ufuncs
-from confest._inputs.elementwise import apply
-from confest._inputs.kinds import Column, FloatSeries, Invalid, Kind, Scalar, Series
+from confest._families.binomial import BINOMIAL
+from confest._frames.elementwise import apply
+from confest._frames.overloads import Column, FloatSeries, Invalid, Kind, Scalar, Series
 from confest._inputs.numbers import Floats
-from confest._inputs.parameters import (
-    SettledAlpha,
-    check_min_support,
-    checked_alpha,
-    checked_prior,
-    least_count,
-)
+from confest._inputs.parameters import SettledAlpha, check_min_support, checked_alpha, least_count
 from confest.bounds import lower_bound, upper_bound
 
 __all__ = [
@@ -95,7 +90,7 @@ class _CredibleBound(_BuiltIn):
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "alpha", float(checked_alpha(self.alpha)))
-        object.__setattr__(self, "prior", checked_prior(self.prior))
+        object.__setattr__(self, "prior", BINOMIAL.checked_prior(self.prior))
 
 
 @dataclass(frozen=True)
@@ -218,7 +213,7 @@ class PosteriorMean(_Formula):
     prior: tuple[float, float]
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "prior", checked_prior(self.prior))
+        object.__setattr__(self, "prior", BINOMIAL.checked_prior(self.prior))
 
     def _evaluate(self, n: Floats, x: Floats) -> Floats:
         a, b = self.prior

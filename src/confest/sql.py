@@ -13,10 +13,10 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
+from confest._families.binomial import BINOMIAL
+from confest._frames.vectors import one_or_each, vector_numbers
 from confest._inputs.numbers import Floats
 from confest._inputs.parameters import check_alphas, checked_if_single
-from confest._inputs.vectors import one_or_each, vector_numbers
-from confest._quantiles import BETA
 
 __all__ = ["register"]
 
@@ -100,11 +100,11 @@ def _is_registered(connection: duckdb.DuckDBPyConnection, name: str) -> bool:
 
 
 def _lower_bound(*columns: pa.ChunkedArray) -> pa.Array:
-    return _bounds(BETA.planned[True], columns)
+    return _bounds(BINOMIAL.planned[True], columns)
 
 
 def _upper_bound(*columns: pa.ChunkedArray) -> pa.Array:
-    return _bounds(BETA.planned[False], columns)
+    return _bounds(BINOMIAL.planned[False], columns)
 
 
 # DuckDB may call a function after the cursor that registered it has let it go, so these must

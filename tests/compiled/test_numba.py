@@ -14,7 +14,7 @@ from confest import _core
 
 numba = pytest.importorskip("numba")
 # `.ci/outside.py` checks the entry point, which a checkout that isn't installed lacks.
-import_module("confest._numba")
+import_module("confest.bounds._numba")
 
 rng = np.random.default_rng(0)
 N = np.floor(10 ** rng.uniform(0, 6, 20_002)).astype(np.int64)  # more than two chunks
@@ -102,7 +102,7 @@ def test_other_types_are_refused():
 
 
 PROGRAM = """
-import numba, numpy as np, confest, confest._numba
+import numba, numpy as np, confest, confest.bounds._numba
 
 @numba.njit(cache=True, parallel=True)
 def widths(n, x):

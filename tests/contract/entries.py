@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 import confest
 from confest import BetaPrior, MaximumLikelihoodSet, plot, pmf
-from confest._inputs.elementwise import apply_with_prior
+from confest._frames.elementwise import apply_with_prior
 from tests.contract.columns import as_table, in_memory
 
 ESTIMATORS = [

@@ -20,7 +20,7 @@ from click.testing import CliRunner
 from matplotlib.figure import Figure
 
 from confest import MLE, lower_bound, plot, rank
-from confest._inputs import arrow
+from confest._frames import arrow
 from confest.cli._commands.rank import rank as rank_command
 from confest.rules import Rules, Transactions, mine, pairs
 

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from confest.priors import BetaPrior, DirichletPrior, GammaPrior, _histogram
+from confest._families import histogram as _histogram
+from confest.priors import BetaPrior, DirichletPrior, GammaPrior
 
 
 @pytest.fixture(autouse=True)

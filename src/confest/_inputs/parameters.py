@@ -117,16 +117,6 @@ def two_numbers(prior: Any, wanted: str, foreign: tuple[str, str]) -> tuple[floa
     return a, b
 
 
-def checked_prior(prior: Any) -> tuple[float, float]:
-    """The two shapes of a beta prior."""
-    a, b = two_numbers(prior, "(a, b), such as (1, 1) or a BetaPrior", GAMMA_FIELDS)
-    if not (0 < a < math.inf and 0 < b < math.inf):
-        raise ValueError(
-            f"prior is ({a}, {b}); both shapes must be finite and above 0, as in (0.5, 0.5)"
-        )
-    return a, b
-
-
 def check_min_support(min_support: Any) -> None:
     """The fewest successes that get a score."""
     if not isinstance(min_support, Real | Decimal):

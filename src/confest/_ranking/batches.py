@@ -11,10 +11,10 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from confest._inputs import arrow
+from confest._frames import arrow
+from confest._frames.tables import SCORE, Table, as_table, select, take_rows, with_arrays
 from confest._inputs.advice import advise
 from confest._inputs.counts import InvalidCountsError
-from confest._inputs.tables import SCORE, Table, as_table, select, take_rows, with_arrays
 from confest._ranking import sums
 from confest._ranking.contenders import contenders
 from confest._ranking.job import Job, skipped_message

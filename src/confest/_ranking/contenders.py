@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from confest._inputs import arrow
+from confest._frames import arrow
+from confest._frames.tables import SCORE, Table
 from confest._inputs.numbers import Floats
-from confest._inputs.tables import SCORE, Table
 from confest._ranking.job import Options
 
 # Looking up the categories takes time for each row that is kept, too.

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from confest._inputs.counts import PairRule
+from confest._families.family import PairFamily
+from confest._frames.series import column_doubles
+from confest._frames.tables import Table
 from confest._inputs.numbers import Floats
-from confest._inputs.series import column_doubles
-from confest._inputs.tables import Table
 from confest._ranking.kinds import Prior, Shapes, Terms
 
 
-def given_pair(prior: Any, rule: PairRule) -> Prior | None:
+def given_pair(prior: Any, family: PairFamily) -> Prior | None:
     """None if the prior is not two numbers or names."""
     if not (isinstance(prior, tuple | list | np.ndarray) and np.iterable(prior)):
         return None
@@ -21,16 +21,18 @@ def given_pair(prior: Any, rule: PairRule) -> Prior | None:
     if len(parts) != 2 or any(map(np.ndim, parts)):
         return None
     if not any(isinstance(part, str) for part in parts):
-        return _Given(rule.checked_prior(prior), rule)
-    numbers = rule.checked_prior([1 if isinstance(part, str) else part for part in parts])
+        return _Given(family.checked_prior(prior), family)
+    numbers = family.checked_prior([1 if isinstance(part, str) else part for part in parts])
     pairs = zip(parts, numbers, strict=True)
-    return _Given(tuple(part if isinstance(part, str) else number for part, number in pairs), rule)
+    return _Given(
+        tuple(part if isinstance(part, str) else number for part, number in pairs), family
+    )
 
 
 @dataclass(frozen=True)
 class _Given:
     parts: tuple[float | str, ...]
-    rule: PairRule
+    family: PairFamily
     needs_all_rows = False
 
     @property

@@ -8,10 +8,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._inputs.advice import advise
-from confest._inputs.numbers import Floats
-from confest._inputs.options import checked_top
-from confest._inputs.tables import (
+from confest._frames.tables import (
     SCORE,
     Table,
     as_table,
@@ -20,6 +17,9 @@ from confest._inputs.tables import (
     take_rows,
     with_arrays,
 )
+from confest._inputs.advice import advise
+from confest._inputs.numbers import Floats
+from confest._inputs.options import checked_top
 from confest._ranking import sums
 from confest._ranking.keys import CATEGORY, POSITION, as_names, first_of_category
 from confest._ranking.kinds import Counts, Prior, Scoring, Shapes, Tallied, Terms, Total, shapes_at
@@ -96,7 +96,7 @@ class Job:
     def run(self, table: Table) -> Table:
         """The whole ranking."""
         if table.implementation.is_pyarrow():
-            from confest._inputs import arrow
+            from confest._frames import arrow
 
             table = as_table(arrow.without_views(table.to_native()))
         usable = self.usable(table)

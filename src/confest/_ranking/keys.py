@@ -7,7 +7,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._inputs.tables import Table, select, with_arrays, with_groupable_columns
+from confest._frames.tables import Table, select, with_arrays, with_groupable_columns
 
 # Working columns: where a row, or a group's first row, stood in the input; and where the first row
 # of its category did.
@@ -60,7 +60,7 @@ def first_of_category(
 def _numbered(column: nw.Series[Any]) -> NDArray[np.int64]:
     """A small number for each value of a pandas or Arrow column, and 0 for a missing one."""
     if column.implementation.is_pyarrow():
-        from confest._inputs import arrow
+        from confest._frames import arrow
 
         return arrow.codes(column.to_native()) + 1
     return np.asarray(column.to_native().factorize()[0], np.int64) + 1

@@ -9,9 +9,9 @@ from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
+from confest._frames.series import holds_integers
+from confest._frames.tables import Table
 from confest._inputs.numbers import Floats
-from confest._inputs.series import holds_integers
-from confest._inputs.tables import Table
 
 # Arrays that add up over a group's rows. A row with a missing count is NaN in all of them.
 # The first is held to the limit of 2**53, so no count may exceed it.

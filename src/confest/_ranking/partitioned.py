@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from confest._frames.series import column_numbers, is_categorical
+from confest._frames.tables import SCORE, Table, as_table, select, with_arrays
 from confest._inputs.advice import advise
-from confest._inputs.series import column_numbers, is_categorical
-from confest._inputs.tables import SCORE, Table, as_table, select, with_arrays
 from confest._ranking import sums
 from confest._ranking.job import Job, skipped_message
 from confest._ranking.keys import CATEGORY, POSITION

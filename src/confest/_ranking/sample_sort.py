@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._inputs.tables import SCORE
+from confest._frames.tables import SCORE
 from confest._ranking.keys import CATEGORY, POSITION
 from confest._support.order import ascending_keys, best_first, best_first_within
 

@@ -6,8 +6,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from confest._inputs.numbers import MOST_TRIALS, flat_floats
-from confest._inputs.tables import (
+from confest._frames.tables import (
     Table,
     as_table,
     has_arrow_dictionary,
@@ -15,6 +14,7 @@ from confest._inputs.tables import (
     take_rows,
     with_arrays,
 )
+from confest._inputs.numbers import MOST_TRIALS, flat_floats
 from confest._ranking.keys import CATEGORY, POSITION, first_of_category, key_columns
 from confest._ranking.kinds import Counts, Terms, Total
 
@@ -61,7 +61,7 @@ def _merged_by_number(sums: Table, keys: Sequence[str]) -> Table:
 def _merged_in_arrow(sums: Any, keys: Sequence[str]) -> Table:
     """Groups get their first rows' keys. Rows are added one by one, so a running sum that more
     rows are merged into is rounded just as if they had all come together."""
-    from confest._inputs import arrow
+    from confest._frames import arrow
 
     groups, firsts = arrow.groups([sums[name] for name in keys])
     added = {POSITION: np.full(firsts.size, np.iinfo(np.int64).max)}

@@ -4,7 +4,7 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 
-from confest._inputs.tables import as_table, batch_reader, is_dask_table, like, maybe_table
+from confest._frames.tables import as_table, batch_reader, is_dask_table, like, maybe_table
 from confest._ranking.job import Job
 from confest._ranking.partitioned import rank_partitions
 from confest._ranking.parts import Parts

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from confest import __version__
-from confest._inputs.columns import imported_types
+from confest._frames.columns import imported_types
 from confest.cli._commands.repeats import NotingGroup
 from confest.cli._writing.terminal import printable, warnings_as_notes
 

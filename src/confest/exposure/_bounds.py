@@ -3,11 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
-from confest._inputs.kinds import Invalid
+from confest._families.poisson import FLAT, POISSON
+from confest._frames.overloads import Invalid
 from confest._inputs.numbers import Floats
-from confest._quantiles import GAMMA, both_ends, quantile
-
-FLAT = (1, 0)
+from confest.bounds._quantiles import both_ends, quantile
 
 
 def lower_bound(
@@ -50,7 +49,7 @@ def lower_bound(
     >>> exposure.lower_bound([0.5, 50], [2, 100]).round(3)
     array([0.872, 1.582])
     """
-    return quantile(GAMMA, True, False, exposure, events, alpha, prior, invalid, out, where)
+    return quantile(POISSON, True, False, exposure, events, alpha, prior, invalid, out, where)
 
 
 def upper_bound(
@@ -73,7 +72,7 @@ def upper_bound(
     >>> print(f"{exposure.upper_bound(1000, 0, 0.95):.4f}")  # no fault in a thousand hours
     0.0030
     """
-    return quantile(GAMMA, False, False, exposure, events, alpha, prior, invalid, out, where)
+    return quantile(POISSON, False, False, exposure, events, alpha, prior, invalid, out, where)
 
 
 def interval(
@@ -97,4 +96,4 @@ def interval(
     >>> print(f"{low:.2f} {high:.2f}")
     1.65 2.43
     """
-    return both_ends(GAMMA, exposure, events, alpha, prior, invalid, out, where)
+    return both_ends(POISSON, exposure, events, alpha, prior, invalid, out, where)

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from confest._inputs.exposures import EXPOSURES
-from confest._inputs.kinds import Invalid
-from confest._tails import tail
+from confest._families.poisson import POISSON
+from confest._frames.overloads import Invalid
+from confest.decisions._tails import tail
 from confest.exposure._bounds import FLAT
 
 
@@ -37,7 +37,7 @@ def probability_above(
     >>> exposure.probability_above([0.5, 50], [2, 100], 2.5).round(3)
     array([0.868, 0.012])
     """
-    return tail(EXPOSURES, True, exposure, events, rate, prior, invalid)
+    return tail(POISSON, True, exposure, events, rate, prior, invalid)
 
 
 def probability_below(
@@ -58,4 +58,4 @@ def probability_below(
     >>> print(f"{exposure.probability_below(1000, 0, 0.003):.3f}")  # no fault in a thousand hours
     0.950
     """
-    return tail(EXPOSURES, False, exposure, events, rate, prior, invalid)
+    return tail(POISSON, False, exposure, events, rate, prior, invalid)

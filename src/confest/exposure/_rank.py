@@ -7,11 +7,11 @@ from typing import Any, Literal, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._inputs.exposures import EXPOSURES
+from confest._families.poisson import POISSON
+from confest._frames.series import column_doubles, read_counts
+from confest._frames.tables import DETAILS, Table
 from confest._inputs.numbers import Floats
 from confest._inputs.parameters import SettledAlpha, checked_alpha
-from confest._inputs.series import column_doubles, read_counts
-from confest._inputs.tables import DETAILS, Table
 from confest._ranking.given import given_pair
 from confest._ranking.job import Job, Options
 from confest._ranking.kinds import WAY_OUT, Prior, Shapes, Terms, Total, column_total
@@ -89,10 +89,10 @@ class _Counts:
         return ("exposure", self.exposure), ("events", self.events)
 
     def impossible(self, table: Table) -> NDArray[np.bool_]:
-        return EXPOSURES.is_invalid(*(column_doubles(table, name) for _, name in self.columns))
+        return POISSON.is_invalid(*(column_doubles(table, name) for _, name in self.columns))
 
     def read(self, table: Table) -> Terms:
-        return read_counts(table, self.exposure, self.events, WAY_OUT, EXPOSURES)[::-1]
+        return read_counts(table, self.exposure, self.events, WAY_OUT, POISSON)[::-1]
 
     def totals(self, table: Table) -> Sequence[Total]:
         return column_total(table, self.exposure, 1), column_total(table, self.events, 0)
@@ -104,7 +104,7 @@ class _Counts:
 def _prior_source(prior: Any) -> Prior:
     if isinstance(prior, str) and prior == "fit":
         return _Fitted()
-    if given := given_pair(FLAT if prior is None else prior, EXPOSURES):
+    if given := given_pair(FLAT if prior is None else prior, POISSON):
         return given
     raise ValueError(
         f"prior is {prior!r:.60}; give two numbers (shape, rate), the names of two columns, "

@@ -4,8 +4,8 @@ import narwhals.stable.v2 as nw
 from matplotlib.axes import Axes
 from matplotlib.transforms import ScaledTranslation
 
+from confest._frames.tables import Table, maybe_table
 from confest._inputs.options import positive_integer
-from confest._inputs.tables import Table, maybe_table
 
 _MAX_LABEL = 40
 _MAX_ROWS = 200

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from confest._families.binomial import BINOMIAL
+from confest._frames.pairing import paired_counts
 from confest._inputs.numbers import Floats
-from confest._inputs.pairing import paired_counts
-from confest._inputs.parameters import checked_alpha, checked_prior
+from confest._inputs.parameters import checked_alpha
 from confest.bounds import interval, lower_bound
 from confest.plot._axes import axes_or_new, percent
 from confest.plot._ticks import space_ticks
@@ -54,7 +55,12 @@ def posterior(
     trials, successes = paired_counts(n, x)
     if trials.size != 1 or np.isnan(trials[0]):
         raise ValueError("posterior draws one pair of counts; give a number for each of n and x")
-    n, x, alpha, prior = trials[0], successes[0], checked_alpha(alpha), checked_prior(prior)
+    n, x, alpha, prior = (
+        trials[0],
+        successes[0],
+        checked_alpha(alpha),
+        BINOMIAL.checked_prior(prior),
+    )
     shapes = BetaPrior(x + prior[0], n - x + prior[1])
     bound = float(lower_bound(n, x, alpha, prior=prior))
     low, high = _view(*interval(n, x, _VISIBLE_MASS, prior=prior), bound)
@@ -112,7 +118,7 @@ def prior(
     observed = x[n > 0] / n[n > 0]
     if not observed.size:
         raise ValueError("there are no observed rates to draw: no row has any trials")
-    shapes = BetaPrior.fit(n, x) if prior is None else checked_prior(prior)
+    shapes = BetaPrior.fit(n, x) if prior is None else BINOMIAL.checked_prior(prior)
     extremes = np.quantile(observed, [_STRAY_SHARE, 1 - _STRAY_SHARE], method="nearest")
     low, high = _view(*interval(0, 0, _VISIBLE_MASS, prior=shapes), *extremes)
     rows, edges = np.histogram(observed, bins, range=(low, high))

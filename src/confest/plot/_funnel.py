@@ -10,11 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogFormatter
 
-from confest._inputs.exposures import EXPOSURES
+from confest._families.poisson import POISSON
+from confest._frames.series import read_counts, read_votes
+from confest._frames.tables import DETAILS, SCORE, Table, check_column
 from confest._inputs.numbers import Floats
 from confest._inputs.parameters import checked_alpha
-from confest._inputs.series import read_counts, read_votes
-from confest._inputs.tables import DETAILS, SCORE, Table, check_column
 from confest.plot._axes import (
     axes_or_new,
     legend_below,
@@ -156,7 +156,7 @@ def _read(table: Table, given: dict[str, str]) -> tuple[Floats, Floats]:
     if "failures" in given:
         return read_votes(table, second, first)[:2]
     if "exposure" in given:
-        return read_counts(table, first, second, rule=EXPOSURES)
+        return read_counts(table, first, second, family=POISSON)
     return read_counts(table, first, second)
 
 

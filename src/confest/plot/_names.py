@@ -7,8 +7,8 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 
-from confest._inputs.labels import as_python
-from confest._inputs.tables import SCORE, Table, check_column
+from confest._frames.labels import as_python
+from confest._frames.tables import SCORE, Table, check_column
 from confest.plot._axes import short_label
 
 _TEXT = (nw.String, nw.Categorical, nw.Enum)

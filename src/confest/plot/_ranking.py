@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy.special import betainc
 
+from confest._frames.series import column_doubles, read_counts, read_votes
+from confest._frames.tables import DETAILS, SCORE, Table, as_table, check_column
 from confest._inputs.numbers import Floats
 from confest._inputs.parameters import checked_alpha
-from confest._inputs.series import column_doubles, read_counts, read_votes
-from confest._inputs.tables import DETAILS, SCORE, Table, as_table, check_column
 from confest.bounds import lower_bound, upper_bound
 from confest.estimators import MLE, LowerBound
 from confest.plot._axes import percent, rows_to_draw, short_label, table_to_draw

@@ -5,7 +5,8 @@ from typing import Literal
 import numpy as np
 from matplotlib.axes import Axes
 
-from confest._inputs.parameters import checked_alpha, checked_prior
+from confest._families.binomial import BINOMIAL
+from confest._inputs.parameters import checked_alpha
 from confest.plot._axes import axes_or_new, percent, rows_to_draw, short_label
 from confest.plot._ticks import space_ticks
 from confest.rules import Rule, Rules
@@ -75,7 +76,7 @@ def rules(
         a, b = x + 1.0, n - x + (1 - share) / share
     else:
         share = np.ones(len(shown))
-        prior_successes, prior_failures = checked_prior(prior)
+        prior_successes, prior_failures = BINOMIAL.checked_prior(prior)
         a, b = x + prior_successes, n - x + prior_failures
     low, high = betainccinv(a, b, alpha) / share, betaincinv(a, b, alpha) / share
     labels = [_label(rule) for rule in shown]

@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
+from confest._frames.symbols import Labelled, PerSymbol, read, read_counts, read_matching
 from confest._inputs.numbers import Floats
-from confest._inputs.symbols import Labelled, PerSymbol, read, read_counts, read_matching
 from confest.plot._axes import axes_or_new, short_label
 from confest.pmf import MaximumLikelihoodSet, Zipf, types
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from confest._frames.symbols import Labelled  # stored sets look for it in this module
 from confest._inputs.numbers import Floats
-from confest._inputs.symbols import Labelled  # stored sets look for it in this module
 from confest.pmf import _native
 
 # Wide enough for a pmf normalised in single precision.

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, overload
 
-from confest._inputs.kinds import FloatSeries, Frame, Series, Symbol, XarrayOrDask
+from confest._frames.overloads import FloatSeries, Frame, Series, Symbol, XarrayOrDask
+from confest._frames.symbols import Labelled, PerSymbol, read_counts
 from confest._inputs.numbers import Floats, as_float
-from confest._inputs.symbols import Labelled, PerSymbol, read_counts
 
 
 class PmfEstimator(ABC):

@@ -8,9 +8,9 @@ from typing import Any, overload
 
 import numpy as np
 
-from confest._inputs.kinds import FloatSeries, Frame, OneRow, Series, Symbol, XarrayOrDask
+from confest._frames.overloads import FloatSeries, Frame, OneRow, Series, Symbol, XarrayOrDask
+from confest._frames.symbols import Labelled, PerSymbol, read_counts, require_whole
 from confest._inputs.numbers import Floats
-from confest._inputs.symbols import Labelled, PerSymbol, read_counts, require_whole
 from confest.pmf._counts import tally
 from confest.pmf._estimators import PmfEstimator
 

@@ -6,10 +6,10 @@ from typing import Any, overload
 
 import numpy as np
 
+from confest._frames.overloads import OneRow
+from confest._frames.symbols import PerSymbol, is_sparse, read, read_counts
 from confest._inputs.counts import first_non_count
-from confest._inputs.kinds import OneRow
 from confest._inputs.numbers import Floats, as_doubles, as_numbers
-from confest._inputs.symbols import PerSymbol, is_sparse, read, read_counts
 from confest.pmf._counts import require_pmf
 from confest.pmf._estimators import MaximumLikelihood, PmfEstimator
 

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from confest._inputs.columns import column_values
-from confest._inputs.numbers import Floats, as_doubles, as_numbers
-from confest._inputs.symbols import (
+from confest._frames.columns import column_values
+from confest._frames.symbols import (
     Labelled,
     PerSymbol,
     leading_labels,
     read_matching,
     symbol_positions,
 )
+from confest._inputs.numbers import Floats, as_doubles, as_numbers
 from confest.pmf._estimators import PmfEstimator
 
 if TYPE_CHECKING:

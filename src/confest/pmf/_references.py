@@ -6,8 +6,8 @@ from typing import Any, NoReturn, Protocol, TypeAlias
 
 import numpy as np
 
+from confest._frames.symbols import Labelled, PerSymbol, read_matching
 from confest._inputs.numbers import Floats, as_float
-from confest._inputs.symbols import Labelled, PerSymbol, read_matching
 from confest.pmf import _native
 from confest.pmf._counts import tally
 from confest.pmf._estimators import PmfEstimator

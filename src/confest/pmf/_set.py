@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 import numpy as np
 
-from confest._inputs.kinds import FloatSeries, OneRow, Series, Symbol, XarrayOrDask
+from confest._frames.overloads import FloatSeries, OneRow, Series, Symbol, XarrayOrDask
+from confest._frames.symbols import Labelled, PerSymbol, read_counts, read_matching
 from confest._inputs.numbers import Floats
-from confest._inputs.symbols import Labelled, PerSymbol, read_counts, read_matching
 from confest.pmf import _native
 from confest.pmf._counts import PMF_SUM_TOLERANCE, require_pmf
 from confest.pmf._information import log_of_base, shannon_entropy

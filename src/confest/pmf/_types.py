@@ -8,8 +8,8 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._inputs.kinds import OneRow
-from confest._inputs.symbols import Labelled, PerSymbol, read_counts, read_matching, require_whole
+from confest._frames.overloads import OneRow
+from confest._frames.symbols import Labelled, PerSymbol, read_counts, read_matching, require_whole
 from confest.pmf._counts import require_pmf
 
 # Exact integers take time quadratic in their length: about a second at this one.

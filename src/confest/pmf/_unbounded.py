@@ -15,10 +15,10 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
+from confest._frames.overloads import Scalar
+from confest._frames.symbols import Labelled, symbol_positions
 from confest._inputs.advice import advise
-from confest._inputs.kinds import Scalar
 from confest._inputs.numbers import MOST_TRIALS, Floats
-from confest._inputs.symbols import Labelled, symbol_positions
 from confest.pmf import _native
 from confest.pmf._counts import PMF_SUM_TOLERANCE
 

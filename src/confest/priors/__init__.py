@@ -5,14 +5,12 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from confest._inputs.counts import NoFitError
+from confest._families.binomial import BINOMIAL, MAX_STRENGTH, TrialsSummary, most_likely_shapes
+from confest._frames.pairing import paired_counts
 from confest._inputs.numbers import Floats, as_float
-from confest._inputs.pairing import paired_counts
-from confest._inputs.parameters import checked_prior
 from confest.priors._dirichlet import DirichletPrior
 from confest.priors._gamma import GammaPrior
 from confest.priors._model import PriorModel, without_terms
-from confest.priors._summaries import TrialsSummary
 
 __all__ = ["LOW_FREQUENCY_RATES", "BetaPrior", "DirichletPrior", "GammaPrior", "PriorModel"]
 
@@ -24,6 +22,10 @@ LOW_FREQUENCY_RATES: tuple[float, ...] = tuple(
 _REMEDY = "choose a prior yourself, such as the uniform (1, 1)"
 # Fractional counts can give a rate so near 0 that the shape to match it would underflow.
 _NEGLIGIBLE_RATE = 1e-100
+
+
+class NoFitError(ValueError):
+    """The counts are valid, but no prior of the family fits them."""
 
 
 class _Shapes(NamedTuple):
@@ -52,7 +54,7 @@ class BetaPrior(_Shapes):
     __slots__ = ()
 
     def __new__(cls, a: float, b: float) -> Self:
-        return super().__new__(cls, *checked_prior((a, b)))
+        return super().__new__(cls, *BINOMIAL.checked_prior((a, b)))
 
     @classmethod
     def _make(cls, iterable: Iterable[float]) -> Self:  # type: ignore[override]
@@ -191,8 +193,6 @@ def _by_moments(rates: Floats, excluded: Floats) -> tuple[float, float]:
 
 
 def _by_likelihood(rows: TrialsSummary) -> tuple[float, float]:
-    from confest.priors._betabinomial import MAX_STRENGTH, most_likely_shapes
-
     a, b = most_likely_shapes(rows)
     if a == np.inf and rows.most_trials > MAX_STRENGTH / 100:  # such rows can show a finer spread
         raise _no_fit(

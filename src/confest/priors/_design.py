@@ -11,10 +11,10 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._inputs.labels import clean, numbering
+from confest._frames.labels import clean, numbering
+from confest._frames.series import column_numbers, encode_column
+from confest._frames.tables import Table, as_table, check_column, is_dask_table, maybe_table
 from confest._inputs.numbers import Floats, as_doubles
-from confest._inputs.series import column_numbers, encode_column
-from confest._inputs.tables import Table, as_table, check_column, is_dask_table, maybe_table
 
 Group: TypeAlias = str | tuple[str, ...]
 Indices: TypeAlias = NDArray[np.intp]

@@ -6,16 +6,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from confest._inputs.containers import computed, evaluate
+from confest._families.ratings import (
+    RatingsSummary,
+    best_dirichlet,
+    checked_prior_counts,
+    usable_levels,
+)
+from confest._frames.containers import computed, evaluate
+from confest._frames.levels import level_columns
 from confest._inputs.numbers import Floats
 from confest._inputs.parameters import LevelCounts
-from confest._inputs.ratings import (
-    checked_prior_counts,
-    level_columns,
-    usable_levels,
-    values_of_columns,
-)
-from confest.priors._summaries import RatingsSummary
+from confest._inputs.scales import values_of_columns
 
 
 class DirichletPrior(LevelCounts):
@@ -84,7 +85,6 @@ class DirichletPrior(LevelCounts):
         rows = RatingsSummary(parts, np.array(values))
         if not rows.pooled.any():
             return cls([1] * len(values))
-        from confest.priors._multinomial import best_dirichlet
 
         return cls(best_dirichlet(rows))
 

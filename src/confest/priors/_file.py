@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from confest._inputs.labels import lists_to_tuples
+from confest._frames.labels import lists_to_tuples
 from confest._inputs.numbers import Floats
 from confest._support.files import draft_of
 from confest.priors._design import Group, parts_of

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from confest._inputs.labels import NO_ITEM, positions
+from confest._frames.labels import NO_ITEM, positions
 from confest._inputs.numbers import Floats
 from confest.priors._design import Grouping, standardised
 from confest.priors._mixed import Estimates

@@ -4,14 +4,9 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Self
 
-from confest._inputs.exposures import EXPOSURES
+from confest._families.poisson import POISSON, ExposuresSummary
+from confest._frames.pairing import paired_counts
 from confest._inputs.numbers import Floats
-from confest._inputs.pairing import paired_counts
-from confest.priors._summaries import ExposuresSummary
-
-# Beyond this, the fit's sums would leave the range of a double.
-_MOST_EXPOSURE = 1e30
-_JEFFREYS_SHAPE = 0.5
 
 
 class _Parameters(NamedTuple):
@@ -37,7 +32,7 @@ class GammaPrior(_Parameters):
     __slots__ = ()
 
     def __new__(cls, shape: float, rate: float) -> Self:
-        return super().__new__(cls, *EXPOSURES.checked_prior((shape, rate)))
+        return super().__new__(cls, *POISSON.checked_prior((shape, rate)))
 
     @classmethod
     def _make(cls, iterable: Iterable[float]) -> Self:  # type: ignore[override]
@@ -69,23 +64,9 @@ class GammaPrior(_Parameters):
         >>> round(prior.shape, 1), round(prior.mean, 3)
         (0.9, 0.05)
         """
-        return cls._fit_parts([paired_counts(exposure, events, EXPOSURES)])
+        return cls._fit_parts([paired_counts(exposure, events, POISSON)])
 
     @classmethod
     def _fit_parts(cls, parts: Iterable[Sequence[Floats]]) -> Self:
         """`fit`, for valid (exposure, events) that come a part at a time."""
-        rows = ExposuresSummary(parts)
-        least, unit = rows.least, rows.most
-        if not unit:
-            return cls(1, 0)
-        if not (least >= 1 / _MOST_EXPOSURE and unit <= _MOST_EXPOSURE):
-            raise ValueError(
-                f"the exposures run from {least:g} to {unit:g}, and a fit takes those from "
-                f"{1 / _MOST_EXPOSURE:g} to {_MOST_EXPOSURE:g}; change their unit"
-            )
-        if not rows.all_events:
-            return cls(_JEFFREYS_SHAPE, rows.all_exposure)
-        from confest.priors._negative_binomial import best_gamma
-
-        shape, rate = best_gamma(rows, unit)
-        return cls(shape, rate * unit)
+        return cls(*POISSON.fit(ExposuresSummary(parts)))

@@ -7,11 +7,11 @@ from typing import Any, Self
 import narwhals.stable.v2 as nw
 import numpy as np
 
+from confest._frames.pairing import paired_counts
+from confest._frames.series import column_numbers, read_counts
+from confest._frames.tables import Table
 from confest._inputs.numbers import Floats, as_doubles
 from confest._inputs.options import Progress, checked_progress
-from confest._inputs.pairing import paired_counts
-from confest._inputs.series import column_numbers, read_counts
-from confest._inputs.tables import Table
 from confest.priors import _file, _mixed
 from confest.priors._design import (
     Group,

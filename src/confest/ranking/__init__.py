@@ -5,8 +5,8 @@ from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 
+from confest._frames.pairing import paired
 from confest._inputs.numbers import Floats, as_numbers
-from confest._inputs.pairing import paired
 from confest._ranking.job import Job, Options
 from confest._ranking.tables import rank_table
 from confest._support.order import best_first

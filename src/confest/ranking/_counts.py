@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._inputs.counts import are_invalid_events, are_invalid_votes, is_invalid
-from confest._inputs.series import (
+from confest._families.binomial import are_invalid_events, are_invalid_votes, is_invalid
+from confest._frames.series import (
     column_doubles,
     read_counts,
     read_events,
     read_votes,
 )
-from confest._inputs.tables import Table
+from confest._frames.tables import Table
 from confest._ranking.kinds import WAY_OUT, Counts, Terms, Total, column_total
 
 

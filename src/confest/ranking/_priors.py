@@ -7,13 +7,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from confest._families.binomial import BINOMIAL
+from confest._frames.tables import Table, select, with_arrays
 from confest._inputs.advice import advise
-from confest._inputs.counts import TRIALS, NoFitError
 from confest._inputs.numbers import Floats
-from confest._inputs.tables import Table, select, with_arrays
 from confest._ranking.given import given_pair
 from confest._ranking.kinds import Prior, Shapes, Terms
-from confest.priors import BetaPrior, PriorModel
+from confest.priors import BetaPrior, NoFitError, PriorModel
 
 _TRIALS = "__confest_trials"
 _FOR_NO_ROWS = (1.0, 1.0)
@@ -22,7 +22,7 @@ _FOR_NO_ROWS = (1.0, 1.0)
 def prior_source(prior: Any, successes: str, failures: str | None) -> Prior:
     if isinstance(prior, str) and prior == "fit":
         return _Fitted(successes)
-    if given := given_pair(prior, TRIALS):
+    if given := given_pair(prior, BINOMIAL):
         return given
     if isinstance(prior, PriorModel):
         # The model sees only trials and successes, so it cannot refuse this itself.

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from confest._frames.tables import DETAILS
+from confest._inputs.estimator import check_estimator, scores_of
 from confest._inputs.numbers import Floats
 from confest._inputs.parameters import SettledAlpha
-from confest._inputs.scoring import check_estimator, scores_of
-from confest._inputs.tables import DETAILS
 from confest._ranking.kinds import Shapes, Terms
 from confest.bounds import lower_bound, upper_bound
 from confest.estimators import (

@@ -1,19 +1,14 @@
 """Credible bounds on a mean rating."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from confest._inputs.containers import evaluate
-from confest._inputs.kinds import Invalid
-from confest._inputs.parameters import SettledAlpha, check_invalid_option, checked_alpha
-from confest._inputs.ratings import (
-    checked_prior_counts,
-    level_columns,
-    usable_levels,
-    values_of_columns,
-)
-from confest.ratings._posterior import Posterior
+from confest._families.ratings import Ratings, checked_prior_counts, usable_levels
+from confest._frames.containers import evaluate
+from confest._frames.levels import level_columns
+from confest._frames.overloads import Invalid
+from confest._inputs.parameters import check_invalid_option, checked_alpha
+from confest._inputs.scales import values_of_columns
 
 
 def lower_bound(
@@ -92,11 +87,11 @@ def _bound(lower: bool, counts: Any, alpha: Any, values: Any, prior: Any, invali
 def _on_arrays(
     lower: bool,
     alpha: float,
-    values: Sequence[float],
-    prior: Sequence[float],
+    values: tuple[float, ...],
+    prior: tuple[float, ...],
     invalid: str,
     *columns: Any,
     lazy: bool,
 ) -> Any:
     counts = usable_levels(columns, strict=invalid == "raise" and not lazy)
-    return Posterior.of(counts, prior, values).bound(lower, SettledAlpha(alpha))[()]
+    return Ratings(values).bound(lower, (counts[0], *counts), prior, alpha)[()]

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from confest._families.ratings import are_invalid_counts, usable_levels
+from confest._frames.series import column_doubles
+from confest._frames.tables import Table, take_rows
 from confest._inputs.counts import InvalidCountsError, invalid_row
 from confest._inputs.numbers import Floats
-from confest._inputs.ratings import are_invalid_counts, level_name, usable_levels
-from confest._inputs.series import column_doubles
-from confest._inputs.tables import Table, take_rows
+from confest._inputs.scales import level_name
 from confest._ranking.keys import first_of_category, key_columns
 from confest._ranking.kinds import WAY_OUT, Terms, Total, column_total
 

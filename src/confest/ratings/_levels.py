@@ -5,9 +5,8 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from confest._inputs.ratings import MOST_LEVELS, checked_values
-from confest._inputs.series import column_doubles
-from confest._inputs.tables import (
+from confest._frames.series import column_doubles
+from confest._frames.tables import (
     as_table,
     batch_reader,
     check_column,
@@ -15,6 +14,7 @@ from confest._inputs.tables import (
     like,
     maybe_table,
 )
+from confest._inputs.scales import MOST_LEVELS, checked_values
 from confest._ranking.tables import not_a_table
 
 

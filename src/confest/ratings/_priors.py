@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from confest._families.ratings import PRIOR_RULE, checked_prior_counts, is_invalid_prior
+from confest._frames.series import column_doubles
+from confest._frames.tables import Table
 from confest._inputs.numbers import Floats
-from confest._inputs.ratings import PRIOR_RULE, checked_prior_counts, is_invalid_prior
-from confest._inputs.series import column_doubles
-from confest._inputs.tables import Table
 from confest._ranking.kinds import Prior, Shapes, Terms
 from confest.priors import DirichletPrior
 

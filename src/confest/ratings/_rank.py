@@ -6,10 +6,11 @@ from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 
+from confest._families.ratings import Ratings
+from confest._frames.tables import DETAILS
 from confest._inputs.numbers import Floats
 from confest._inputs.parameters import SettledAlpha, checked_alpha
-from confest._inputs.ratings import check_level_count, checked_values, level_name, values_of_columns
-from confest._inputs.tables import DETAILS
+from confest._inputs.scales import check_level_count, checked_values, level_name, values_of_columns
 from confest._ranking.job import Job, Options
 from confest._ranking.keys import as_names
 from confest._ranking.kinds import Counts, Shapes, Terms
@@ -17,7 +18,6 @@ from confest._ranking.scores import Score, chosen_score
 from confest._ranking.tables import rank_table
 from confest.ratings._counts import Levels, Log
 from confest.ratings._levels import with_levels_found
-from confest.ratings._posterior import Posterior
 from confest.ratings._priors import prior_source
 
 _Frame = TypeVar("_Frame")
@@ -114,14 +114,14 @@ class _Scoring:
         return *DETAILS[:3], *(f"prior_{level_name(value)}" for value in self.values)
 
     def scores(self, terms: Terms, shapes: Shapes) -> Floats:
-        return self._column(self.score, Posterior.of(terms[1:], shapes, self.values))
+        return self._column(self.score, (terms, shapes))
 
     def details(self, terms: Terms, shapes: Shapes) -> Sequence[Floats]:
-        posterior = Posterior.of(terms[1:], shapes, self.values)
+        posterior = (terms, shapes)
         found = [self._column(score, posterior) for score in ("mean", "lower", "upper")]
         return *found, *(np.full(terms[0].size, shape) for shape in shapes)
 
-    def _column(self, score: str, posterior: Posterior) -> Floats:
+    def _column(self, score: str, posterior: Any) -> Floats:
         if score == "mean":
-            return posterior.mean()
-        return posterior.bound(score == "lower", SettledAlpha(self.alpha))
+            return Ratings(self.values).mean(*posterior)
+        return Ratings(self.values).bound(score == "lower", *posterior, SettledAlpha(self.alpha))

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from confest._frames.series import encode_column
+from confest._frames.tables import columns_of
 from confest._inputs.advice import advise
-from confest._inputs.series import encode_column
-from confest._inputs.tables import columns_of
 from confest.rules._incidence import Incidence, read_baskets, read_matrix
 
 _FEW_VALUES = 20

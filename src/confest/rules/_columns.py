@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._inputs.labels import NO_ITEM, Codes, Counts
+from confest._frames.labels import NO_ITEM, Codes, Counts
 from confest._inputs.numbers import Floats
 
 NUMBERS = ("n", "x", "support", "confidence", "lift", "score")

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._inputs.labels import Codes, Counts
+from confest._frames.labels import Codes, Counts
+from confest._inputs.estimator import scores_of
 from confest._inputs.numbers import Floats
-from confest._inputs.scoring import scores_of
 from confest._support.order import best_first
 from confest.estimators import Estimator
 from confest.rules._incidence import Incidence

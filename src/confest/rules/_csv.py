@@ -11,7 +11,7 @@ from typing import Any, TextIO
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._inputs.labels import numbering
+from confest._frames.labels import numbering
 from confest._support.csv_limit import long_csv_cells
 from confest._support.files import draft_of
 from confest.rules._columns import NAMES, NUMBERS, Columns

@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from confest._inputs.labels import Counts, in_order, positions
+from confest._frames.labels import Counts, in_order, positions
+from confest._frames.tables import check_columns, is_table
 from confest._inputs.options import Progress
-from confest._inputs.tables import check_columns, is_table
 from confest.estimators import Estimator
 from confest.rules._cooccurrence import (
     PairCounter,

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from confest._frames.labels import NO_ITEM, Codes, positions
 from confest._inputs.advice import advise
-from confest._inputs.labels import NO_ITEM, Codes, positions
 from confest.rules._columns import Columns
 from confest.rules._incidence import Incidence
 from confest.rules._itemsets import count_itemsets

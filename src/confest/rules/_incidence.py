@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from confest._inputs.labels import (
+from confest._frames.labels import (
     NO_ITEM,
     Codes,
     Counts,
@@ -20,8 +20,8 @@ from confest._inputs.labels import (
     in_order,
     positions,
 )
-from confest._inputs.series import encode_column, positive_rows
-from confest._inputs.tables import columns_of
+from confest._frames.series import encode_column, positive_rows
+from confest._frames.tables import columns_of
 from confest.rules._native import first_equal_rows, number_baskets, tidy_rows
 
 MAX_BASKETS = 2**31 - 1

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._inputs.labels import NO_ITEM, Codes, Counts
+from confest._frames.labels import NO_ITEM, Codes, Counts
 from confest.rules._incidence import Incidence, row_arrays
 
 _WORDS_AT_ONCE = 1 << 16

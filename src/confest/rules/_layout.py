@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from confest._inputs.labels import Codes, Counts
+from confest._frames.labels import Codes, Counts
 from confest.rules._incidence import Incidence, row_arrays
 from confest.rules._native import first_equal_rows, tidy_rows
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._inputs.labels import NO_ITEM, as_python, clean, positions
+from confest._frames.labels import NO_ITEM, as_python, clean, positions
 from confest._inputs.options import Progress, checked_progress, positive_integer
 from confest._inputs.parameters import checked_inner_alpha
 from confest._support.threads import get_num_threads

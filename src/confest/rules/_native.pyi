@@ -4,7 +4,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._inputs.labels import Codes, Counts
+from confest._frames.labels import Codes, Counts
 
 LONGEST_ANTECEDENT: int
 

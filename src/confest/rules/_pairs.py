@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from confest._inputs.estimator import check_estimator
 from confest._inputs.options import Progress, checked_progress, checked_top, positive_integer
-from confest._inputs.scoring import check_estimator
 from confest.estimators import Estimator, LowerBound
 from confest.rules import _dask
 from confest.rules._columns import Columns

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import gammaln, xlog1py, xlogy
 
-from confest._inputs.labels import Counts
+from confest._frames.labels import Counts
 from confest._inputs.numbers import Floats
 
 _STIRLING_FROM = 20  # Four terms of the series are then within 2e-15.

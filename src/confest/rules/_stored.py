@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._inputs.labels import NO_ITEM, Codes, Counts, lists_to_tuples
+from confest._frames.labels import NO_ITEM, Codes, Counts, lists_to_tuples
 from confest.rules._columns import NAMES, Columns
 
 # Loose enough for a file that has been through a spreadsheet, which rounds.

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from confest._inputs.labels import as_python
-from confest._inputs.tables import (
+from confest._frames.labels import as_python
+from confest._frames.tables import (
     check_columns,
     is_boolean_table,
     is_collection,

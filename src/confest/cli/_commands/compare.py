@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from confest import _comparison
+from confest import decisions
 from confest.cli._commands import options
 from confest.cli._writing.output import emit_numbers
 
@@ -37,6 +37,6 @@ def compare(
     options.refuse_swapped(n_a, x_a, "N_A", "X_A")
     options.refuse_swapped(n_b, x_b, "N_B", "X_B")
     counts = {"n_a": n_a, "x_a": x_a, "n_b": n_b, "x_b": x_b}
-    result = _comparison.compare(n_a, x_a, n_b, x_b, alpha, prior=prior)
+    result = decisions.compare(n_a, x_a, n_b, x_b, alpha, prior=prior)
     row = counts | {name: float(value) for name, value in result._asdict().items()}
     emit_numbers({name: [value] for name, value in row.items()}, output, stream_format)

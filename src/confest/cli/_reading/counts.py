@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from confest._inputs.columns import column_values
-from confest._inputs.counts import is_invalid
+from confest._families.binomial import is_invalid
+from confest._frames.columns import column_values
 from confest._inputs.numbers import MOST_TRIALS
 from confest.cli._reading.faults import BadCell, Gravity, refuse_any
 from confest.cli._reading.numbers import Numbers

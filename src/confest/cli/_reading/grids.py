@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from confest._inputs.arrow import without_views
+from confest._frames.arrow import without_views
 from confest._support.threads import get_num_threads
 from confest.cli._reading import delimited, workbook
 from confest.cli._reading.delimited import RowError

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from confest._inputs.columns import column_values
+from confest._frames.columns import column_values
 from confest._inputs.numbers import MOST_TRIALS
 from confest.cli._reading.faults import BadCell, Gravity, refuse_any
 from confest.cli._reading.labels import is_string

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from confest._inputs.columns import column_values
+from confest._frames.columns import column_values
 from confest._inputs.numbers import Floats
 from confest.cli._reading.counts import CountReader, Fault, out_of_range
 from confest.cli._reading.faults import BadCell, Gravity

@@ -5,13 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow.compute as pc
 
-from confest._inputs.columns import column_values
-from confest._inputs.ratings import (
-    MOST_LEVELS,
-    are_invalid_counts,
-    are_numbered_otherwise,
-    level_name,
-)
+from confest._families.ratings import are_invalid_counts
+from confest._frames.columns import column_values
+from confest._inputs.scales import MOST_LEVELS, are_numbered_otherwise, level_name
 from confest.cli._reading.counts import CountReader, Fault, out_of_range
 from confest.cli._reading.reader import Pieces
 from confest.cli._reading.sheet import Sheet

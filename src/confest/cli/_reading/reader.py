@@ -7,7 +7,7 @@ from itertools import islice
 
 import pyarrow as pa
 
-from confest._inputs.tables import check_columns
+from confest._frames.tables import check_columns
 from confest._support.spelling import listed
 from confest.cli._reading import workbook
 from confest.cli._reading.delimited import split_rows

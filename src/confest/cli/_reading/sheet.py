@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from confest._inputs.tables import check_column
+from confest._frames.tables import check_column
 from confest.cli._reading.labels import column_key
 from confest.cli._writing.terminal import note
 

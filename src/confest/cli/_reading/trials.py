@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from confest._inputs.columns import column_values
-from confest._inputs.counts import are_invalid_events, are_invalid_votes, is_invalid
-from confest._inputs.exposures import EXPOSURES
+from confest._families.binomial import are_invalid_events, are_invalid_votes, is_invalid
+from confest._families.poisson import POISSON
+from confest._frames.columns import column_values
 from confest.cli._reading.counts import CountReader, Fault, number_text, out_of_range
 from confest.cli._reading.sheet import Sheet
 
@@ -97,6 +97,6 @@ class Exposures(CountReader):
         faults = [
             Fault((size < 0) | np.isinf(size), exposure, lambda _: "is negative or infinite"),
             out_of_range(events, counts[events]),
-            Fault(EXPOSURES.is_invalid(size, x), events, lambda _: problem),
+            Fault(POISSON.is_invalid(size, x), events, lambda _: problem),
         ]
         return self._valid(sheet, counts, faults)

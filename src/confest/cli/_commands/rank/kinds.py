@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from confest._inputs.ratings import check_level_count, checked_values
+from confest._inputs.scales import check_level_count, checked_values
 from confest.cli._commands import options
 from confest.cli._commands.rank.families import EXPOSURES, RATES, RATINGS, Family
 from confest.cli._reading import rates, ratings, trials

@@ -8,10 +8,10 @@ from typing import Any, Self
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from confest._inputs.columns import column_values
+from confest._frames.columns import column_values
+from confest._frames.tables import DETAILS, SCORE
 from confest._inputs.options import Progress
-from confest._inputs.ratings import level_name
-from confest._inputs.tables import DETAILS, SCORE
+from confest._inputs.scales import level_name
 from confest.bounds import lower_bound, upper_bound
 from confest.cli._commands.rank.families import RATES
 from confest.cli._commands.rank.rows import Roles, Rows, totals_and_outcomes

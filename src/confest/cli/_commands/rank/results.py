@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from confest._inputs.tables import SCORE, as_table
+from confest._frames.tables import SCORE, as_table
 from confest._ranking.keys import first_of_category
 from confest.cli._commands.rank.families import EXPOSURES, RATES
 from confest.cli._commands.rank.ranked import Ranked

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import click
 import pyarrow as pa
 
-from confest._inputs.columns import column_values
+from confest._frames.columns import column_values
 from confest._inputs.numbers import Floats
 
 

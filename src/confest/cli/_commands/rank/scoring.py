@@ -7,8 +7,8 @@ from typing import Any, Literal
 import click
 
 from confest import estimators
-from confest._inputs import exposures
-from confest._inputs.ratings import checked_prior_counts
+from confest._families import poisson
+from confest._families.ratings import checked_prior_counts
 from confest.cli._commands import options
 from confest.cli._commands.rank.families import EXPOSURES, RATES, Family
 
@@ -131,5 +131,5 @@ def _parse_prior(text: str, family: Family) -> Any:
         if family is EXPOSURES:
             if len(numbers) != 2:
                 raise ValueError(f"{text!r} is not a gamma's shape and rate, such as 0.5,0")
-            return exposures.EXPOSURES.checked_prior(numbers)
+            return poisson.POISSON.checked_prior(numbers)
         return numbers[0] if len(numbers) == 1 else checked_prior_counts(numbers)

@@ -8,7 +8,7 @@ from typing import Any
 import click
 import pyarrow as pa
 
-from confest._inputs.columns import column_values
+from confest._frames.columns import column_values
 from confest.cli._commands import options
 from confest.cli._commands.rank.families import RATES, Family
 from confest.cli._commands.rank.ranked import Ranked

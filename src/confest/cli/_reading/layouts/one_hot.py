@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from confest._inputs.series import encode_column
+from confest._frames.series import encode_column
 from confest._support.spelling import listed
 from confest.cli._reading.layouts.cells import ABSENT, PADDING, PRESENT, is_flag, is_number
 from confest.cli._reading.layouts.columns import as_typed, decoded, note_empty_rows, open_columns

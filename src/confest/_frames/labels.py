@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._inputs.columns import imported_types
+from confest._frames.columns import imported_types
 
 Codes = NDArray[np.int32]
 Counts = NDArray[np.int64]

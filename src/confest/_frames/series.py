@@ -9,32 +9,31 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._inputs.columns import column_values
-from confest._inputs.counts import (
-    TRIALS,
-    InvalidCountsError,
-    PairRule,
-    are_invalid_events,
-    are_invalid_votes,
-    invalid_row,
-)
-from confest._inputs.elementwise import usable_counts
-from confest._inputs.labels import as_python, clean, numbering
+from confest._families.binomial import BINOMIAL, are_invalid_events, are_invalid_votes
+from confest._families.family import PairFamily
+from confest._frames.columns import column_values
+from confest._frames.elementwise import usable_counts
+from confest._frames.labels import as_python, clean, numbering
+from confest._frames.tables import Table
+from confest._inputs.counts import InvalidCountsError, invalid_row
 from confest._inputs.numbers import Floats, as_doubles, as_numbers
-from confest._inputs.tables import Table
 
 _LEAVE_OUT = "leave such rows out"
 
 
 def read_counts(
-    table: Table, trials: str, successes: str, way_out: str = _LEAVE_OUT, rule: PairRule = TRIALS
+    table: Table,
+    trials: str,
+    successes: str,
+    way_out: str = _LEAVE_OUT,
+    family: PairFamily = BINOMIAL,
 ) -> tuple[Floats, Floats]:
     """Two columns as checked counts, NaN in both where either is missing."""
     n, x = column_numbers(table.get_column(trials)), column_numbers(table.get_column(successes))
     try:
-        return usable_counts(n, x, strict=True, way_out=way_out, rule=rule)
+        return usable_counts(n, x, strict=True, way_out=way_out, family=family)
     except (TypeError, ValueError) as error:
-        first, second = rule.roles
+        first, second = family.roles
         error.args = (f"with {first}={trials!r} and {second}={successes!r}: {error}",)
         raise
 
@@ -98,7 +97,7 @@ def holds_integers(column: nw.Series[Any]) -> bool:
         native = column.to_native()
         if hasattr(native, "cat"):
             return native.cat.categories.dtype.kind in "biu"
-        from confest._inputs import arrow
+        from confest._frames import arrow
 
         kind = native.type if column.implementation.is_pyarrow() else native.dtype.pyarrow_dtype
         return arrow.is_whole(kind.value_type)
@@ -141,7 +140,7 @@ def encode_column(column: Any, advice: str) -> tuple[NDArray[np.integer], list[H
         values, numbers = _distinct(series.to_numpy())
         return numbers, values.tolist()
     if series.implementation.is_pyarrow():
-        from confest._inputs import arrow
+        from confest._frames import arrow
 
         if arrow.is_text(column.type):  # only the distinct values become Python's
             indices, texts = arrow.encoded_text(column)

@@ -153,7 +153,7 @@ def take_rows(table: Table, rows: NDArray[np.intp]) -> Table:
     """The rows at these positions, in this order."""
     native = table.to_native()
     if table.implementation.is_pyarrow():
-        from confest._inputs import arrow
+        from confest._frames import arrow
 
         return as_table(arrow.take_rows(native, rows))
     if _is_pandas(native):
@@ -183,7 +183,7 @@ def _take_pandas_rows(frame: Any, rows: NDArray[np.intp]) -> Any:
         return frame.take(rows)
     import pyarrow as pa
 
-    from confest._inputs import arrow
+    from confest._frames import arrow
 
     taken = frame.iloc[:, ~in_arrow].take(rows)
     for place in np.flatnonzero(in_arrow).tolist():

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from confest._inputs.containers import computed, evaluate
-from confest._inputs.counts import TRIALS
-from confest._inputs.kinds import Invalid
+from confest._families.binomial import BINOMIAL, UNIFORM
+from confest._frames.containers import computed, evaluate
+from confest._frames.overloads import Invalid
 from confest._inputs.numbers import as_numbers
-from confest._quantiles import UNIFORM
 from confest._support.order import best_first
-from confest._tails import tail
+from confest.decisions._compare import compare
+from confest.decisions._tails import tail
 
-__all__ = ["probability_above", "probability_below", "q_values"]
+__all__ = ["compare", "probability_above", "probability_below", "q_values"]
 
 
 def probability_above(
@@ -41,7 +41,7 @@ def probability_above(
     >>> confest.probability_above([1, 100], [1, 95], 0.9).round(3)
     array([0.19 , 0.946])
     """
-    return tail(TRIALS, True, n, x, rate, prior, invalid)
+    return tail(BINOMIAL, True, n, x, rate, prior, invalid)
 
 
 def probability_below(
@@ -57,7 +57,7 @@ def probability_below(
     >>> print(f"{confest.probability_below(99, 99, 0.1):.3g}")
     1e-100
     """
-    return tail(TRIALS, False, n, x, rate, prior, invalid)
+    return tail(BINOMIAL, False, n, x, rate, prior, invalid)
 
 
 def q_values(error_probabilities: Any) -> Any:

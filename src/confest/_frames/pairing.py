@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from confest._inputs.containers import computed, evaluate
-from confest._inputs.counts import TRIALS, PairRule
-from confest._inputs.elementwise import usable_counts
+from confest._families.binomial import BINOMIAL
+from confest._families.family import PairFamily
+from confest._frames.containers import computed, evaluate
+from confest._frames.elementwise import usable_counts
 from confest._inputs.numbers import Floats, as_numbers
 
 
-def paired_counts(n: Any, x: Any, rule: PairRule = TRIALS) -> tuple[Floats, Floats]:
+def paired_counts(n: Any, x: Any, family: PairFamily = BINOMIAL) -> tuple[Floats, Floats]:
     """Check and pair counts as the bounds do. Both come back flat, and NaN if either is missing."""
-    return paired(partial(_rows_of_counts, rule), n, x)
+    return paired(partial(_rows_of_counts, family), n, x)
 
 
 def paired(
@@ -33,12 +34,12 @@ def paired(
     return found[0].ravel(), found[1].ravel()
 
 
-def _rows_of_counts(rule: PairRule, n: Any, x: Any) -> tuple[Floats, Floats]:
-    first, second = rule.names
+def _rows_of_counts(family: PairFamily, n: Any, x: Any) -> tuple[Floats, Floats]:
+    first, second = family.arguments
     n, x = as_numbers(n, first), as_numbers(x, second)
     if np.broadcast(n, x).size > max(n.size, x.size):
         raise ValueError(
             f"{first} has shape {n.shape} and {second} has shape {x.shape}, which would pair each "
             "count with those of other rows; give both the same shape"
         )
-    return usable_counts(n, x, strict=True, way_out="leave such rows out", rule=rule)
+    return usable_counts(n, x, strict=True, way_out="leave such rows out", family=family)

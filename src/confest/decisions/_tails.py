@@ -6,27 +6,29 @@ from typing import Any
 
 import numpy as np
 
-from confest import _core
-from confest._inputs.counts import TRIALS, PairRule
-from confest._inputs.elementwise import Beside, apply_with_prior
+from confest._families.family import PairFamily
+from confest._frames.elementwise import Beside, apply_with_prior
 from confest._inputs.numbers import Floats, as_numbers
 
 
-def tail(rule: PairRule, above: bool, n: Any, x: Any, rate: Any, prior: Any, invalid: str) -> Any:
+def tail(
+    family: PairFamily, above: bool, n: Any, x: Any, rate: Any, prior: Any, invalid: str
+) -> Any:
     """The posterior probability on one side of `rate`."""
     if hasattr(rate, "_fields"):  # it would pass for two rates
         raise TypeError(f"rate is {rate!r}; give a prior by name, as prior=...")
-    bounded = rule is TRIALS
+    bounded = family.span[1] == 1
     if rate is None or np.isscalar(rate):
         rate = float(_read_rate(bounded, rate, lazy=False))
-    name = f"{'' if bounded else 'exposure_'}probability_{'above' if above else 'below'}"
     beside = Beside(rate, partial(_read_rate, bounded))
-    kernel = partial(_run, name)
-    return apply_with_prior(kernel, n, x, prior, invalid=invalid, rule=rule, beside=beside)
+    kernel = partial(_run, family, above)
+    return apply_with_prior(kernel, n, x, prior, invalid=invalid, family=family, beside=beside)
 
 
-def _run(name: str, n: Floats, x: Floats, a: Floats, b: Floats, rate: Floats) -> Any:
-    return getattr(_core, name)(n, x, rate, a, b)
+def _run(
+    family: PairFamily, above: bool, n: Floats, x: Floats, a: Floats, b: Floats, rate: Floats
+) -> Any:
+    return family.tail(above, (n, x), (a, b), rate)
 
 
 def _read_rate(bounded: bool, rate: Any, lazy: bool) -> Floats:

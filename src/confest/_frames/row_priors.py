@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from confest._inputs.counts import TRIALS, PairRule
+from confest._families.binomial import BINOMIAL
+from confest._families.family import PairFamily
 
 _SINGLE = (float, int, np.generic, str, type(None), Number)
 _REMEDY = "give a tuple (a, b) of numbers, arrays or columns"
 _REMEDY_FOR_TABLE = f"{_REMEDY}, such as (table[:, 0], table[:, 1])"
 
 
-def checked_shapes(prior: Any, rule: PairRule = TRIALS) -> tuple[Any, Any]:
+def checked_shapes(prior: Any, family: PairFamily = BINOMIAL) -> tuple[Any, Any]:
     """Two valid floats; or else two operands, to be paired and checked with the counts."""
     if type(prior) is tuple and len(prior) == 2:
         a, b = prior
@@ -22,7 +23,7 @@ def checked_shapes(prior: Any, rule: PairRule = TRIALS) -> tuple[Any, Any]:
     else:
         a, b = two_parts(prior)
     if isinstance(a, _SINGLE) and isinstance(b, _SINGLE):
-        return rule.checked_prior(prior if isinstance(prior, tuple) else (a, b))
+        return family.checked_prior(prior if isinstance(prior, tuple) else (a, b))
     return two_parts((a, b))
 
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from confest import _core
-from confest._inputs.comparisons import apply_to_two_pairs, checked_shared_prior
-from confest._inputs.kinds import Invalid
+from confest._frames.overloads import Invalid
 from confest._inputs.numbers import Floats
 from confest._inputs.parameters import check_invalid_option, checked_if_single
+from confest.decisions._two_pairs import apply_to_two_pairs, checked_shared_prior
 
 
 class Comparison(NamedTuple):

@@ -6,9 +6,14 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.polynomial import legendre
-from scipy.optimize import brentq
 
 _POINTS_PER_UNIT = 1.5
+
+
+def root(function: Callable[[float], float], low: float, high: float, xtol: float) -> float:
+    from scipy.optimize import brentq  # a program that only wants a bound starts without it
+
+    return brentq(function, low, high, xtol=xtol)
 
 
 def highest_peak(slope: Callable[[float], float], low: float, high: float) -> float:
@@ -16,7 +21,7 @@ def highest_peak(slope: Callable[[float], float], low: float, high: float) -> fl
     grid = np.linspace(low, high, math.ceil(_POINTS_PER_UNIT * (high - low)))
     slopes = [slope(point) for point in grid]
     peaks: list[float] = [
-        brentq(slope, left, right, xtol=1e-13)
+        root(slope, left, right, xtol=1e-13)
         for (left, rising), (right, falling) in pairwise(zip(grid, slopes, strict=True))
         if rising > 0 >= falling
     ]

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from confest._inputs.columns import column_values
+from confest._frames.columns import column_values
 from confest._inputs.numbers import MOST_TRIALS, as_float, as_numbers, with_missing
 
 _PLAIN = {

@@ -14,6 +14,9 @@ _NODES = chebyshev.chebpts1(8)
 _MAX_EXACT_VALUES = 2048
 _MAX_TALLIED_VALUES = 2**16
 
+# Smaller counts would push a fit's sums out of the range of a double.
+NEGLIGIBLE_COUNT = 1e-30
+
 # From 16 up, the asymptotic series of ψ (DLMF 5.11.2) is good to 1e-18 with terms up to B12.
 _ASYMPTOTIC_FROM = 16
 

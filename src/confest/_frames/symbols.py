@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from confest._inputs.columns import column_values, frame_values, imported_types
+from confest._frames.columns import column_values, frame_values, imported_types
 from confest._inputs.counts import first_non_count
 from confest._inputs.numbers import Floats, as_doubles, as_numbers, with_missing
 

@@ -8,7 +8,8 @@ from typing import Any, TypeAlias, TypedDict, TypeVar, Unpack, overload
 
 import numpy as np
 
-from confest._inputs.kinds import (
+from confest._families.binomial import BINOMIAL, UNIFORM
+from confest._frames.overloads import (
     Column,
     Container,
     ContainerPrior,
@@ -19,7 +20,7 @@ from confest._inputs.kinds import (
     Series,
 )
 from confest._inputs.numbers import Floats
-from confest._quantiles import BETA, UNIFORM, both_ends, quantile
+from confest.bounds._quantiles import both_ends, quantile
 
 __all__ = ["interval", "lower_bound", "upper_bound"]
 
@@ -122,7 +123,7 @@ def lower_bound(
     >>> confest.lower_bound(10, 3, prior=([1, 60], [1, 190])).round(3)
     array([0.084, 0.184])
     """
-    return quantile(BETA, True, False, n, x, alpha, prior, invalid, out, where)
+    return quantile(BINOMIAL, True, False, n, x, alpha, prior, invalid, out, where)
 
 
 @overload
@@ -169,7 +170,7 @@ def upper_bound(
     >>> print(f"{confest.upper_bound(1000, 0):.5f}")  # no defect in a thousand parts
     0.00459
     """
-    return quantile(BETA, False, False, n, x, alpha, prior, invalid, out, where)
+    return quantile(BINOMIAL, False, False, n, x, alpha, prior, invalid, out, where)
 
 
 @overload
@@ -217,4 +218,4 @@ def interval(
     >>> print(f"{low:.3f} {high:.3f}")
     0.888 0.978
     """
-    return both_ends(BETA, n, x, alpha, prior, invalid, out, where)
+    return both_ends(BINOMIAL, n, x, alpha, prior, invalid, out, where)

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from confest import _core
-from confest._inputs.containers import evaluate, is_lazy
-from confest._inputs.counts import TRIALS, PairRule
-from confest._inputs.exposures import EXPOSURES
+from confest._families.binomial import BINOMIAL, UNIFORM
+from confest._families.family import PairFamily
+from confest._frames.containers import evaluate, is_lazy
+from confest._frames.row_priors import checked_shapes, is_one_prior
 from confest._inputs.numbers import MOST_TRIALS, Floats, as_numbers
 from confest._inputs.parameters import (
     LOW_ALPHA,
@@ -17,35 +18,13 @@ from confest._inputs.parameters import (
     check_invalid_option,
     checked_if_single,
 )
-from confest._inputs.row_priors import checked_shapes, is_one_prior
 
-UNIFORM = (1, 1)
 _SCALARS = frozenset({int, float, np.int64, np.float64})
 _PAIRS_FOR_A_PLAN = 10_000  # with fewer for each level, solving costs less than planning
 
 
-class Family(NamedTuple):
-    """A kind of pair, and its ufuncs as (upper bound, lower bound)."""
-
-    rule: PairRule
-    planned: tuple[np.ufunc, np.ufunc]
-    solved: tuple[np.ufunc, np.ufunc]
-
-
-BETA = Family(
-    TRIALS,
-    (_core.upper_bound_with_prior, _core.lower_bound_with_prior),
-    (_core.solved_upper_bound, _core.solved_lower_bound),
-)
-GAMMA = Family(
-    EXPOSURES,
-    (_core.exposure_upper_bound, _core.exposure_lower_bound),
-    (_core.solved_exposure_upper_bound, _core.solved_exposure_lower_bound),
-)
-
-
 def both_ends(
-    family: Family,
+    family: PairFamily,
     n: Any,
     x: Any,
     alpha: Any,
@@ -57,7 +36,7 @@ def both_ends(
     if out is not None and not (isinstance(out, tuple | list) and len(out) == 2):
         raise TypeError("interval has two results; give out=(low, high), a pair of arrays")
     low, high = (None, None) if out is None else out
-    shapes, alpha = checked_shapes(prior, family.rule), checked_if_single(alpha)
+    shapes, alpha = checked_shapes(prior, family), checked_if_single(alpha)
     # The first result must not overwrite what the second is computed from.
     first = low
     if isinstance(low, np.ndarray) and any(
@@ -82,7 +61,7 @@ def _may_view(array: Floats, operand: Any) -> bool:
 
 
 def quantile(
-    family: Family,
+    family: PairFamily,
     from_above: bool,
     two_sided: bool,
     n: Any,
@@ -95,11 +74,11 @@ def quantile(
 ) -> Any:
     """The point with probability alpha above or below it; or (1 - alpha) / 2, if two-sided."""
     shapes: tuple[Any, ...] = ()
-    if prior is UNIFORM and family is BETA:
+    if prior is UNIFORM and family is BINOMIAL:
         one_prior = True
         ufunc = _core.lower_bound if from_above else _core.upper_bound
     else:
-        shapes = a, b = checked_shapes(prior, family.rule)
+        shapes = a, b = checked_shapes(prior, family)
         one_prior = is_one_prior(a, b)
         ufunc = family.planned[from_above]
     check_invalid_option(invalid)
@@ -111,9 +90,7 @@ def quantile(
     if one_pair and one_prior and type(alpha) is float and 0 <= x <= n <= MOST_TRIALS:
         # The general path costs more than the bound.
         return ufunc(float(n), float(x), (1 - alpha) / 2 if two_sided else alpha, *shapes)
-    function = partial(
-        _on_arrays, family.rule, ufunc, family.solved[from_above], two_sided, invalid
-    )
+    function = partial(_on_arrays, family, ufunc, family.solved[from_above], two_sided, invalid)
     operands = (n, x, alpha, *(shapes or (1.0, 1.0)))
     if out is None:
         return evaluate(function, *operands, *(() if where is True else (where,)))
@@ -129,7 +106,7 @@ def quantile(
 
 
 def _on_arrays(
-    rule: PairRule,
+    family: PairFamily,
     ufunc: np.ufunc,
     solved: np.ufunc,
     two_sided: bool,
@@ -144,7 +121,7 @@ def _on_arrays(
     *,
     lazy: bool,
 ) -> Any:
-    n, x = as_numbers(n, rule.names[0]), as_numbers(x, rule.names[1])
+    n, x = as_numbers(n, family.arguments[0]), as_numbers(x, family.arguments[1])
     unchecked = () if is_one_prior(a, b) else (as_numbers(a, "prior"), as_numbers(b, "prior"))
     shapes = unchecked or (a, b)
     many_levels = False
@@ -161,7 +138,7 @@ def _on_arrays(
         where = where if where.dtype == bool else (where != 0) & (where == where)
     strict = invalid == "raise" and not lazy
     if out is not None and strict:
-        rule.check(n, x, where, prior=unchecked)
+        family.check(n, x, where, prior=unchecked)
     if out is None and where is not True:
         out = np.full(np.broadcast(n, x, alpha, *shapes, where).shape, np.nan)
     # The kernel chooses its route for each run of NumPy's loop, and a call may be cut into many.
@@ -180,7 +157,7 @@ def _on_arrays(
             return run()[()]
     except FloatingPointError:
         pass
-    rule.check(n, x, where, prior=unchecked)
+    family.check(n, x, where, prior=unchecked)
     with np.errstate(invalid="ignore"):
         return run()[()]
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from confest._inputs.columns import column_values as column_values
-from confest._inputs.columns import frame_values, imported_types
+from confest._frames.columns import column_values as column_values
+from confest._frames.columns import frame_values, imported_types
 from confest._inputs.counts import InvalidCountsError
 from confest._inputs.numbers import MOST_TRIALS, with_missing
 

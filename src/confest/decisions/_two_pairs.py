@@ -7,19 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._inputs.containers import evaluate
-from confest._inputs.counts import (
-    ASK_FOR_NAN,
-    first_row,
-    in_chunks,
-    invalid_pair,
-    invalid_row,
-    is_invalid,
-    unless_missing,
-)
+from confest._families.binomial import invalid_pair, is_invalid
+from confest._frames.containers import evaluate
+from confest._frames.row_priors import checked_shapes, is_one_prior
+from confest._inputs.counts import ASK_FOR_NAN, first_row, in_chunks, invalid_row, unless_missing
 from confest._inputs.numbers import MOST_TRIALS, as_numbers
 from confest._inputs.parameters import check_alphas
-from confest._inputs.row_priors import checked_shapes, is_one_prior
 
 _NAMES = ("n_a", "x_a", "n_b", "x_b", "prior", "prior", "alpha")
 _LEAST_SHAPE = 1e-12

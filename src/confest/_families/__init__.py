@@ -1,0 +1,1 @@
+"""The kinds of count. Each has one module, which owns all of its mathematics."""

@@ -1,0 +1,1 @@
+"""pandas, Polars, Arrow, xarray and Dask, in and out."""
