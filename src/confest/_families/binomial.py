@@ -83,7 +83,11 @@ class Binomial(PairFamily):
         return TrialsSummary([counts[:2]])
 
     def fit(self, summary: "TrialsSummary") -> OnePrior:
-        return most_likely_shapes(summary) if summary.has_mixed_row else UNIFORM
+        trials, successes, failures = summary.sums.tolist()
+        if not summary.has_mixed_row:
+            return 2 * (successes + 1) / (trials + 2), 2 * (failures + 1) / (trials + 2)
+        a, b = most_likely_shapes(summary)
+        return (a, b) if 0 < a < math.inf else (successes + 0.5, failures + 0.5)
 
 
 BINOMIAL = Binomial()
@@ -155,6 +159,15 @@ class TrialsSummary:
             self.most_trials = max(self.most_trials, float(n.max(initial=0)))
             self.has_mixed_row |= bool(((x > 0) & (failed > 0)).any())
             self.sums += n.sum(), x.sum(), failed.sum()
+
+    def merge(self, other: "TrialsSummary") -> None:
+        self.trials.merge(other.trials)
+        self.successes.merge(other.successes)
+        self.failures.merge(other.failures)
+        self.rows += other.rows
+        self.most_trials = max(self.most_trials, other.most_trials)
+        self.has_mixed_row |= other.has_mixed_row
+        self.sums += other.sums
 
 
 # A prior this many times stronger than the largest row adds 0.01% to that row's variance, which

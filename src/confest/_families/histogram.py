@@ -39,6 +39,9 @@ class Tally:
             added = _distinct(np.append(held[0], added[0]), np.append(held[1], added[1]))
         self.values, self.weights = added
 
+    def merge(self, other: "Tally") -> None:
+        self.add(other.values, other.weights)
+
     def histogram(self, unit: float = 1) -> "Histogram":
         return Histogram(self.values / unit, self.weights)
 

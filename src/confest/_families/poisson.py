@@ -125,6 +125,14 @@ class ExposuresSummary:
                 self.all_exposure += float(exposure.sum())
             self.all_events += float(events.sum())
 
+    def merge(self, other: "ExposuresSummary") -> None:
+        self.events.merge(other.events)
+        self.exposures.merge(other.exposures)
+        self.exposures_by_events.merge(other.exposures_by_events)
+        self.least, self.most = min(self.least, other.least), max(self.most, other.most)
+        self.all_exposure += other.all_exposure
+        self.all_events += other.all_events
+
 
 # The peak lies below about twice the number of events. Past the limit, rounding hides the slope.
 _SHAPE_PER_EVENT = 100

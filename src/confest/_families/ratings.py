@@ -194,6 +194,19 @@ class RatingsSummary:
             for tally, weights in zip(self.powers, (None, sums / n, (sums / n) ** 2), strict=True):
                 tally.add(n, weights)
 
+    def merge(self, other: "RatingsSummary") -> None:
+        if not self.pooled.any():
+            self.values = other.values
+        self.pooled += other.pooled
+        for mine, theirs in zip(self.levels, other.levels, strict=True):
+            mine.merge(theirs)
+        self.sizes.merge(other.sizes)
+        shift = self.values[0] - other.values[0]
+        rows, first, second = (tally.weights for tally in other.powers)
+        moved = rows, first + shift * rows, second + shift * (2 * first + shift * rows)
+        for tally, weights in zip(self.powers, moved, strict=True):
+            tally.add(other.powers[0].values, weights)
+
 
 _EXTRA_RATINGS = 0.5
 # The peak lies below about k times the number of ratings. Past the limit, rounding hides the slope.
