@@ -43,7 +43,12 @@ nav:
       - arpa.md
       - trees.md
   - Command line:
-      - command-line.md
+      - command-line/index.md
+      - command-line/bound.md
+      - command-line/compare.md
+      - command-line/rank.md
+      - command-line/rules.md
+      - command-line/ngram.md
       - input-files.md
   - Reference:
       - api.md

@@ -9,12 +9,19 @@ from click.testing import CliRunner
 
 from confest.cli._app import app
 
-MANUAL = Path(__file__).parents[2] / "docs" / "command-line.md"
-EXAMPLES = re.findall(r"```console\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL)
+PAGES = sorted((Path(__file__).parents[2] / "docs" / "command-line").glob("*.md"))
+CONSOLE = re.compile(r"```console\n(.*?)```", re.DOTALL)
+EXAMPLES = {
+    f"{page.stem}-{place}": example
+    for page in PAGES
+    for place, example in enumerate(
+        re.findall(r"(?s)```console\n(.*?)```", page.read_text("utf-8"))
+    )
+}
 
 
 @pytest.mark.usefixtures("confest")
-@pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
+@pytest.mark.parametrize("example", EXAMPLES.values(), ids=list(EXAMPLES))
 def test_example(example):
     for step in re.split(r"(?m)^\$ ", example)[1:]:
         command, shown = step.split("\n", 1)
