@@ -6,6 +6,7 @@ import click
 
 from confest.bounds import lower_bound, upper_bound
 from confest.cli._commands import options
+from confest.cli._commands.overwriting import replaces, table_with
 from confest.cli._writing.output import emit_numbers
 
 
@@ -17,6 +18,7 @@ from confest.cli._writing.output import emit_numbers
 @options.prior
 @options.stream_format
 @options.output
+@replaces(table_with("n", "x", "lower", "upper"))
 def bound(
     n: float,
     x: float,

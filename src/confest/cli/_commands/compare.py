@@ -6,6 +6,7 @@ import click
 
 from confest import decisions
 from confest.cli._commands import options
+from confest.cli._commands.overwriting import replaces, table_with
 from confest.cli._writing.output import emit_numbers
 
 
@@ -19,6 +20,7 @@ from confest.cli._writing.output import emit_numbers
 @options.prior
 @options.stream_format
 @options.output
+@replaces(table_with("n_a", "x_a", "n_b", "x_b", "probability"))
 def compare(
     n_a: float,
     x_a: float,

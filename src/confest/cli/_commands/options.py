@@ -1,7 +1,6 @@
 """Options that several commands share."""
 
 import math
-import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -154,12 +153,6 @@ def refuse_swapped(n: float, x: float, first: str = "N", second: str = "X") -> N
 def is_given(name: str) -> bool:
     """Whether the user typed this option, even with its default value."""
     return click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT
-
-
-def refuse_to_overwrite(file: str, output: Path | None) -> None:
-    """Stop a command whose result would replace its own input."""
-    if output and output.exists() and file != "-" and os.path.samefile(file, output):
-        raise click.UsageError("--output is the input file; choose another name")
 
 
 file = click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True))

@@ -7,6 +7,7 @@ import click
 import numpy as np
 
 from confest.cli._commands import options
+from confest.cli._commands.overwriting import replaces, table_with
 from confest.cli._writing.output import emit, emit_numbers
 from confest.estimators import MLE, Estimator, LowerBound, PosteriorMean
 
@@ -20,6 +21,7 @@ _SHOWN_ROWS = 2000
 @options.prior
 @options.stream_format
 @options.output
+@replaces(table_with("n", "x", "mle", "posterior_mean"))
 def table(
     max_n: int,
     alpha: float,

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 STREAM_FORMATS = ("table", "csv", "json")
 FILE_SUFFIXES = (".csv", ".json", ".parquet")
+PLOT_CREATOR = "confest --plot"  # in a picture's metadata, so that a later run may replace it
 
 
 def emit(

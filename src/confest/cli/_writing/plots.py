@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from confest import plot
 from confest._support.files import draft_of
+from confest.cli._writing.output import PLOT_CREATOR
 from confest.cli._writing.terminal import note
 from confest.rules import Rules
 
@@ -76,6 +77,7 @@ def _picture(path: Path, size: tuple[float, float]) -> Iterator[Axes]:
     yield figure.subplots()
     with draft_of(path) as file, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        figure.savefig(file, format=path.suffix[1:].lower(), dpi=150, bbox_inches="tight")
+        form, metadata = path.suffix[1:].lower(), {"Creator": PLOT_CREATOR}
+        figure.savefig(file, format=form, dpi=150, bbox_inches="tight", metadata=metadata)
     if any("missing from font" in str(warning.message) for warning in caught):
         note("the picture's font lacks some characters; choose a font.family in matplotlibrc")

@@ -8,7 +8,9 @@ import click
 
 from confest._support.files import check_writable
 from confest.cli._commands import options
-from confest.cli._commands.ngram.texts import characters, refuse_to_overwrite, texts
+from confest.cli._commands.ngram.models import is_model
+from confest.cli._commands.ngram.texts import characters, texts
+from confest.cli._commands.overwriting import replaces
 from confest.cli._reading.sentences import read_lines
 from confest.cli._writing.terminal import note, progress
 from confest.ngram import NgramModel
@@ -28,6 +30,7 @@ _PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zip")
     type=click.Path(dir_okay=False, readable=False, path_type=Path),
     help="The file to write: ARPA if it ends in .arpa or .arpa.gz, or else confest's own format.",
 )
+@replaces(lambda path, inputs: is_model(path))
 @click.option(
     "--smoothing",
     default="kneser-ney",
@@ -62,7 +65,6 @@ def fit(
     with options.as_bad_parameter("--smoothing"):
         model = NgramModel(order, smoothing.lower(), min_count)
     as_arpa = output.name.lower().endswith(_ARPA_SUFFIXES)
-    refuse_to_overwrite(texts, output)
     _check_output(output, as_arpa)
     if as_arpa:
         _check_export(model)

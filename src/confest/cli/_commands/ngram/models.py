@@ -1,16 +1,30 @@
 """The argument that names a model, and what kind of model it is."""
 
+import gzip
 import os
+import re
+import zlib
+from contextlib import suppress
+from pathlib import Path
 
 import click
 
 from confest.ngram import NgramModel
 
 _OWN_FORMAT = b"confest-ngram"
+_MODEL_START = re.compile(_OWN_FORMAT + rb"\r\n\x1a|\s*\\data\\\s+ngram ")
 
 model_file = click.argument(
     "model_file", metavar="MODEL", type=click.Path(exists=True, dir_okay=False)
 )
+
+
+def is_model(path: Path) -> bool:
+    """Whether a file begins as those that `fit` writes under such a name."""
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    with suppress(OSError, EOFError, zlib.error), opener(path, "rb") as file:
+        return bool(_MODEL_START.match(file.read(64)))
+    return False
 
 
 def open_model(name: str) -> NgramModel:

@@ -1,10 +1,7 @@
 """confest ngram score: how probable each line of a text is."""
 
-import os
-import stat
-import sys
 from collections.abc import Iterable
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,7 +11,8 @@ import click
 from confest._support.files import check_writable
 from confest.cli._commands import options
 from confest.cli._commands.ngram.models import model_file, open_model
-from confest.cli._commands.ngram.texts import characters, refuse_to_overwrite, texts
+from confest.cli._commands.ngram.texts import characters, texts
+from confest.cli._commands.overwriting import is_output_a_file, replaces, table_with
 from confest.cli._reading.sentences import read_lines
 from confest.cli._writing.output import chosen_format, emit
 from confest.cli._writing.terminal import SHOWN_ROWS, progress
@@ -31,6 +29,7 @@ if TYPE_CHECKING:
 @options.encoding
 @options.stream_format
 @options.output
+@replaces(table_with("log10_prob", "tokens", "unknown", "perplexity"))
 def score(
     model_file: str,
     texts: tuple[str, ...],
@@ -48,16 +47,12 @@ def score(
     """
     from confest.cli._commands.ngram.scores import ROWS, Scores  # which loads Arrow
 
-    refuse_to_overwrite(texts, output)
-    options.refuse_to_overwrite(os.path.abspath(model_file), output)
     form = chosen_format(output, stream_format)
     if output:
         check_writable(output)
-    else:
-        _refuse_to_append([model_file, *texts])
     streamed = form != "table" and not summary
     # A bar would be drawn over rows that reach the terminal, by themselves or through a pipe.
-    hidden = streamed and not output and not _is_output_a_file()
+    hidden = streamed and not output and not is_output_a_file()
     with nullcontext(lambda **changes: None) if hidden else progress("Loading") as update:
         scores = Scores(open_model(model_file), characters)
         pieces = map(scores.add, read_lines(texts, encoding, update))
@@ -84,19 +79,3 @@ def _first_of_all(pieces: Iterable["pa.Table"]) -> list["pa.Table"]:
         if sum(map(len, kept)) <= SHOWN_ROWS:
             kept.append(piece)
     return kept
-
-
-def _is_output_a_file() -> bool:
-    with suppress(OSError):  # It need not have a descriptor.
-        return stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
-    return False
-
-
-def _refuse_to_append(inputs: Iterable[str]) -> None:
-    """After `>> TEXT`, the rows would be read and scored in their turn, without end."""
-    if _is_output_a_file():
-        written = os.fstat(sys.stdout.fileno())
-        for name in inputs:
-            with suppress(OSError):
-                if os.path.samestat(written, os.fstat(0) if name == "-" else os.stat(name)):
-                    raise click.UsageError("standard output is an input file; choose another")

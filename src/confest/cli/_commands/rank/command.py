@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from confest.cli._commands import options
+from confest.cli._commands.overwriting import is_ranking, replaces
 from confest.cli._commands.rank.families import EXPOSURES
 from confest.cli._commands.rank.kinds import choose_kind, kind_options
 from confest.cli._commands.rank.ranked import rank_rows
@@ -41,6 +42,7 @@ from confest.cli._writing.terminal import progress
 @click.option("--details", is_flag=True, help="Add the estimate, both bounds and the prior.")
 @options.column("--label", multiple=True, help="What names a row, in a terminal and in --plot.")
 @options.output
+@replaces(is_ranking)
 @options.stream_format
 @options.plot
 @options.separator
@@ -70,8 +72,6 @@ def rank(
 
     FILE is CSV, TSV, Parquet or a workbook, or - for standard input. Several are read as one table.
     """
-    for file in files:
-        options.refuse_to_overwrite(file, output)
     kind = choose_kind(given, grouped=bool(by))
     scoring = choose_scoring(given, kind.family)
     threshold = choose_threshold(given, scoring)

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from confest._support.spelling import did_you_mean
 from confest.cli._commands import options
+from confest.cli._commands.overwriting import replaces, table_with
 from confest.cli._commands.rules.layout import checked_layout, layout_options, refuse_given
 from confest.cli._commands.rules.results import emit_rules, held_out_columns
 from confest.cli._reading.labels import clean_labels
@@ -89,6 +90,7 @@ def _parse_share(ctx: click.Context, param: click.Parameter, text: str | None) -
 )
 @options.alpha
 @options.output
+@replaces(table_with("antecedent", "consequent", "n", "x", "score"))
 @options.stream_format
 @options.plot
 @options.separator
@@ -125,8 +127,6 @@ def rules(
     import confest.rules
     from confest.cli._reading.layouts import read_transactions
 
-    for file in files:
-        options.refuse_to_overwrite(file, output)
     if pairs:
         refuse_given(_SEARCH_OPTIONS, "steers the search, which --pairs replaces")
     else:

@@ -1,0 +1,124 @@
+"""Which existing files a command may replace: never an input, and by default only its own kind."""
+
+import csv
+import json
+import os
+import re
+import stat
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import wraps
+from pathlib import Path
+from typing import IO, Any
+
+import click
+
+from confest._support.files import is_stream
+from confest.cli._writing.output import PLOT_CREATOR
+
+# Whether a file is an earlier result of the command, which reads these inputs.
+IsResult = Callable[[Path, Sequence[Path]], bool]
+
+_AFTER_SCORE = re.compile("estimate|lower|upper|prior_.+|q_value")
+
+
+def replaces(is_result: IsResult) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Add --force to a command, and check --output and --plot before it does any work."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def checked(force: bool, **given: Any) -> None:
+            inputs = _inputs(click.get_current_context())
+            read = [_regular(source) for source in inputs]
+            paths = [source for source in inputs if isinstance(source, Path)]
+            if not given["output"] and _is_among(sys.stdout, read):
+                raise click.UsageError("standard output is an input file; choose another")
+            for option, is_own in ("output", is_result), ("plot", _is_plot):
+                if (path := given.get(option)) is None:
+                    continue
+                if _is_among(path, read):
+                    raise click.UsageError(f"--{option} is the input file; choose another name")
+                if not force and _holds_data(path) and not is_own(path, paths):
+                    raise click.UsageError(
+                        f"--{option} would replace {str(path)!r}, which does not look like a "
+                        "result of this command; choose another name, or give --force"
+                    )
+            command(**given)
+
+        help = "Replace a file even if it is not an earlier result of this command."
+        return click.option("--force", is_flag=True, help=help)(checked)
+
+    return decorate
+
+
+def table_with(*names: str) -> IsResult:
+    """A result is known by these columns."""
+    return lambda path, inputs: set(names) <= set(_header(path))
+
+
+def is_ranking(path: Path, inputs: Sequence[Path]) -> bool:
+    """Data may end in a score too, but then it has the columns of the files beside it."""
+    columns = _header(path)
+    own = [name for name in columns if not _AFTER_SCORE.fullmatch(name)]
+    return own[-1:] == ["score"] and not any(
+        set(_header(other)) == set(columns) for other in inputs if other.is_file()
+    )
+
+
+def _header(path: Path) -> list[str]:
+    """The header of a file in one of the forms that --output writes, or else nothing."""
+    suffix = path.suffix.lower()
+    with suppress(OSError, ValueError, csv.Error):
+        if suffix == ".parquet":
+            import pyarrow.parquet as pq
+
+            with path.open("rb") as stored:
+                return list(pq.read_schema(stored).names)
+        with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+            if suffix == ".csv":
+                return next(csv.reader(file), [])
+            if suffix == ".json" and file.read(3) == "[\n{":
+                return list(json.loads("{" + file.readline().rstrip(",\n")))
+    return []
+
+
+def is_output_a_file() -> bool:
+    return _regular(sys.stdout) is not None
+
+
+def _is_plot(path: Path, inputs: Sequence[Path]) -> bool:
+    return PLOT_CREATOR.encode() in path.read_bytes()
+
+
+def _inputs(ctx: click.Context) -> list[Path | IO[str]]:
+    """The value of every argument or option that names a file to read."""
+    found: list[Path | IO[str]] = []
+    for param in ctx.command.params:
+        kind, value = param.type, ctx.params.get(str(param.name))
+        if isinstance(kind, click.Path) and kind.exists and value:
+            names = value if isinstance(value, tuple) else [value]
+            found += [sys.stdin if kind.allow_dash and n == "-" else Path(n) for n in names]
+    return found
+
+
+def _regular(file: Path | IO[str] | None) -> os.stat_result | None:
+    """What lies behind a name, a link or a redirection, unless it is a pipe or a terminal."""
+    with suppress(OSError):  # It need not exist, or have a descriptor.
+        if file is not None:
+            status = os.stat(file if isinstance(file, Path) else file.fileno())
+            return status if stat.S_ISREG(status.st_mode) else None
+    return None
+
+
+def _is_among(file: Path | IO[str], others: Sequence[os.stat_result | None]) -> bool:
+    status = _regular(file)
+    return bool(status and any(other and os.path.samestat(status, other) for other in others))
+
+
+def _holds_data(path: Path) -> bool:
+    """An empty file has nothing to lose, and neither has JSON of no rows."""
+    if not path.is_file() or is_stream(path):
+        return False
+    with path.open("rb") as file:
+        return file.read(4) not in (b"", b"[]\n")
