@@ -77,7 +77,7 @@ def test_characters(confest):
 def test_bad_text_is_placed_and_the_old_model_stays(confest, content, encoding, phrases):
     Path("t").write_bytes(content)
     Path("m").write_text("old")
-    confest(f"ngram fit t --order 2 -o m --encoding {encoding}").assert_refused(*phrases)
+    confest(f"ngram fit t --order 2 -o m --force --encoding {encoding}").assert_refused(*phrases)
     assert Path("m").read_text() == "old"
     assert sorted(path.name for path in Path().iterdir()) == ["m", "t"]
 

@@ -136,9 +136,11 @@ def test_rows_are_not_appended_to_the_text():
 def test_bad_input_leaves_the_output_as_it_was(confest):
     Path("rows.csv").write_text("old")
     Path("cut").write_bytes(Path("m").read_bytes()[:-9])
-    confest("ngram score t m -o rows.csv").assert_refused("'t'", "not an ARPA file")
-    confest("ngram score cut t -o rows.csv").assert_refused("'cut' is damaged")
-    confest("ngram score m t - -o rows.csv", "a\nb <s> c").assert_refused("standard input, line 2")
+    confest("ngram score t m -o rows.csv --force").assert_refused("'t'", "not an ARPA file")
+    confest("ngram score cut t -o rows.csv --force").assert_refused("'cut' is damaged")
+    confest("ngram score m t - -o rows.csv --force", "a\nb <s> c").assert_refused(
+        "standard input, line 2"
+    )
     assert Path("rows.csv").read_text() == "old"
 
 

@@ -127,7 +127,9 @@ def test_dev_stdout_adds_to_a_redirected_file(tmp_path):
 def test_sigterm_leaves_the_old_file_and_no_other(tmp_path):
     path = tmp_path / "t.csv"
     path.write_text("old")
-    with subprocess.Popen([*CONFEST, "table", "--max-n", "1000000", "-o", path]) as process:
+    with subprocess.Popen(
+        [*CONFEST, "table", "--max-n", "1000000", "--force", "-o", path]
+    ) as process:
         while process.poll() is None and os.listdir(tmp_path) == ["t.csv"]:
             time.sleep(0.01)
         process.terminate()
