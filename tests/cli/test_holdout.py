@@ -23,7 +23,7 @@ ADDED = ["held_n", "held_x", "held_confidence", "held_lift", "p_value", "adjuste
 
 @pytest.mark.parametrize("seed", [0, 7])
 def test_rules_are_mined_on_the_rest_and_tested_on_the_share(rules, seed, monkeypatch):
-    monkeypatch.setattr(results, "_PIECE_ROWS", 3)
+    monkeypatch.setattr(results, "_BATCH_ROWS", 3)
     kept, held = Transactions.from_baskets(BASKETS).split(0.4, seed)
     run = rules(TEXT, f"--holdout 0.4 --seed {seed}")
     found = Rules.read_csv(io.StringIO(run.out))

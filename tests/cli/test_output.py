@@ -12,7 +12,7 @@ import pytest
 from rich.console import Console
 
 from confest._support.files import draft_of
-from confest.cli._writing import arrow, numbers, output, terminal
+from confest.cli._writing import formats, output, small_table, terminal
 
 TABLE = "id,n,x\n007,10,3\nZoë,7,7\nnone,5,\n"
 
@@ -120,8 +120,8 @@ def test_a_closed_pipe_on_windows_is_quiet(confest, monkeypatch, line, stream_fo
         raise OSError(errno.EINVAL, "Invalid argument")
 
     monkeypatch.setattr(output, "write_numbers", fail)
-    monkeypatch.setattr(arrow, "_write_csv", fail)
-    monkeypatch.setattr(numbers, "click", SimpleNamespace(echo=fail, style=click.style))
+    monkeypatch.setattr(formats, "_write_csv", fail)
+    monkeypatch.setattr(small_table, "click", SimpleNamespace(echo=fail, style=click.style))
     monkeypatch.setattr(Console, "print", fail)
     monkeypatch.setattr(terminal, "_CLOSED_PIPE", errno.EPIPE)
     confest(f"{line} --format {stream_format}").assert_refused("Invalid argument")

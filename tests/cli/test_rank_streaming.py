@@ -1,4 +1,4 @@
-"""Ranking in pieces: what is held, and that nothing depends on where the pieces are cut."""
+"""Ranking in batches: what is held, and that nothing depends on where the batches are cut."""
 
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +12,7 @@ from confest import BetaPrior
 from confest._ranking import batches
 from confest.cli._commands.rank import command
 from confest.cli._reading import grids
-from confest.cli._reading.reader import Pieces
+from confest.cli._reading.reader import TableReader
 
 ROWS = 150
 COUNTS = "--trials n --successes x"
@@ -28,7 +28,7 @@ LOGS = ["--successes won", "--rating stars"]
 
 @pytest.fixture
 def cut(confest, monkeypatch):
-    """Run a command on one piece and on tiny ones, and insist on the same output."""
+    """Run a command on one batch and on tiny ones, and insist on the same output."""
     monkeypatch.setattr(batches, "_ROWS_PER_STEP", 32)
 
     def run(text, options, sizes=(40,)):
@@ -36,7 +36,7 @@ def cut(confest, monkeypatch):
         whole = confest(f"rank t.csv {options}")
         for size in sizes:
             with monkeypatch.context() as patch:
-                patch.setattr(grids, "PIECE_BYTES", size)
+                patch.setattr(grids, "BLOCK_BYTES", size)
                 assert confest(f"rank t.csv {options}") == whole
         return whole
 
@@ -45,16 +45,16 @@ def cut(confest, monkeypatch):
 
 @pytest.fixture
 def readings(monkeypatch):
-    """How many pieces each reading of the files had."""
-    counts, iterate = [], Pieces.__iter__
+    """How many batches each reading of the files had."""
+    counts, iterate = [], TableReader.__iter__
 
-    def counted(pieces):
+    def counted(reader):
         counts.append(0)
-        for piece in iterate(pieces):
+        for batch in iterate(reader):
             counts[-1] += 1
-            yield piece
+            yield batch
 
-    monkeypatch.setattr(Pieces, "__iter__", counted)
+    monkeypatch.setattr(TableReader, "__iter__", counted)
     return counts
 
 
@@ -157,7 +157,7 @@ def test_errors_do_not_depend_on_the_cuts(cut, unusual, phrases):
 
 @pytest.mark.parametrize("options", ["", "--top 1", "--by k", "--top 1 --prior fit"])
 def test_an_unreadable_cell_stops_the_reading(rank, monkeypatch, readings, options):
-    monkeypatch.setattr(grids, "PIECE_BYTES", 40)
+    monkeypatch.setattr(grids, "BLOCK_BYTES", 40)
     run = rank("k,n,x\na,9,1\nb,9,many\n" + "c,9,1\n" * 500, options)
     run.assert_refused("row 3", "not a number")
     assert readings == [1]
@@ -199,14 +199,14 @@ def test_columns_are_swapped_only_if_every_row_says_so(cut):
 
 
 @pytest.mark.parametrize(("doubtful", "sure"), [("r3", "r30"), ("r30", "r3")])
-def test_a_sure_fraction_settles_a_point_in_another_piece(cut, doubtful, sure):
+def test_a_sure_fraction_settles_a_point_in_another_batch(cut, doubtful, sure):
     text = table("n,x", "9,0", **{doubtful: "1.200,1", sure: "0.5,0"})
     assert cut(text, f"{COUNTS} --top 1").column("n") == ["1.2"]
 
 
 @pytest.mark.parametrize("options", ["--top 1", "--by k --top 1"])
 def test_one_late_fraction_makes_floats_of_a_column(cut, confest, monkeypatch, options):
-    monkeypatch.setattr(grids, "PIECE_BYTES", 40)
+    monkeypatch.setattr(grids, "BLOCK_BYTES", 40)
     Path("t.csv").write_text(table("n,x", "9,8", r30="9.5,0", r31="9,0.0"))
     confest(f"rank t.csv {COUNTS} {options} -o r.parquet")
     assert pq.read_table("r.parquet").select(["n", "x"]).schema.types == [pa.float64(), pa.int64()]
@@ -255,14 +255,14 @@ def test_the_default_label_is_judged_on_the_whole_file(cut, monkeypatch):
     ],
 )
 def test_how_often_the_file_is_read(confest, monkeypatch, readings, options, expected):
-    monkeypatch.setattr(grids, "PIECE_BYTES", 600)
+    monkeypatch.setattr(grids, "BLOCK_BYTES", 600)
     text = messy(0).replace(",-1,", ",1,")
     assert confest(f"rank - {options} --invalid skip", text).status == 0
     assert len(readings) == expected
     assert min(readings) > 5
 
 
-def test_a_prior_that_is_fitted_in_pieces_is_the_librarys(cut):
+def test_a_prior_that_is_fitted_in_batches_is_the_librarys(cut):
     rng = np.random.default_rng(0)
     n = rng.integers(1, 60, 200)
     x = rng.binomial(n, rng.beta(2, 5, n.size))
@@ -274,8 +274,8 @@ def test_a_prior_that_is_fitted_in_pieces_is_the_librarys(cut):
 @pytest.mark.parametrize(
     "options", ["--top 3", "--top 3 --within k", "--by k", "--top 3 --prior fit"]
 )
-def test_pieces_are_let_go(confest, monkeypatch, options):
-    monkeypatch.setattr(grids, "PIECE_BYTES", 1 << 15)
+def test_batches_are_let_go(confest, monkeypatch, options):
+    monkeypatch.setattr(grids, "BLOCK_BYTES", 1 << 15)
     monkeypatch.setattr(batches, "_ROWS_PER_STEP", 2000)
     held = []
 
@@ -297,7 +297,7 @@ def test_progress_is_by_bytes(confest, monkeypatch):
         yield lambda completed=0, total=None, **_: total and updates.append((completed, total))
 
     monkeypatch.setattr(command, "progress", watched)
-    monkeypatch.setattr(grids, "PIECE_BYTES", 40)
+    monkeypatch.setattr(grids, "BLOCK_BYTES", 40)
     # Longer than the first bytes, which are read at once to tell the file's form.
     size = Path("t.csv").write_bytes(b"n,x\n" + b"9,1\n" * 500)
     confest(f"rank t.csv {COUNTS} --top 1")

@@ -23,7 +23,7 @@ def test_any_alpha_and_prior(confest):
         assert betainc(x + 0.17, n - x + 1.06, lower) == pytest.approx(0.2)
 
 
-def test_a_table_in_several_pieces_has_each_pair_once(confest):
+def test_a_table_in_several_batches_has_each_pair_once(confest):
     assert confest("table --max-n 600 -o t.parquet").status == 0
     table = pq.read_table("t.parquet").to_pydict()
     expected = [(n, x) for n in range(1, 601) for x in range(n + 1)]

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from confest.cli._writing.cells import cell_texts
+from confest.cli._writing.display import cell_texts
 from confest.cli._writing.output import emit, emit_numbers
 from confest.cli._writing.values import python_values
 

@@ -1,4 +1,4 @@
-"""Totals and footnotes are told from the table's rows, wherever the pieces are cut."""
+"""Totals and footnotes are told from the table's rows, wherever the batches are cut."""
 
 import pytest
 
@@ -9,9 +9,9 @@ MANY = "".join(f"r{i},{'VS'[i // 30]},10,3\n" for i in range(60))
 V, S = MANY[: MANY.index("r30")], MANY[MANY.index("r30") :]
 
 
-@pytest.fixture(autouse=True, params=[100, grids.PIECE_BYTES])
-def piece_bytes(request, monkeypatch):
-    monkeypatch.setattr(grids, "PIECE_BYTES", request.param)
+@pytest.fixture(autouse=True, params=[100, grids.BLOCK_BYTES])
+def block_bytes(request, monkeypatch):
+    monkeypatch.setattr(grids, "BLOCK_BYTES", request.param)
 
 
 WITH_TOTALS = {
@@ -65,7 +65,7 @@ def test_a_total_with_figures_but_no_name(rank):
 
 
 @pytest.mark.parametrize("padding", range(0, 100, 9))
-def test_a_subtotal_may_begin_a_piece(rank, padding):
+def test_a_subtotal_may_begin_a_batch(rank, padding):
     table = f"{'a' * padding}z,V,0,0\n{V},V Total,300,90\n{S}"
     assert rank(HEAD + table, "--by type").column("n") == ["300", "300"]
 

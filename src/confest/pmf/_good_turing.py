@@ -11,8 +11,8 @@ import numpy as np
 from confest._frames.overloads import FloatSeries, Frame, OneRow, Series, Symbol, XarrayOrDask
 from confest._frames.symbols import Labelled, PerSymbol, read_counts, require_whole
 from confest._inputs.numbers import Floats
-from confest.pmf._counts import tally
 from confest.pmf._estimators import PmfEstimator
+from confest.pmf._frequencies import tally
 
 # Turing's estimate gives way to the fitted one once they are this many deviations apart or less.
 _SIGNIFICANT = 1.96

@@ -10,8 +10,8 @@ from confest._frames.overloads import OneRow
 from confest._frames.symbols import PerSymbol, is_sparse, read, read_counts
 from confest._inputs.counts import first_non_count
 from confest._inputs.numbers import Floats, as_doubles, as_numbers
-from confest.pmf._counts import require_pmf
 from confest.pmf._estimators import MaximumLikelihood, PmfEstimator
+from confest.pmf._frequencies import require_pmf
 
 _FREQUENCIES = MaximumLikelihood()
 

@@ -9,8 +9,8 @@ import numpy as np
 from confest._frames.symbols import Labelled, PerSymbol, read_matching
 from confest._inputs.numbers import Floats, as_float
 from confest.pmf import _native
-from confest.pmf._counts import tally
 from confest.pmf._estimators import PmfEstimator
+from confest.pmf._frequencies import tally
 
 # Steeper than this, rank ** -exponent could underflow.
 _STEEPEST_ZIPF = 20

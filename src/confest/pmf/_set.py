@@ -13,7 +13,7 @@ from confest._frames.overloads import FloatSeries, OneRow, Series, Symbol, Xarra
 from confest._frames.symbols import Labelled, PerSymbol, read_counts, read_matching
 from confest._inputs.numbers import Floats
 from confest.pmf import _native
-from confest.pmf._counts import PMF_SUM_TOLERANCE, require_pmf
+from confest.pmf._frequencies import PMF_SUM_TOLERANCE, require_pmf
 from confest.pmf._information import log_of_base, shannon_entropy
 from confest.pmf._references import (
     Distribution,

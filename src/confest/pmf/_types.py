@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from confest._frames.overloads import OneRow
 from confest._frames.symbols import Labelled, PerSymbol, read_counts, read_matching, require_whole
-from confest.pmf._counts import require_pmf
+from confest.pmf._frequencies import require_pmf
 
 # Exact integers take time quadratic in their length: about a second at this one.
 _MOST_DIGITS = 100_000

@@ -20,7 +20,7 @@ from confest._frames.symbols import Labelled, symbol_positions
 from confest._inputs.advice import advise
 from confest._inputs.numbers import MOST_TRIALS, Floats
 from confest.pmf import _native
-from confest.pmf._counts import PMF_SUM_TOLERANCE
+from confest.pmf._frequencies import PMF_SUM_TOLERANCE
 
 # A support up to this size is listed in full, so it may have any shape.
 _LISTED_SUPPORT = 2**16

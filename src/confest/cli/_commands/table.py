@@ -11,7 +11,7 @@ from confest.cli._commands.overwriting import replaces, table_with
 from confest.cli._writing.output import emit, emit_numbers
 from confest.estimators import MLE, Estimator, LowerBound, PosteriorMean
 
-_PIECE_ROWS = 1 << 18
+_BATCH_ROWS = 1 << 18
 _SHOWN_ROWS = 2000
 
 
@@ -38,24 +38,24 @@ def table(
         "posterior_mean": PosteriorMean(prior),
         "lower": LowerBound(alpha, prior),
     }
-    pieces = (
+    batches = (
         {"n": n, "x": x} | {name: estimate(n, x) for name, estimate in estimators.items()}
         for n, x in _all_counts(max_n)
     )
     if max_n * (max_n + 3) // 2 <= _SHOWN_ROWS:
-        (piece,) = pieces
-        emit_numbers({name: cells.tolist() for name, cells in piece.items()}, output, stream_format)
+        (batch,) = batches
+        emit_numbers({name: cells.tolist() for name, cells in batch.items()}, output, stream_format)
     else:
         import pyarrow as pa
 
-        emit(map(pa.table, pieces), output, stream_format, shown_rows=_SHOWN_ROWS)
+        emit(map(pa.table, batches), output, stream_format, shown_rows=_SHOWN_ROWS)
 
 
 def _all_counts(max_n: int) -> Iterator[tuple[np.typing.NDArray[np.int64], ...]]:
-    """Every (n, x) in order, a piece at a time, so that memory does not grow with the table."""
+    """Every (n, x) in order, a batch at a time, so that memory does not grow with the table."""
     start = 1
     while start <= max_n:
-        step = max(1, _PIECE_ROWS // (start + 512))
+        step = max(1, _BATCH_ROWS // (start + 512))
         trials = np.arange(start, min(start + step, max_n + 1), dtype=np.int64)
         yield np.repeat(trials, trials + 1), np.concatenate([np.arange(n + 1) for n in trials])
         start += step

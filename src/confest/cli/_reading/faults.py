@@ -4,7 +4,7 @@ import re
 from enum import IntEnum
 from typing import NamedTuple
 
-from confest.cli._reading.sheet import Sheet
+from confest.cli._reading.batch import Batch
 
 _SHOWN_CHARACTERS = 60
 
@@ -25,13 +25,13 @@ class BadCell(NamedTuple):
     message: str
 
     @classmethod
-    def at(cls, sheet: Sheet, index: int, column: str, problem: str, gravity: Gravity) -> "BadCell":
-        cell = sheet.table[column][index].as_py()
-        # Bare digits are shown as by a piece of whole numbers, which keeps no text.
-        shown = cell if sheet.typed else re.sub(r"^0+(?=[0-9]+$)", "", str(cell))
+    def at(cls, batch: Batch, index: int, column: str, problem: str, gravity: Gravity) -> "BadCell":
+        cell = batch.table[column][index].as_py()
+        # Bare digits are shown as by a batch of whole numbers, which keeps no text.
+        shown = cell if batch.typed else re.sub(r"^0+(?=[0-9]+$)", "", str(cell))
         shown = shown[:_SHOWN_CHARACTERS] if isinstance(shown, str) else shown
-        message = f"{sheet.place(index)}, column {column!r}: {shown!r} {problem}"
-        return cls(gravity, int(sheet.row_numbers[index]), message)
+        message = f"{batch.place(index)}, column {column!r}: {shown!r} {problem}"
+        return cls(gravity, int(batch.row_numbers[index]), message)
 
 
 def refuse_any(cells: list[BadCell]) -> None:

@@ -1,4 +1,4 @@
-"""The table in one file: its columns, and its rows in pieces that are read ahead on threads."""
+"""The table in one file: its columns, and its rows in blocks that are read ahead on threads."""
 
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -17,10 +17,10 @@ from numpy.typing import NDArray
 from confest._frames.arrow import without_views
 from confest._support.threads import get_num_threads
 from confest.cli._reading import delimited, workbook
+from confest.cli._reading.batch import as_array, distinct_names, find_column, shifted
 from confest.cli._reading.delimited import RowError
-from confest.cli._reading.labels import clean_labels, is_string, mentions_total
 from confest.cli._reading.margins import HEAD_BYTES, HEAD_ROWS, find_header, split_footnotes
-from confest.cli._reading.sheet import as_array, distinct_names, find_column, shifted
+from confest.cli._reading.names import clean_labels, is_string, mentions_total
 from confest.cli._reading.source import HOLDS_NUL, SEPARATORS, FileOptions, Source, with_newlines
 from confest.cli._writing.terminal import note
 
@@ -29,9 +29,9 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-PIECE_BYTES = 3 << 20  # larger pieces are a little quicker, and take more memory
+BLOCK_BYTES = 3 << 20  # larger blocks are a little quicker, and take more memory
 
-_MOST_THREADS = 4  # each holds a piece, and more would only wait for the one that ranks
+_MOST_THREADS = 4  # each holds a block, and more would only wait for the one that ranks
 _MOST_PARQUET_ROWS = 1 << 17
 # Many programs write tabs with no quoting, so that two stray quotes can enclose whole rows.
 _MAY_HOLD_ROWS = (
@@ -40,7 +40,7 @@ _MAY_HOLD_ROWS = (
 
 
 @dataclass(frozen=True)
-class Piece:
+class Block:
     """Rows with their numbers. `done` bytes of the file are read, and `footnotes` may follow."""
 
     table: pa.Table
@@ -48,7 +48,7 @@ class Piece:
     done: int
     last: bool
     footnotes: range = range(0)
-    unread: Sequence[pa.ChunkedArray] | None = ()  # as in a Sheet
+    unread: Sequence[pa.ChunkedArray] | None = ()  # as in a Batch
     empty_rows: int = 0  # left out of the table
     remarks: Mapping[str, NDArray[np.int64]] = field(default_factory=dict)  # and their rows
 
@@ -102,31 +102,31 @@ class TextGrid:
     def _drop_blank_columns(self) -> None:
         """A column with no name and no cell comes from a trailing separator, or is a margin."""
         blank = {name for name, at in self._positions.items() if not self._header.cells[at]}
-        for piece in self.pieces() if blank else ():
-            blank = {name for name in blank if piece.table[name].null_count == len(piece.table)}
+        for block in self.blocks() if blank else ():
+            blank = {name for name in blank if block.table[name].null_count == len(block.table)}
             if not blank:
                 break
         self._positions = {name: at for name, at in self._positions.items() if name not in blank}
 
-    def pieces(self) -> Iterator[Piece]:
+    def blocks(self) -> Iterator[Block]:
         row = self._header.row + 1
         try:
-            for piece in _ahead(self._tasks(), get_num_threads()):
-                numbers, notes = shifted(piece.row_numbers, row), piece.footnotes
+            for block in _ahead(self._tasks(), get_num_threads()):
+                numbers, notes = shifted(block.row_numbers, row), block.footnotes
                 yield replace(
-                    piece,
+                    block,
                     row_numbers=numbers,
-                    remarks={remark: rows + row for remark, rows in piece.remarks.items()},
+                    remarks={remark: rows + row for remark, rows in block.remarks.items()},
                     footnotes=range(row, row + notes.stop)[notes.start :],
                 )
                 row += notes.start
         except RowError as error:
             raise ValueError(f"row {row + error.row} {error.problem}") from None
 
-    def _tasks(self) -> Iterator[Callable[[], Piece]]:
+    def _tasks(self) -> Iterator[Callable[[], Block]]:
         separator, width = self._header.separator, len(self._header.cells)
         rest, lines_above = b"", self._header.line
-        for block, done, last in self._blocks():
+        for block, done, last in self._texts():
             text, footnotes, first = rest + block, b"", lines_above > 0
             if lines_above:
                 *above, text = (text + b"\n" * last).split(b"\n", lines_above)
@@ -141,14 +141,14 @@ class TextGrid:
             if broken:
                 raise delimited.unfinished(rest)
 
-    def _blocks(self) -> Iterator[tuple[bytes, int, bool]]:
+    def _texts(self) -> Iterator[tuple[bytes, int, bool]]:
         """The last block is never short, so that it holds all the totals and footnotes."""
         if self._saved is None:
-            blocks: Iterable[tuple[bytes, int]] = self.source.blocks(PIECE_BYTES)
+            blocks: Iterable[tuple[bytes, int]] = self.source.blocks(BLOCK_BYTES)
         else:
-            saved, starts = self._saved, range(0, len(self._saved), PIECE_BYTES)
+            saved, starts = self._saved, range(0, len(self._saved), BLOCK_BYTES)
             blocks = (
-                (saved[at : at + PIECE_BYTES], self.source.size * at // len(saved)) for at in starts
+                (saved[at : at + BLOCK_BYTES], self.source.size * at // len(saved)) for at in starts
             )
         held: deque[tuple[bytes, int]] = deque()
         for block in delimited.with_whole_line_ends(blocks):
@@ -157,8 +157,8 @@ class TextGrid:
                 yield *held.popleft(), False
         yield b"".join(block for block, _ in held), self.source.size, True
 
-    def _read(self, text: bytes, done: int, first: bool, last: bool, notes: int) -> Piece:
-        """A piece whose rows, and the footnotes that begin where they end, are counted from 0."""
+    def _read(self, text: bytes, done: int, first: bool, last: bool, notes: int) -> Block:
+        """A block whose rows, and the footnotes that begin where they end, are counted from 0."""
         separator, width = self._header.separator, len(self._header.cells)
         positions = dict(self._positions)
         may_have_total = first or last or mentions_total(np.frombuffer(text, np.uint8))
@@ -180,7 +180,7 @@ class TextGrid:
         if separator == "\t" and b'"' in text and text.count(b"\n") > cells.rows:
             remarks[_MAY_HOLD_ROWS] = delimited.rows_within_cells(text, separator, width)
         table = table.select(range(asked))
-        return Piece(table, places, done, last, footnotes, unread, empty_rows, remarks)
+        return Block(table, places, done, last, footnotes, unread, empty_rows, remarks)
 
     def _repeats_of_header(self, table: pa.Table) -> NDArray[np.bool_] | None:
         """Files that were joined leave their headers, in which `y` or `5` could pass for counts."""
@@ -213,13 +213,13 @@ class ParquetGrid:
         self._columns = None if keep_others else list(dict.fromkeys(self.names))
         self.schema = self._plain(pa.Table.from_batches([], stored)).schema
 
-    def pieces(self) -> Iterator[Piece]:
+    def blocks(self) -> Iterator[Block]:
         with self._open() as parquet:
             metadata, done = parquet.metadata, 0
             rows = metadata.num_rows
             groups = map(metadata.row_group, range(metadata.num_row_groups))
             size = max(sum(group.total_byte_size for group in groups), 1)
-            step = min(max(2 * PIECE_BYTES * rows // size, 1), _MOST_PARQUET_ROWS)
+            step = min(max(2 * BLOCK_BYTES * rows // size, 1), _MOST_PARQUET_ROWS)
             batches = parquet.iter_batches(
                 step, columns=self._columns, use_threads=get_num_threads() > 1
             )
@@ -229,9 +229,9 @@ class ParquetGrid:
                 numbers = range(done + 1, done + len(batch) + 1)
                 done += len(batch)
                 table = self._plain(pa.Table.from_batches([batch]))
-                yield Piece(table, numbers, self.source.size * done // max(rows, 1), done == rows)
+                yield Block(table, numbers, self.source.size * done // max(rows, 1), done == rows)
         if not done:
-            yield Piece(pa.Table.from_batches([], self.schema), range(0), self.source.size, True)
+            yield Block(pa.Table.from_batches([], self.schema), range(0), self.source.size, True)
 
     def _plain(self, table: pa.Table) -> pa.Table:
         """A new table, since the writer's metadata describes the old order of rows."""
@@ -245,7 +245,7 @@ class ParquetGrid:
         with self.source.open() as file:
             try:
                 # Without these, Arrow holds a whole row group, or all of them.
-                yield ParquetFile(file, buffer_size=PIECE_BYTES // 8, pre_buffer=False)
+                yield ParquetFile(file, buffer_size=BLOCK_BYTES // 8, pre_buffer=False)
             except MemoryError:
                 raise
             except (pa.ArrowException, OSError) as error:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from confest.cli._reading.delimited import lenient_rows
-from confest.cli._reading.labels import clean_names, column_key
+from confest.cli._reading.names import clean_names, column_key
 
 HEAD_BYTES = 1 << 20
 HEAD_ROWS = 100

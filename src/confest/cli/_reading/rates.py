@@ -8,12 +8,12 @@ import pyarrow.compute as pc
 
 from confest._frames.columns import column_values
 from confest._inputs.numbers import Floats
-from confest.cli._reading.counts import CountReader, Fault, out_of_range
+from confest.cli._reading.batch import Batch, distinct_names
+from confest.cli._reading.count_reader import CountReader, Fault, out_of_range
 from confest.cli._reading.faults import BadCell, Gravity
-from confest.cli._reading.labels import is_string
-from confest.cli._reading.numbers import decoded
-from confest.cli._reading.reader import Pieces
-from confest.cli._reading.sheet import Sheet, distinct_names
+from confest.cli._reading.names import is_string
+from confest.cli._reading.numeric import decoded
+from confest.cli._reading.reader import TableReader
 
 _RATE_OF_NO_TRIALS = "#DIV/0!"
 _SIGNS = "%\N{FULLWIDTH PERCENT SIGN}"
@@ -34,9 +34,9 @@ _HALF_UNITS = 0.5 * 10.0 ** -np.arange(_MOST_DECIMALS + 1)  # of the last of so 
 class Rates(CountReader):
     """A column of successes is added."""
 
-    def __init__(self, pieces: Pieces, decimal: str | None, skip: bool) -> None:
-        super().__init__(pieces, decimal, skip)
-        self._successes = distinct_names([*pieces.columns, "successes"])[-1]
+    def __init__(self, reader: TableReader, decimal: str | None, skip: bool) -> None:
+        super().__init__(reader, decimal, skip)
+        self._successes = distinct_names([*reader.columns, "successes"])[-1]
         # The name alone doesn't settle it: a column "FG%" holds 0.456.
         self._named = bool(_NAMES_PERCENT.search(self.names[1]))
         self._signed = False
@@ -68,10 +68,10 @@ class Rates(CountReader):
         unsigned = [cell for above, cell in self._first_unsigned_above.items() if above == limit]
         return [*super()._doubtful_cells(), *unsigned]
 
-    def _read(self, sheet: Sheet) -> Sheet:
+    def _read(self, batch: Batch) -> Batch:
         trials, rate = self.names[:2]
-        n, percentages = self.numbers.plain(sheet, trials), self._percentages
-        share = self._written(sheet, rate)
+        n, percentages = self.numbers.plain(batch, trials), self._percentages
+        share = self._written(batch, rate)
         if self._percentages != percentages:
             self._rounding = _Rounding()
             self.outdated |= self._begun
@@ -81,11 +81,11 @@ class Rates(CountReader):
             x = self._rounding.successes(column_values(n), share)
         self.outdated |= self._rounding.outdated
         counts = {trials: n, self._successes: pa.chunked_array([pa.array(x, from_pandas=True)])}
-        return self._valid(sheet, counts, [out_of_range(trials, n), outside], summed=[trials])
+        return self._valid(batch, counts, [out_of_range(trials, n), outside], summed=[trials])
 
-    def _written(self, sheet: Sheet, name: str) -> Floats:
+    def _written(self, batch: Batch, name: str) -> Floats:
         """The numbers as they stand, without any percent sign."""
-        cells, signed = decoded(sheet, name), False
+        cells, signed = decoded(batch, name), False
 
         def prepare(texts: pa.Array) -> pa.Array:
             nonlocal signed
@@ -99,15 +99,15 @@ class Rates(CountReader):
             return pc.replace_substring_regex(plain, _PERCENT, "")
 
         if is_string(cells.type):
-            column = self.numbers.parse(sheet, name, cells, ".", _REMEDY, prepare)
+            column = self.numbers.parse(batch, name, cells, ".", _REMEDY, prepare)
         else:
-            column = self.numbers.plain(sheet, name)
+            column = self.numbers.plain(batch, name)
         values = column_values(column).astype(np.float64, copy=False)
         for limit, problem in _UNSIGNED.items():
             if limit not in self._first_unsigned_above:
                 found = (values > limit) & np.logical_not(signed)
                 if found.any():
-                    cell = BadCell.at(sheet, int(found.argmax()), name, problem, Gravity.DOUBTFUL)
+                    cell = BadCell.at(batch, int(found.argmax()), name, problem, Gravity.DOUBTFUL)
                     self._first_unsigned_above[limit] = cell
         return values
 

@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 from confest._families.ratings import are_invalid_counts
 from confest._frames.columns import column_values
 from confest._inputs.scales import MOST_LEVELS, are_numbered_otherwise, level_name
-from confest.cli._reading.counts import CountReader, Fault, out_of_range
-from confest.cli._reading.reader import Pieces
-from confest.cli._reading.sheet import Sheet
+from confest.cli._reading.batch import Batch
+from confest.cli._reading.count_reader import CountReader, Fault, out_of_range
+from confest.cli._reading.reader import TableReader
 
 Scale = tuple[float, ...]
 
@@ -33,30 +33,32 @@ def values_of_levels(names: Sequence[str], values: Scale | None) -> Scale:
 class Levels(CountReader):
     """A column counts the ratings of each value."""
 
-    def __init__(self, pieces: Pieces, decimal: str | None, skip: bool, *, values: Scale) -> None:
-        super().__init__(pieces, decimal, skip)
+    def __init__(
+        self, reader: TableReader, decimal: str | None, skip: bool, *, values: Scale
+    ) -> None:
+        super().__init__(reader, decimal, skip)
         self.values = values
 
     @property
     def columns(self) -> dict[str, str]:
         return dict(zip(map(level_name, self.values), self.names, strict=False))
 
-    def _read(self, sheet: Sheet) -> Sheet:
-        counts = {name: self.numbers.plain(sheet, name) for name in self.names[: len(self.values)]}
+    def _read(self, batch: Batch) -> Batch:
+        counts = {name: self.numbers.plain(batch, name) for name in self.names[: len(self.values)]}
         faults = [out_of_range(name, column) for name, column in counts.items()]
         too_many = are_invalid_counts(*map(column_values, counts.values()))
         problem = "and the other levels add up to more than 2**53, the largest count"
         faults.append(Fault(too_many, self.names[0], lambda _: problem))
-        return self._valid(sheet, counts, faults)
+        return self._valid(batch, counts, faults)
 
 
 class Log(CountReader):
     """Each row is one rating. The default scale is those that occur."""
 
     def __init__(
-        self, pieces: Pieces, decimal: str | None, skip: bool, *, values: Scale | None
+        self, reader: TableReader, decimal: str | None, skip: bool, *, values: Scale | None
     ) -> None:
-        super().__init__(pieces, decimal, skip)
+        super().__init__(reader, decimal, skip)
         self._listed, self.values = bool(values), values or ()
 
     @property
@@ -77,19 +79,19 @@ class Log(CountReader):
         scale = ", ".join(map(level_name, self.values))
         return [] if self._listed else [f"the scale is taken to be {scale}; --values gives another"]
 
-    def _read(self, sheet: Sheet) -> Sheet:
+    def _read(self, batch: Batch) -> Batch:
         name = self.names[0]
-        column = self.numbers.plain(sheet, name)
+        column = self.numbers.plain(batch, name)
         given = column_values(column)
         strays, problem = np.isinf(given), "is not finite"
         if self._listed:
             with np.errstate(over="ignore"):  # a rating may have been stored as float32
                 listed = np.isin(given.astype(np.float32), np.array(self.values, np.float32))
             strays, problem = ~(listed | np.isnan(given)), "is not one of --values"
-        sheet = self._valid(sheet, {name: column}, [Fault(strays, name, lambda _: problem)])
+        batch = self._valid(batch, {name: column}, [Fault(strays, name, lambda _: problem)])
         if not self._listed and len(self.values) <= MOST_LEVELS:
-            seen = column_values(pc.unique(sheet.table[name]).drop_null())
+            seen = column_values(pc.unique(batch.table[name]).drop_null())
             before, self.values = self.values, tuple((np.union1d(self.values, seen) + 0.0).tolist())
             usable = 2 <= len(self.values) <= MOST_LEVELS
             self.outdated |= not usable or (self._begun and self.values != before)
-        return sheet
+        return batch

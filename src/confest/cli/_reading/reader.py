@@ -10,17 +10,17 @@ import pyarrow as pa
 from confest._frames.tables import check_columns
 from confest._support.spelling import listed
 from confest.cli._reading import workbook
+from confest.cli._reading.batch import FILE_STRIDE, Batch, Remarks, as_array, joined, shifted
 from confest.cli._reading.delimited import split_rows
 from confest.cli._reading.grids import ParquetGrid, TextGrid
-from confest.cli._reading.labels import column_key, is_string
-from confest.cli._reading.sheet import FILE_STRIDE, Sheet, Tally, as_array, joined, shifted
+from confest.cli._reading.names import column_key, is_string
 from confest.cli._reading.source import FileOptions, Source
 
 Grid = TextGrid | ParquetGrid
 
 
-class Pieces:
-    """A table that each iteration reads anew, a piece at a time, under the first file's names.
+class TableReader:
+    """A table that each iteration reads anew, a batch at a time, under the first file's names.
 
     `done` of `total` bytes is the progress of an iteration. Remarks on rows are made when the
     first iteration ends, and not again.
@@ -42,42 +42,42 @@ class Pieces:
         }
         self._noted = False
 
-    def __iter__(self) -> Iterator[Sheet]:
-        tally, before = Tally(held=True, silent=self._noted), 0
+    def __iter__(self) -> Iterator[Batch]:
+        remarks, before = Remarks(held=True, silent=self._noted), 0
         for index, grid in enumerate(self._grids):
-            for sheet, done in self._read(index, tally):
+            for batch, done in self._read(index, remarks):
                 self.done = before + done
-                yield sheet
+                yield batch
             before += grid.source.size
         self._noted = True
-        tally.release()
+        remarks.release()
 
-    def of_file(self, index: int) -> Iterator[Sheet]:
-        """One file's pieces, with no remarks and no effect on an iteration under way."""
-        return (sheet for sheet, _ in self._read(index, Tally(silent=True)))
+    def of_file(self, index: int) -> Iterator[Batch]:
+        """One file's batches, with no remarks and no effect on an iteration under way."""
+        return (batch for batch, _ in self._read(index, Remarks(silent=True)))
 
-    def _read(self, index: int, tally: Tally) -> Iterator[tuple[Sheet, int]]:
+    def _read(self, index: int, remarks: Remarks) -> Iterator[tuple[Batch, int]]:
         grid, first = self._grids[index], True
         typed = isinstance(grid, ParquetGrid)
         with _naming(grid.source.name, bool(self._files)):
             empty_rows = 0
-            for piece in grid.pieces():
-                self.empty_rows[index] = empty_rows = empty_rows + piece.empty_rows
-                table = piece.table
+            for block in grid.blocks():
+                self.empty_rows[index] = empty_rows = empty_rows + block.empty_rows
+                table = block.table
                 if self._files:
                     table = table.select(self._spellings[index]).rename_columns(self.columns)
                     kinds = dict(zip(self.columns, table.schema.types, strict=True)) | self._types
                     table = table.cast(pa.schema(kinds))
-                remarks = {"left out as footnotes": as_array(piece.footnotes), **piece.remarks}
-                for remark, rows in remarks.items():
+                found = {"left out as footnotes": as_array(block.footnotes), **block.remarks}
+                for remark, rows in found.items():
                     if len(rows):
                         file = f" of {grid.source.name!r}" if self._files else ""
                         row = index * FILE_STRIDE + int(rows[0])
-                        tally.add(remark, len(rows), row, f"row {rows[0]}{file}")
-                if len(table) or piece.last:
-                    numbers = shifted(piece.row_numbers, index * FILE_STRIDE)
-                    place = numbers, self._files, tally, first, piece.last
-                    yield Sheet(table, self.names, *place, typed, piece.unread), piece.done
+                        remarks.add(remark, len(rows), row, f"row {rows[0]}{file}")
+                if len(table) or block.last:
+                    numbers = shifted(block.row_numbers, index * FILE_STRIDE)
+                    place = numbers, self._files, remarks, first, block.last
+                    yield Batch(table, self.names, *place, typed, block.unread), block.done
                     first = False
 
 
@@ -89,11 +89,11 @@ def open_table(
     keep_others: bool,
     also: Sequence[str] = (),
     counts: Sequence[str] = (),
-) -> Pieces:
+) -> TableReader:
     """Find the wanted columns, and with `keep_others` the rest. Cells of a text file stay text.
 
     The wanted columns must differ. Those in `also` are read too, and may repeat any other. Those
-    of either that are in `counts` may come as int64, in a piece where they are whole numbers.
+    of either that are in `counts` may come as int64, in a batch where they are whole numbers.
     """
     names = [file if isinstance(file, str) else file.name for file in files]
     refuse_repeats(names)
@@ -106,7 +106,7 @@ def open_table(
             else:
                 grids.append(TextGrid(source, [*wanted, *also], counts, options, keep_others))
             check_columns(list(set(grids[-1].names)), grids[-1].names[: len(wanted)])
-    return Pieces(grids, options)
+    return TableReader(grids, options)
 
 
 def read_table(
@@ -116,8 +116,8 @@ def read_table(
     *,
     keep_others: bool,
     also: Sequence[str] = (),
-) -> Sheet:
-    """The pieces of `open_table`, joined."""
+) -> Batch:
+    """The batches of `open_table`, joined."""
     return joined(list(open_table(files, wanted, options, keep_others=keep_others, also=also)))
 
 

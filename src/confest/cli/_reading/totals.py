@@ -15,9 +15,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from confest._inputs.numbers import Floats
-from confest.cli._reading.labels import is_string, mentions_total, text_bytes
-from confest.cli._reading.reader import Pieces
-from confest.cli._reading.sheet import Sheet
+from confest.cli._reading.batch import Batch
+from confest.cli._reading.names import is_string, mentions_total, text_bytes
+from confest.cli._reading.reader import TableReader
 
 Flags = NDArray[np.bool_]
 
@@ -48,27 +48,27 @@ class _Names:
 
 
 class Totals:
-    """Finds the rows of totals, given each piece in turn. It serves any number of iterations.
+    """Finds the rows of totals, given each batch in turn. It serves any number of iterations.
 
-    `parse` turns a piece's column into numbers. It is needed to read ahead from a total at the top.
+    `parse` turns a batch's column into numbers. It is needed to read ahead from a total at the top.
     """
 
-    def __init__(self, pieces: Pieces, parse: Callable[[Sheet, str], pa.ChunkedArray]) -> None:
-        self._pieces, self._parse = pieces, parse
+    def __init__(self, reader: TableReader, parse: Callable[[Batch, str], pa.ChunkedArray]) -> None:
+        self._reader, self._parse = reader, parse
 
     def find(
-        self, sheet: Sheet, sums: Mapping[str, pa.ChunkedArray], numeric: Collection[str]
+        self, batch: Batch, sums: Mapping[str, pa.ChunkedArray], numeric: Collection[str]
     ) -> Flags:
         """Flag and note the totals. `sums` would add up; columns outside `numeric` name a row."""
-        choice = self._pieces.options.totals
-        totals = np.zeros(len(sheet.table), bool)
-        if not len(totals) or not sums or choice == "keep" or (sheet.typed and not choice):
+        choice = self._reader.options.totals
+        totals = np.zeros(len(batch.table), bool)
+        if not len(totals) or not sums or choice == "keep" or (batch.typed and not choice):
             return totals
-        if sheet.first:
+        if batch.first:
             # Running sums, each with the number of its rows as a last entry.
             self._plain = self._section = self._ranked = np.zeros(len(sums) + 1)
-        names = _names(sheet, numeric)
-        if names.affixed[0] and not sheet.first:  # its group ended with the last piece
+        names = _names(batch, numeric)
+        if names.affixed[0] and not batch.first:  # its group ended with the last batch
             own = _values(column[:1] for column in sums.values())[0]
             names.of_group[0] |= _agree(own, self._section, fewest=1)
         if not (names.clear.any() or names.at_end.any()):
@@ -83,18 +83,18 @@ class Totals:
         with np.errstate(all="ignore"):  # from counts that are refused next
             totals = self._sum_rows_above(values, names)
             named = names.clear | names.at_end
-            if sheet.last and named[-1]:
+            if batch.last and named[-1]:
                 run = _opening_run(named[::-1])[::-1]
                 totals |= _sum_the_table(run, values, names, [self._plain])
-            if sheet.first and named[0] and not named.all():
-                bodies = self._sums_below(sheet, sums, numeric)
+            if batch.first and named[0] and not named.all():
+                bodies = self._sums_below(batch, sums, numeric)
                 totals |= _sum_the_table(_opening_run(named), values, names, bodies)
         sizable = values[:, :-1].max(axis=1) > 1  # or it may be one event, which sums any 0 and 1
         totals &= sizable
         if choice == "drop":
             totals |= names.clear
-        sheet.note_rows(totals, _LEFT_OUT)
-        sheet.note_rows(names.clear & sizable & ~totals, _KEPT)
+        batch.note_rows(totals, _LEFT_OUT)
+        batch.note_rows(names.clear & sizable & ~totals, _KEPT)
         return totals
 
     def _sum_rows_above(self, values: Floats, names: _Names) -> Flags:
@@ -115,17 +115,17 @@ class Totals:
         return totals
 
     def _sums_below(
-        self, first: Sheet, sums: Mapping[str, pa.ChunkedArray], numeric: Collection[str]
+        self, first: Batch, sums: Mapping[str, pa.ChunkedArray], numeric: Collection[str]
     ) -> list[Floats]:
         """The file's sums without any named row, and without only those at its top."""
         plain = below = np.zeros(len(sums) + 1)
-        for sheet in [first] if first.last else self._pieces.of_file(first.file_index(0)):
-            if len(sheet.table):
-                parsed = sums.values() if first.last else (self._parse(sheet, n) for n in sums)
-                values, names = _values(parsed), _names(sheet, numeric)
+        for batch in [first] if first.last else self._reader.of_file(first.file_index(0)):
+            if len(batch.table):
+                parsed = sums.values() if first.last else (self._parse(batch, n) for n in sums)
+                values, names = _values(parsed), _names(batch, numeric)
                 named = names.clear | names.at_end
                 plain = plain + values[~named].sum(axis=0)
-                below = below + values[~(_opening_run(named) & sheet.first)].sum(axis=0)
+                below = below + values[~(_opening_run(named) & batch.first)].sum(axis=0)
         return [plain, below]
 
 
@@ -156,13 +156,13 @@ def _opening_run(flags: Flags) -> Flags:
     return np.logical_and.accumulate(flags)
 
 
-def _names(sheet: Sheet, numeric: Collection[str]) -> _Names:
-    bare, prefixed, affixed, of_group, at_end = np.zeros((5, len(sheet.table)), bool)
-    if sheet.unread is None:
+def _names(batch: Batch, numeric: Collection[str]) -> _Names:
+    bare, prefixed, affixed, of_group, at_end = np.zeros((5, len(batch.table)), bool)
+    if batch.unread is None:
         return _Names(bare, prefixed, affixed, of_group, at_end)
-    columns = (sheet.table[name] for name in sheet.table.column_names if name not in numeric)
+    columns = (batch.table[name] for name in batch.table.column_names if name not in numeric)
     read = [column for column in columns if is_string(column.type)]
-    labels = [*read, *sheet.unread]
+    labels = [*read, *batch.unread]
     for column in filter(_mentions_total, labels):
         bare |= _flags(pc.match_substring_regex(column, _BARE))
         prefixed |= _flags(pc.match_substring_regex(column, _PREFIXED))
@@ -172,8 +172,8 @@ def _names(sheet: Sheet, numeric: Collection[str]) -> _Names:
         for other in labels if len(rows) else []:
             present = other.filter(pc.is_in(other, groups)).combine_chunks()
             of_group[rows] |= _flags(pc.is_in(groups, present))
-    at_end[0] = sheet.first and _is_named(labels, 0, _AS_FIRST_ROW)
-    at_end[-1] |= sheet.last and any(_is_named(some, -1, _AS_LAST_ROW) for some in (read, labels))
+    at_end[0] = batch.first and _is_named(labels, 0, _AS_FIRST_ROW)
+    at_end[-1] |= batch.last and any(_is_named(some, -1, _AS_LAST_ROW) for some in (read, labels))
     return _Names(bare, prefixed, affixed, of_group, at_end)
 
 

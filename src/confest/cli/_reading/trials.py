@@ -7,8 +7,8 @@ import pyarrow.compute as pc
 from confest._families.binomial import are_invalid_events, are_invalid_votes, is_invalid
 from confest._families.poisson import POISSON
 from confest._frames.columns import column_values
-from confest.cli._reading.counts import CountReader, Fault, number_text, out_of_range
-from confest.cli._reading.sheet import Sheet
+from confest.cli._reading.batch import Batch
+from confest.cli._reading.count_reader import CountReader, Fault, number_text, out_of_range
 
 
 class Successes(CountReader):
@@ -19,9 +19,9 @@ class Successes(CountReader):
     def columns(self) -> dict[str, str]:
         return {"trials": self.names[0], "successes": self.names[1]}
 
-    def _read(self, sheet: Sheet) -> Sheet:
+    def _read(self, batch: Batch) -> Batch:
         trials, successes = self.names[:2]
-        n, x = self.numbers.plain(sheet, trials), self.numbers.plain(sheet, successes)
+        n, x = self.numbers.plain(batch, trials), self.numbers.plain(batch, successes)
         sizes, hits = column_values(n), column_values(x)
         self._swapped = self._swapped and not (hits < sizes).any()
 
@@ -36,12 +36,12 @@ class Successes(CountReader):
         if (invalid := is_invalid(sizes, hits)).any() or n.null_count or x.null_count:
             faults = [out_of_range(trials, n), out_of_range(successes, x)]
         faults.append(Fault(invalid, successes, excess))
-        sheet = self._valid(sheet, {trials: n, successes: x}, faults)
+        batch = self._valid(batch, {trials: n, successes: x}, faults)
         if not self._several_successes:
-            self._fractional |= pa.types.is_floating(sheet.table[successes].type)
-            self._several_successes = (pc.max(sheet.table[successes]).as_py() or 0) > 1
-            self._several_trials |= (pc.max(sheet.table[trials]).as_py() or 0) > 1
-        return sheet
+            self._fractional |= pa.types.is_floating(batch.table[successes].type)
+            self._several_successes = (pc.max(batch.table[successes]).as_py() or 0) > 1
+            self._several_trials |= (pc.max(batch.table[trials]).as_py() or 0) > 1
+        return batch
 
     def remarks(self) -> list[str]:
         if self._fractional and self._several_trials and not self._several_successes:
@@ -57,16 +57,16 @@ class Votes(CountReader):
     def columns(self) -> dict[str, str]:
         return {"failures": self.names[0], "successes": self.names[1]}
 
-    def _read(self, sheet: Sheet) -> Sheet:
+    def _read(self, batch: Batch) -> Batch:
         failures, successes = self.names[:2]
-        counts = {name: self.numbers.plain(sheet, name) for name in (failures, successes)}
+        counts = {name: self.numbers.plain(batch, name) for name in (failures, successes)}
         faults = [out_of_range(name, column) for name, column in counts.items()]
         too_many = are_invalid_votes(
             column_values(counts[successes]), column_values(counts[failures])
         )
         problem = f"and {failures!r} add up to more than 2**53, the largest count"
         faults.append(Fault(too_many, successes, lambda _: problem))
-        return self._valid(sheet, counts, faults)
+        return self._valid(batch, counts, faults)
 
 
 class Events(CountReader):
@@ -76,12 +76,12 @@ class Events(CountReader):
     def columns(self) -> dict[str, str]:
         return {"successes": self.names[0]}
 
-    def _read(self, sheet: Sheet) -> Sheet:
+    def _read(self, batch: Batch) -> Batch:
         successes = self.names[0]
-        x = self.numbers.outcomes(sheet, successes)
+        x = self.numbers.outcomes(batch, successes)
         problem = "is not 0 or 1, and without --trials or --failures each row is one trial"
         fault = Fault(are_invalid_events(column_values(x)), successes, lambda _: problem)
-        return self._valid(sheet, {successes: x}, [fault])
+        return self._valid(batch, {successes: x}, [fault])
 
 
 class Exposures(CountReader):
@@ -89,9 +89,9 @@ class Exposures(CountReader):
     def columns(self) -> dict[str, str]:
         return {"exposure": self.names[0], "events": self.names[1]}
 
-    def _read(self, sheet: Sheet) -> Sheet:
+    def _read(self, batch: Batch) -> Batch:
         exposure, events = self.names[:2]
-        counts = {name: self.numbers.plain(sheet, name) for name in (exposure, events)}
+        counts = {name: self.numbers.plain(batch, name) for name in (exposure, events)}
         size, x = map(column_values, counts.values())
         problem = f"needs an exposure above 0 in {exposure!r}"
         faults = [
@@ -99,4 +99,4 @@ class Exposures(CountReader):
             out_of_range(events, counts[events]),
             Fault(POISSON.is_invalid(size, x), events, lambda _: problem),
         ]
-        return self._valid(sheet, counts, faults)
+        return self._valid(batch, counts, faults)

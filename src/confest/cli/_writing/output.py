@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from confest._support.files import draft_of
-from confest.cli._writing.numbers import show_numbers, write_numbers
+from confest.cli._writing.small_table import show_numbers, write_numbers
 from confest.cli._writing.terminal import harmless, reporting_a_closed_pipe
 
 if TYPE_CHECKING:
@@ -19,14 +19,14 @@ PLOT_CREATOR = "confest --plot"  # in a picture's metadata, so that a later run 
 
 
 def emit(
-    pieces: Iterable["pa.Table"],
+    tables: Iterable["pa.Table"],
     output: Path | None,
     stream_format: str | None,
     *,
     essential: Iterable[str] = (),
     shown_rows: int | None = None,
 ) -> None:
-    """Write a table that arrives in one or more pieces.
+    """Write a table that arrives in one or more batches.
 
     A readable table stops after `shown_rows`, and drops columns that don't fit unless `essential`.
     """
@@ -34,12 +34,12 @@ def emit(
     if form == "table":
         from confest.cli._writing.view import show
 
-        show(pieces, set(essential), shown_rows)
+        show(tables, set(essential), shown_rows)
     else:
-        from confest.cli._writing.arrow import write
+        from confest.cli._writing.formats import write
 
         with destination(output) as file:
-            write(pieces, form, file)
+            write(tables, form, file)
 
 
 def emit_numbers(

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from confest.cli._writing.cells import GAP, LONGEST_CELL, cell_texts, shortened
+from confest.cli._writing.display import GAP, LONGEST_CELL, cell_texts, shortened
 from confest.cli._writing.terminal import note, reporting_a_closed_pipe
 from confest.cli._writing.values import python_values
 
@@ -17,9 +17,9 @@ _FOLDED_WIDTH = 12  # Essential text may be folded to this, to make room for num
 _TEXT_WIDTH = 32  # Other text is cut to this, and gets no room that essential text needs up to it.
 
 
-def show(pieces: Iterable[pa.Table], essential: set[str], shown_rows: int | None) -> None:
+def show(tables: Iterable[pa.Table], essential: set[str], shown_rows: int | None) -> None:
     """Print a table. With no `essential` columns, all of them are. A number is never cut short."""
-    table = _first_pieces(pieces, shown_rows)
+    table = _first_rows(tables, shown_rows)
     essential = essential or set(table.column_names)
     cells = {}
     for name in table.column_names:
@@ -56,11 +56,11 @@ def show(pieces: Iterable[pa.Table], essential: set[str], shown_rows: int | None
         note(f"{hidden} more column(s) do not fit; --output or a pipe gets them all")
 
 
-def _first_pieces(pieces: Iterable[pa.Table], shown_rows: int | None) -> pa.Table:
+def _first_rows(tables: Iterable[pa.Table], shown_rows: int | None) -> pa.Table:
     """Enough for the rows that are shown, and to know whether there are more."""
     kept = []
-    for piece in pieces:
-        kept.append(piece)
+    for table in tables:
+        kept.append(table)
         if shown_rows is not None and sum(map(len, kept)) > shown_rows:
             break
     return pa.concat_tables(kept)

@@ -45,7 +45,7 @@ def score(
     are to base 10, and the end of a sentence counts as a token. A blank line has a row with no
     score.
     """
-    from confest.cli._commands.ngram.scores import ROWS, Scores  # which loads Arrow
+    from confest.cli._commands.ngram.line_scores import ROWS, Scores  # which loads Arrow
 
     form = chosen_format(output, stream_format)
     if output:
@@ -55,27 +55,27 @@ def score(
     hidden = streamed and not output and not is_output_a_file()
     with nullcontext(lambda **changes: None) if hidden else progress("Loading") as update:
         scores = Scores(open_model(model_file), characters)
-        pieces = map(scores.add, read_lines(texts, encoding, update))
-        first = next(pieces, ROWS.empty_table())
+        batches = map(scores.add, read_lines(texts, encoding, update))
+        first = next(batches, ROWS.empty_table())
         if streamed:
-            emit(chain([first], pieces), output, stream_format)
+            emit(chain([first], batches), output, stream_format)
         else:
-            shown = _first_of_all(chain([first], pieces))
+            shown = _first_of_all(chain([first], batches))
     if summary:
         emit([scores.summary()], output, stream_format)
     else:
         if not streamed:
             if len(texts) == 1:
-                shown = [piece.select(ROWS.names[1:]) for piece in shown]
+                shown = [batch.select(ROWS.names[1:]) for batch in shown]
             emit(shown, output, stream_format, shown_rows=SHOWN_ROWS)
         scores.note_perplexity()
     scores.note_missing_numbers()
 
 
-def _first_of_all(pieces: Iterable["pa.Table"]) -> list["pa.Table"]:
+def _first_of_all(batches: Iterable["pa.Table"]) -> list["pa.Table"]:
     """Enough for a readable table. The rest are scored too, for the totals."""
     kept: list[pa.Table] = []
-    for piece in pieces:
+    for batch in batches:
         if sum(map(len, kept)) <= SHOWN_ROWS:
-            kept.append(piece)
+            kept.append(batch)
     return kept

@@ -81,7 +81,7 @@ def rank(
 
     with progress("Reading") as update:
         wanted = [*kind.columns, *by]
-        pieces = open_table(
+        reader = open_table(
             files,
             wanted,
             FileOptions(encoding, separator, sheet, totals),
@@ -89,10 +89,10 @@ def rank(
             keep_others=not by,
             counts=[*kind.replaced, *roles.covariates],
         )
-        spelling = dict(zip([*wanted, *roles.others], pieces.names, strict=True))
+        spelling = dict(zip([*wanted, *roles.others], reader.names, strict=True))
         roles = roles.renamed(spelling)
         roles.refuse_outcomes([spelling[name] for name in kind.outcomes])
-        scan = Scan(pieces, kind.reader(pieces, decimal, invalid == "skip"), roles, update)
+        scan = Scan(reader, kind.reader(reader, decimal, invalid == "skip"), roles, update)
         ranked = scan.settled(
             lambda heading, values: rank_rows(
                 scan,

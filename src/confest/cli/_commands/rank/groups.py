@@ -4,7 +4,7 @@ import pyarrow as pa
 
 from confest._frames import arrow
 from confest.cli._commands.rank.rows import Rows
-from confest.cli._reading.labels import note_lookalikes
+from confest.cli._reading.names import note_lookalikes
 from confest.cli._writing.terminal import note
 
 

@@ -11,8 +11,8 @@ from confest._inputs.scales import check_level_count, checked_values
 from confest.cli._commands import options
 from confest.cli._commands.rank.families import EXPOSURES, RATES, RATINGS, Family
 from confest.cli._reading import rates, ratings, trials
-from confest.cli._reading.counts import CountReader
-from confest.cli._reading.reader import Pieces
+from confest.cli._reading.count_reader import CountReader
+from confest.cli._reading.reader import TableReader
 
 # The options of each kind, in the order in which its reader expects their columns.
 _READERS: dict[tuple[str, ...], tuple[Family, Callable[..., CountReader]]] = {
@@ -91,7 +91,7 @@ class Kind:
     columns: list[str]
     outcomes: list[str]
     replaced: list[str]
-    reader: Callable[[Pieces, str | None, bool], CountReader]
+    reader: Callable[[TableReader, str | None, bool], CountReader]
 
 
 def choose_kind(given: Mapping[str, Any], grouped: bool) -> Kind:

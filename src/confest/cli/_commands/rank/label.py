@@ -24,17 +24,17 @@ class LabelSample:
         self._cells: dict[str, list[str | None]] = {name: [] for name in candidates}
         self._rows, self._stride = 0, 1
 
-    def add(self, piece: pa.Table) -> None:
-        start, self._rows = self._rows, self._rows + len(piece)
+    def add(self, batch: pa.Table) -> None:
+        start, self._rows = self._rows, self._rows + len(batch)
         while self._rows > _MOST_SAMPLED_ROWS * self._stride:
             self._stride *= 2
             self._cells = {name: cells[::2] for name, cells in self._cells.items()}
-        places = np.arange(-start % self._stride, len(piece), self._stride)
+        places = np.arange(-start % self._stride, len(batch), self._stride)
         for name, cells in self._cells.items() if places.size else ():
-            if pa.types.is_temporal(piece[name].type) or pa.types.is_nested(piece[name].type):
+            if pa.types.is_temporal(batch[name].type) or pa.types.is_nested(batch[name].type):
                 cells += [None] * places.size
             else:
-                taken = take(piece[name], places).to_pylist()
+                taken = take(batch[name], places).to_pylist()
                 cells += [None if cell is None else str(cell) for cell in taken]
 
     def best(self) -> list[str]:

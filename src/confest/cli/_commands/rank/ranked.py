@@ -18,7 +18,7 @@ from confest.cli._commands.rank.rows import Roles, Rows, totals_and_outcomes
 from confest.cli._commands.rank.scan import Scan
 from confest.cli._commands.rank.scoring import Scoring
 from confest.cli._commands.rank.watch import Watch
-from confest.cli._reading.sheet import distinct_names
+from confest.cli._reading.batch import distinct_names
 from confest.cli._writing.terminal import note
 from confest.priors import PriorModel
 

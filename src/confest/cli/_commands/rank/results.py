@@ -13,7 +13,7 @@ from confest.cli._commands.rank.ranked import Ranked
 from confest.cli._commands.rank.rows import totals_and_outcomes
 from confest.cli._commands.rank.scoring import Scoring
 from confest.cli._commands.rank.thresholds import Q_VALUE, Threshold
-from confest.cli._reading.sheet import distinct_names
+from confest.cli._reading.batch import distinct_names
 from confest.cli._writing.output import emit
 from confest.cli._writing.terminal import SHOWN_ROWS
 

@@ -1,4 +1,4 @@
-"""The files' rows as valid counts, a piece at a time, as often as the ranking reads them."""
+"""The files' rows as valid counts, a batch at a time, as often as the ranking reads them."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 
 from confest.cli._commands.rank.label import LabelSample
 from confest.cli._commands.rank.rows import Roles, Rows
-from confest.cli._reading.counts import CountReader, widenable
+from confest.cli._reading.batch import Batch, Remarks
+from confest.cli._reading.count_reader import CountReader, widenable
 from confest.cli._reading.faults import refuse_any
-from confest.cli._reading.reader import Pieces
-from confest.cli._reading.sheet import Sheet, Tally
+from confest.cli._reading.reader import TableReader
 from confest.cli._writing.terminal import note
 
 _Result = TypeVar("_Result")
@@ -21,14 +21,14 @@ _COVARIATE_REMEDY = "--prior-covariate takes numbers, and --prior-group takes la
 
 
 class _OutdatedError(Exception):
-    """The table has been read to its end, and earlier pieces must be read anew."""
+    """The table has been read to its end, and earlier batches must be read anew."""
 
 
 class Scan:
     """An unreadable cell stops the first reading. Other errors, and notes, wait for its end."""
 
     def __init__(
-        self, pieces: Pieces, counts: CountReader, roles: Roles, update: Callable[..., None]
+        self, reader: TableReader, counts: CountReader, roles: Roles, update: Callable[..., None]
     ) -> None:
         for name in roles.within:
             if name in counts.columns.values():
@@ -37,12 +37,12 @@ class Scan:
                 )
         if (rating := counts.columns.get("rating")) and rating in roles.labels:
             raise click.UsageError(f"column {rating!r} holds ratings; give --label another column")
-        self._pieces, self._counts, self._roles, self._update = pieces, counts, roles, update
+        self._reader, self._counts, self._roles, self._update = reader, counts, roles, update
         self._readings = 0
         self._begun: Iterator[pa.Table] | None = None
         taken = {*counts.columns.values(), *roles.within}
         named = roles.labels or roles.by
-        self._sample = LabelSample([] if named else [n for n in pieces.columns if n not in taken])
+        self._sample = LabelSample([] if named else [n for n in reader.columns if n not in taken])
 
     @property
     def default_labels(self) -> list[str]:
@@ -52,8 +52,8 @@ class Scan:
     def settled(self, work: Callable[[Rows, tuple[float, ...]], _Result]) -> _Result:
         """Run work that calls `read`, given the table without its rows and the scale of ratings.
 
-        The first piece decides what only a whole column can, and the work is begun again in the
-        rare case that a later piece shows otherwise.
+        The first batch decides what only a whole column can, and the work is begun again in the
+        rare case that a later batch shows otherwise.
         """
         while True:
             try:
@@ -81,11 +81,11 @@ class Scan:
         counts, first = self._counts, not self._readings
         self._readings += 1
         counts.restart()
-        tally = Tally(held=True)
+        remarks = Remarks(held=True)
         self._update(description="Reading" if first else "Reading again")
-        for piece in self._pieces:
-            self._update(completed=self._pieces.done, total=self._pieces.total)
-            table = self._with_roles(counts.read(replace(piece, tally=tally))).table
+        for batch in self._reader:
+            self._update(completed=self._reader.done, total=self._reader.total)
+            table = self._with_roles(counts.read(replace(batch, remarks=remarks))).table
             refuse_any(counts.numbers.unreadable)
             if first:
                 self._sample.add(table)
@@ -93,29 +93,29 @@ class Scan:
                 yield table
         counts.finish()
         if first:
-            tally.release()
+            remarks.release()
             for remark in counts.remarks():
                 note(remark)
         if counts.outdated:
             raise _OutdatedError
 
-    def _with_roles(self, sheet: Sheet) -> Sheet:
+    def _with_roles(self, batch: Batch) -> Batch:
         """Check the other columns that options name, and read the covariates."""
         roles, numbers = self._roles, self._counts.numbers
         for name, option in roles.categories.items():
-            sheet.require_plain(name, option)
-            if sheet.table[name].null_count:
+            batch.require_plain(name, option)
+            if batch.table[name].null_count:
                 remark = f"an empty {name!r} counts as one value"
-                sheet.note_rows(sheet.table[name].is_null(), remark)
+                batch.note_rows(batch.table[name].is_null(), remark)
         for name in roles.labels if roles.by else ():
-            sheet.require_plain(name, "--label")
+            batch.require_plain(name, "--label")
         for name in roles.covariates:
-            column = numbers.plain(sheet, name, _COVARIATE_REMEDY)
+            column = numbers.plain(batch, name, _COVARIATE_REMEDY)
             problem = "is not finite; correct it, or leave it empty"
-            numbers.refuse(sheet, pc.is_inf(column), name, problem)
-            sheet.note_rows(column.is_null(), f"the prior takes an empty {name!r} for the average")
-            sheet = sheet.with_column(name, column if sheet.typed else widenable(column))
-        return sheet
+            numbers.refuse(batch, pc.is_inf(column), name, problem)
+            batch.note_rows(column.is_null(), f"the prior takes an empty {name!r} for the average")
+            batch = batch.with_column(name, column if batch.typed else widenable(column))
+        return batch
 
 
 def _after(first: list[pa.Table], rest: Iterator[pa.Table]) -> Iterator[pa.Table]:

@@ -12,7 +12,7 @@ from confest.cli._commands.rank.families import RATES
 from confest.cli._commands.rank.groups import check_groups
 from confest.cli._commands.rank.rows import Rows, totals_and_outcomes
 from confest.cli._commands.rank.scoring import Scoring
-from confest.cli._reading.labels import is_string, note_lookalikes
+from confest.cli._reading.names import is_string, note_lookalikes
 
 
 class Watch:
@@ -78,7 +78,7 @@ class Watch:
 
 
 class _Distinct:
-    """The different texts of a column that comes in pieces, in order."""
+    """The different texts of a column that comes in batches, in order."""
 
     def __init__(self) -> None:
         self._parts: list[pa.Array] = []

@@ -13,9 +13,9 @@ import pyarrow as pa
 from confest._support.spelling import did_you_mean
 from confest.cli._commands import options
 from confest.cli._commands.overwriting import replaces, table_with
-from confest.cli._commands.rules.layout import checked_layout, layout_options, refuse_given
+from confest.cli._commands.rules.layout_options import checked_layout, layout_options, refuse_given
 from confest.cli._commands.rules.results import emit_rules, held_out_columns
-from confest.cli._reading.labels import clean_labels
+from confest.cli._reading.names import clean_labels
 from confest.cli._reading.source import SEPARATORS, FileOptions
 from confest.cli._writing.terminal import SHOWN_ROWS, note, progress
 from confest.estimators import LowerBound

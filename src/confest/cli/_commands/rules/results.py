@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 Added = dict[str, NDArray[Any]]
 
 _LEVEL = 0.05
-_PIECE_ROWS = 1 << 16
+_BATCH_ROWS = 1 << 16
 _ESSENTIAL = ("antecedent", "consequent", "n", "score")
 _CSV_ROW = re.compile(r'((?:[^"\n]++|"[^"]*+")*+)\n')  # An item may hold a line end.
 
@@ -51,15 +51,15 @@ def emit_rules(
             _write_parquet(found, added, output)
     elif form == "csv":
         with _storable_items(), destination(output) as file:
-            for rows in _pieces(found):
+            for rows in _batches(found):
                 file.write(_csv(found, added, rows).encode())
     else:
-        pieces = (_with_added(found[rows].to_arrow(), added, rows) for rows in _pieces(found))
+        tables = (_with_added(found[rows].to_arrow(), added, rows) for rows in _batches(found))
         if form == "table":  # x says as much, and the items need the room
-            pieces = (piece.drop_columns("support") for piece in pieces)
+            tables = (table.drop_columns("support") for table in tables)
         held = (f"held_{found.by or 'confidence'}", "adjusted_p_value")
         essential = (*_ESSENTIAL, *(held if added else ["x"]))
-        emit(pieces, output, stream_format, essential=essential, shown_rows=shown_rows)
+        emit(tables, output, stream_format, essential=essential, shown_rows=shown_rows)
 
 
 @contextmanager
@@ -72,9 +72,9 @@ def _storable_items() -> Iterator[None]:
         raise ValueError(f"{cause}; write JSON instead, or save the column as text") from error
 
 
-def _pieces(found: "Rules") -> Iterator[slice]:
-    for start in range(0, max(len(found), 1), _PIECE_ROWS):
-        yield slice(start, start + _PIECE_ROWS)
+def _batches(found: "Rules") -> Iterator[slice]:
+    for start in range(0, max(len(found), 1), _BATCH_ROWS):
+        yield slice(start, start + _BATCH_ROWS)
 
 
 def _with_added(table: pa.Table, added: Added, rows: slice) -> pa.Table:

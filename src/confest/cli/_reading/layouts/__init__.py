@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-from confest.cli._reading.labels import note_lookalikes
 from confest.cli._reading.layouts.categories import read_categories
 from confest.cli._reading.layouts.item_columns import read_item_columns
 from confest.cli._reading.layouts.layout import Layout
 from confest.cli._reading.layouts.lines import read_lines
 from confest.cli._reading.layouts.one_hot import read_one_hot
+from confest.cli._reading.names import note_lookalikes
 from confest.cli._reading.reader import refuse_repeats
 from confest.cli._reading.source import FileOptions, Source
 from confest.rules import Transactions

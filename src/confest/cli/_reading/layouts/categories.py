@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from confest.cli._reading.labels import is_string
+from confest.cli._reading.batch import Batch, joined
 from confest.cli._reading.layouts.cells import MISSING
-from confest.cli._reading.layouts.columns import as_typed, note_empty_rows, open_columns
 from confest.cli._reading.layouts.layout import Layout
 from confest.cli._reading.layouts.reports import without_totals
-from confest.cli._reading.sheet import Sheet, joined
+from confest.cli._reading.layouts.selection import as_typed, note_empty_rows, open_columns
+from confest.cli._reading.names import is_string
 from confest.cli._reading.source import FileOptions, Source
 from confest.cli._writing.terminal import note
 from confest.rules import Transactions
@@ -22,16 +22,16 @@ _UNKNOWN = sorted(MISSING | {"?"})  # not None, which is a common answer
 def read_categories(
     sources: Sequence[Source], layout: Layout, options: FileOptions
 ) -> Transactions:
-    pieces, names = open_columns(sources, layout, options)
-    sheet = joined([without_totals(piece, names) for piece in pieces])
-    note_empty_rows(pieces, "write NA in a cell of it")
+    reader, names = open_columns(sources, layout, options)
+    batch = joined([without_totals(batch, names) for batch in reader])
+    note_empty_rows(reader, "write NA in a cell of it")
     for name in names:
-        if pa.types.is_nested(sheet.table[name].type):
+        if pa.types.is_nested(batch.table[name].type):
             raise ValueError(f"column {name!r} holds lists or records; leave it out with --ignore")
-    table = sheet.table.select(names)
-    if not sheet.typed:
+    table = batch.table.select(names)
+    if not batch.typed:
         if not layout.item:
-            _require_header(sheet)
+            _require_header(batch)
         table = _without_unknowns(table)
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
         baskets = Transactions.from_table(table, names if layout.item else None)
@@ -40,10 +40,10 @@ def read_categories(
     return baskets
 
 
-def _require_header(sheet: Sheet) -> None:
+def _require_header(batch: Batch) -> None:
     """A first row of data would be lost, and would name the columns after its values."""
-    names = sheet.table.column_names
-    values = [name for name in names if pc.index(sheet.table[name], as_typed(name)).as_py() >= 0]
+    names = batch.table.column_names
+    values = [name for name in names if pc.index(batch.table[name], as_typed(name)).as_py() >= 0]
     if len(values) > max(len(names) / 2, 1):
         raise ValueError(
             f"most columns hold their own name as a value, such as {as_typed(values[0])!r}; "

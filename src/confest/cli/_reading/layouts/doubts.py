@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from itertools import chain, pairwise
 from textwrap import shorten
 
+from confest.cli._reading.batch import distinct_names
 from confest.cli._reading.layouts.cells import PADDING, is_flag, is_number
-from confest.cli._reading.sheet import distinct_names
 from confest.cli._reading.source import SEPARATORS
 
 Rows = Sequence[Sequence[str]]

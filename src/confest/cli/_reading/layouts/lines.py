@@ -6,12 +6,12 @@ from itertools import chain, dropwhile, takewhile
 
 import pyarrow as pa
 
-from confest.cli._reading.labels import clean_labels, column_key
+from confest.cli._reading.batch import distinct_names, find_column
 from confest.cli._reading.layouts import doubts, ragged, reports, spmf
 from confest.cli._reading.layouts.cells import PADDING, is_number, refuse_brackets
 from confest.cli._reading.layouts.layout import Layout
+from confest.cli._reading.names import clean_labels, column_key
 from confest.cli._reading.reader import read_rows
-from confest.cli._reading.sheet import distinct_names, find_column
 from confest.cli._reading.source import FileOptions, Source
 from confest.cli._writing.terminal import note
 

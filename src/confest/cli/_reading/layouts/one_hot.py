@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from confest._frames.series import encode_column
 from confest._support.spelling import listed
+from confest.cli._reading.batch import Batch, joined
 from confest.cli._reading.layouts.cells import ABSENT, PADDING, PRESENT, is_flag, is_number
-from confest.cli._reading.layouts.columns import as_typed, decoded, note_empty_rows, open_columns
 from confest.cli._reading.layouts.layout import Layout
-from confest.cli._reading.reader import Pieces
-from confest.cli._reading.sheet import Sheet, joined
+from confest.cli._reading.layouts.selection import as_typed, decoded, note_empty_rows, open_columns
+from confest.cli._reading.reader import TableReader
 from confest.cli._reading.source import FileOptions, Source
 from confest.cli._reading.totals import Totals
 from confest.cli._writing.terminal import note
@@ -24,29 +24,29 @@ Quantities = dict[str, NDArray[np.float64]]
 
 
 def read_one_hot(sources: Sequence[Source], layout: Layout, options: FileOptions) -> Transactions:
-    pieces, names = open_columns(sources, layout, options)
+    reader, names = open_columns(sources, layout, options)
     if all(is_flag(as_typed(name)) for name in names) and len({*map(as_typed, names)}) < len(names):
         raise ValueError("the first row holds flags; put a row above it that names each item")
-    sheets = list(pieces)
-    sheet = joined(sheets)
-    note_empty_rows(pieces, "write 0 in a cell of it")
-    columns = {name: _quantities(sheet, name) for name in names}
+    batches = list(reader)
+    batch = joined(batches)
+    note_empty_rows(reader, "write 0 in a cell of it")
+    columns = {name: _quantities(batch, name) for name in names}
     if not layout.item:
-        columns = _without_text(sheet, columns)
-    kept = ~_totals(pieces, sheets, columns)
+        columns = _without_text(batch, columns)
+    kept = ~_totals(reader, batches, columns)
     for name, values in columns.items():
         if (unread := np.isnan(values) & kept).any():
             remedy = "write 1 or 0" + ("" if layout.item else f", or give {_ignoring([name])}")
-            sheet.refuse(int(unread.argmax()), name, f"is not a flag or a quantity; {remedy}")
+            batch.refuse(int(unread.argmax()), name, f"is not a flag or a quantity; {remedy}")
         columns[name] = values[kept]
     if not layout.item:
         _check_quantities(columns)
     return Transactions.from_one_hot(pa.table(columns))
 
 
-def _quantities(sheet: Sheet, name: str) -> NDArray[np.float64]:
+def _quantities(batch: Batch, name: str) -> NDArray[np.float64]:
     """Each cell as a number, which is NaN for one that is neither a flag nor a quantity."""
-    cells = decoded(sheet.table[name])
+    cells = decoded(batch.table[name])
     if pa.types.is_nested(cells.type):
         return np.full(len(cells), np.nan)
     codes, values = encode_column(cells, "leave it out with --ignore")
@@ -63,12 +63,12 @@ def _quantity(cell: Hashable, name: str) -> float:
     return 0 if cell.lower() in ABSENT or cell in PADDING else np.nan
 
 
-def _without_text(sheet: Sheet, columns: Quantities) -> Quantities:
+def _without_text(batch: Batch, columns: Quantities) -> Quantities:
     """Leave out the columns of names and dates. A few odd cells among flags are faults instead."""
     text = [
         name
         for name, values in columns.items()
-        if np.isnan(values).sum() > (len(values) - sheet.table[name].null_count) / 2
+        if np.isnan(values).sum() > (len(values) - batch.table[name].null_count) / 2
     ]
     if len(text) == len(columns):
         raise ValueError(
@@ -79,15 +79,17 @@ def _without_text(sheet: Sheet, columns: Quantities) -> Quantities:
     return {name: values for name, values in columns.items() if name not in text}
 
 
-def _totals(pieces: Pieces, sheets: Sequence[Sheet], columns: Quantities) -> NDArray[np.bool_]:
-    def numbers(sheet: Sheet, name: str) -> pa.ChunkedArray:
-        return pa.chunked_array([np.nan_to_num(_quantities(sheet, name))])
+def _totals(
+    reader: TableReader, batches: Sequence[Batch], columns: Quantities
+) -> NDArray[np.bool_]:
+    def numbers(batch: Batch, name: str) -> pa.ChunkedArray:
+        return pa.chunked_array([np.nan_to_num(_quantities(batch, name))])
 
-    totals = Totals(pieces, numbers)
+    totals = Totals(reader, numbers)
     flags = []
-    for sheet in sheets:
-        sums = {name: numbers(sheet, name) for name in columns}
-        flags.append(totals.find(sheet, sums, columns.keys()))
+    for batch in batches:
+        sums = {name: numbers(batch, name) for name in columns}
+        flags.append(totals.find(batch, sums, columns.keys()))
     return np.concatenate(flags)
 
 

@@ -8,8 +8,8 @@ from itertools import chain
 import numpy as np
 import pyarrow.compute as pc
 
+from confest.cli._reading.batch import Batch
 from confest.cli._reading.layouts.cells import is_number
-from confest.cli._reading.sheet import Sheet
 
 Rows = Sequence[Sequence[str]]
 
@@ -59,13 +59,13 @@ def totals(rows: Rows, ignored: Collection[int]) -> tuple[list[int], list[int]]:
     return [k for k in named if is_total(rows[k])], [k for k in named if not is_total(rows[k])]
 
 
-def without_totals(sheet: Sheet, items: Collection[str]) -> Sheet:
-    """A piece of a table, less the rows of numbers that a column other than these calls totals."""
-    if sheet.typed or sheet.unread is None:
-        return sheet
-    columns = [*sheet.table.columns, *sheet.unread]
-    read = {place for place, name in enumerate(sheet.table.column_names) if name in items}
-    named = np.zeros(len(sheet.table), dtype=np.bool_)
+def without_totals(batch: Batch, items: Collection[str]) -> Batch:
+    """A batch of a table, less the rows of numbers that a column other than these calls totals."""
+    if batch.typed or batch.unread is None:
+        return batch
+    columns = [*batch.table.columns, *batch.unread]
+    read = {place for place, name in enumerate(batch.table.column_names) if name in items}
+    named = np.zeros(len(batch.table), dtype=np.bool_)
     for column in columns:
         named |= pc.match_substring_regex(column, _TOTAL.pattern).fill_null(False).to_numpy()
     cells = (column.filter(named).fill_null("").to_pylist() for column in columns)
@@ -73,9 +73,9 @@ def without_totals(sheet: Sheet, items: Collection[str]) -> Sheet:
     left_out, kept = np.zeros((2, len(named)), dtype=np.bool_)
     for index, row in zip(np.flatnonzero(named), zip(*cells, strict=True), strict=True):
         left_out[index], kept[index] = map(bool, totals([row], others))
-    sheet.note_rows(left_out, LEFT_OUT)
-    sheet.note_rows(kept, KEPT)
-    return sheet.without_rows(left_out)
+    batch.note_rows(left_out, LEFT_OUT)
+    batch.note_rows(kept, KEPT)
+    return batch.without_rows(left_out)
 
 
 def _number(row: Sequence[str], place: int) -> float:

@@ -7,7 +7,7 @@ from itertools import chain
 
 import pyarrow as pa
 
-from confest.cli._reading.labels import clean_labels
+from confest.cli._reading.names import clean_labels
 
 _METADATA = re.compile(r"^@(?:ITEM=\d+=|CONVERTED_FROM_)", re.MULTILINE)
 _NAME = re.compile(r"@ITEM=(\d+)=(.*)")

@@ -10,14 +10,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from confest._frames.tables import check_column
-from confest.cli._reading.labels import column_key
+from confest.cli._reading.names import column_key
 from confest.cli._writing.terminal import note
 
 FILE_STRIDE = 1 << 40
 
 
-class Tally:
-    """Remarks on rows, added up over the pieces of a table so that each is made once."""
+class Remarks:
+    """Remarks on rows, added up over the batches of a table so that each is made once."""
 
     def __init__(self, *, held: bool = False, silent: bool = False) -> None:
         self._held, self._silent = held, silent
@@ -40,13 +40,13 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Sheet:
-    """A table, or a piece of one, and the place of each row.
+class Batch:
+    """A table, or a batch of one, and the place of each row.
 
     `names` holds the requested columns as the file spells them. `row_numbers` counts rows as a
     spreadsheet does, from the top of the file. `files` is empty if only one is read; otherwise a
     row's number also holds its file's position, as a multiple of FILE_STRIDE. `unread` has the
-    columns that were not asked for, as one of them may name a total; it is None in a piece that
+    columns that were not asked for, as one of them may name a total; it is None in a batch that
     can have no total.
     """
 
@@ -54,8 +54,8 @@ class Sheet:
     names: list[str]
     row_numbers: range | NDArray[np.int64]
     files: Sequence[str] = ()
-    tally: Tally = field(default_factory=Tally)
-    first: bool = True  # whether this piece begins its file
+    remarks: Remarks = field(default_factory=Remarks)
+    first: bool = True  # whether this batch begins its file
     last: bool = True
     typed: bool = False  # from Parquet, where a cell has a type and no row is a total
     unread: Sequence[pa.ChunkedArray] | None = ()
@@ -71,14 +71,14 @@ class Sheet:
         file = f" of {self.files[self.file_index(index)]!r}" if self.files else ""
         return f"row {self.row_number(index)}{file}"
 
-    def with_column(self, name: str, column: pa.ChunkedArray) -> "Sheet":
-        """The sheet with this column replaced, or added."""
+    def with_column(self, name: str, column: pa.ChunkedArray) -> "Batch":
+        """The batch with this column replaced, or added."""
         if name not in self.table.column_names:
             return replace(self, table=self.table.append_column(name, column))
         position = self.table.column_names.index(name)
         return replace(self, table=self.table.set_column(position, name, column))
 
-    def without_rows(self, flags: NDArray[np.bool_]) -> "Sheet":
+    def without_rows(self, flags: NDArray[np.bool_]) -> "Batch":
         numbers = as_array(self.row_numbers)[~flags]
         unread = self.unread and [column.filter(~flags) for column in self.unread]
         return replace(self, table=self.table.filter(~flags), row_numbers=numbers, unread=unread)
@@ -88,7 +88,7 @@ class Sheet:
         flags = pa.array(flags) if isinstance(flags, np.ndarray) else flags
         if count := pc.sum(flags).as_py():
             first = pc.index(flags, True).as_py()
-            self.tally.add(remark, count, int(self.row_numbers[first]), self.place(first))
+            self.remarks.add(remark, count, int(self.row_numbers[first]), self.place(first))
 
     def require_plain(self, column: str, option: str) -> None:
         """Refuse a column whose cells cannot serve as labels."""
@@ -116,15 +116,15 @@ def shifted(numbers: range | NDArray[np.int64], by: int) -> range | NDArray[np.i
     return numbers + by
 
 
-def joined(sheets: Sequence[Sheet]) -> Sheet:
-    """Consecutive pieces as one."""
-    if len(sheets) == 1:
-        return sheets[0]
+def joined(batches: Sequence[Batch]) -> Batch:
+    """Consecutive batches as one."""
+    if len(batches) == 1:
+        return batches[0]
     return replace(
-        sheets[0],
-        table=pa.concat_tables([sheet.table for sheet in sheets]),
-        row_numbers=np.concatenate([as_array(sheet.row_numbers) for sheet in sheets]),
-        last=sheets[-1].last,
+        batches[0],
+        table=pa.concat_tables([batch.table for batch in batches]),
+        row_numbers=np.concatenate([as_array(batch.row_numbers) for batch in batches]),
+        last=batches[-1].last,
         unread=(),
     )
 

@@ -5,29 +5,29 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from confest.cli._reading.layouts.layout import Layout
-from confest.cli._reading.reader import Pieces, open_table
+from confest.cli._reading.reader import TableReader, open_table
 from confest.cli._reading.source import FileOptions, Source
 from confest.cli._writing.terminal import note
 
 
 def open_columns(
     sources: Sequence[Source], layout: Layout, options: FileOptions
-) -> tuple[Pieces, list[str]]:
+) -> tuple[TableReader, list[str]]:
     """The table, and its columns of items: those given, or all that are not ignored."""
     # Where a row with no item is a basket too, only its other cells tell it from an empty row.
     whole_rows = layout.name in ("one-hot", "table") and any(s.kind != "parquet" for s in sources)
     keep_others = whole_rows or not layout.item
-    pieces = open_table(sources, layout.item or layout.ignore, options, keep_others=keep_others)
+    reader = open_table(sources, layout.item or layout.ignore, options, keep_others=keep_others)
     if layout.item:
-        return pieces, pieces.names
-    if not (names := [name for name in pieces.columns if name not in pieces.names]):
+        return reader, reader.names
+    if not (names := [name for name in reader.columns if name not in reader.names]):
         raise ValueError("--ignore leaves no column to hold items; ignore fewer")
-    return pieces, names
+    return reader, names
 
 
-def note_empty_rows(pieces: Pieces, remedy: str) -> None:
+def note_empty_rows(reader: TableReader, remedy: str) -> None:
     """They may be spacing or baskets with nothing in them, which would count toward lift."""
-    if count := sum(pieces.empty_rows):
+    if count := sum(reader.empty_rows):
         note(f"{count:,} empty row(s) are not counted as baskets; to count one, {remedy}")
 
 

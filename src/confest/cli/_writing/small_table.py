@@ -8,7 +8,7 @@ from typing import BinaryIO
 import click
 import numpy as np
 
-from confest.cli._writing.cells import GAP, cell_texts
+from confest.cli._writing.display import GAP, cell_texts
 from confest.cli._writing.terminal import reporting_a_closed_pipe
 
 

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from confest._families.binomial import is_invalid
 from confest._frames.columns import column_values
 from confest._inputs.numbers import MOST_TRIALS
+from confest.cli._reading.batch import Batch
 from confest.cli._reading.faults import BadCell, Gravity, refuse_any
-from confest.cli._reading.numbers import Numbers
-from confest.cli._reading.reader import Pieces
-from confest.cli._reading.sheet import Sheet
+from confest.cli._reading.numeric import Numbers
+from confest.cli._reading.reader import TableReader
 from confest.cli._reading.totals import Totals
 
 
@@ -30,22 +30,22 @@ class Fault:
 
 
 class CountReader(ABC):
-    """Reads the pieces of a table in turn into valid counts. Their columns are its first names.
+    """Reads the batches of a table in turn into valid counts. Their columns are its first names.
 
     `values` is the scale of ratings. Like that, some things are settled only by a whole column.
-    If a piece shows that earlier ones were misread, `outdated` is set, and the table must
+    If a batch shows that earlier ones were misread, `outdated` is set, and the table must
     be read to its end and then once more.
     """
 
     values: tuple[float, ...] = ()
 
-    def __init__(self, pieces: Pieces, decimal: str | None, skip: bool) -> None:
-        self.names = pieces.names
+    def __init__(self, reader: TableReader, decimal: str | None, skip: bool) -> None:
+        self.names = reader.names
         self.numbers = Numbers(decimal)
         self.outdated = self._begun = False
         self._skip = skip
-        # The faults of a piece that is read out of turn are left for its turn.
-        self._totals = Totals(pieces, lambda sheet, name: Numbers(decimal).outcomes(sheet, name))
+        # The faults of a batch that is read out of turn are left for its turn.
+        self._totals = Totals(reader, lambda batch, name: Numbers(decimal).outcomes(batch, name))
         self._impossible_rows = 0
         self._first_impossible: Callable[[], BadCell] | None = None
 
@@ -57,11 +57,11 @@ class CountReader(ABC):
     def restart(self) -> None:
         self.outdated = self._begun = False
 
-    def read(self, sheet: Sheet) -> Sheet:
-        """The piece with its counts as numbers, and with no row of totals or impossible row."""
-        sheet = self._read(sheet)
+    def read(self, batch: Batch) -> Batch:
+        """The batch with its counts as numbers, and with no row of totals or impossible row."""
+        batch = self._read(batch)
         self._begun = True
-        return sheet
+        return batch
 
     def finish(self) -> None:
         """Raise the error that the whole table calls for, if any."""
@@ -74,47 +74,47 @@ class CountReader(ABC):
         return []
 
     @abstractmethod
-    def _read(self, sheet: Sheet) -> Sheet: ...
+    def _read(self, batch: Batch) -> Batch: ...
 
     def _doubtful_cells(self) -> list[BadCell]:
         return self.numbers.bad_cells()
 
     def _valid(
         self,
-        sheet: Sheet,
+        batch: Batch,
         counts: dict[str, pa.ChunkedArray],
         faults: Sequence[Fault],
         summed: Sequence[str] | None = None,
-    ) -> Sheet:
+    ) -> Batch:
         impossible = reduce(np.logical_or, (fault.rows for fault in faults))
         totals = self._totals.find(
-            sheet,
+            batch,
             {name: counts[name] for name in (counts if summed is None else summed)},
             {*counts, *(fault.column for fault in faults)},
         )
         dropped = impossible | totals
         if dropped.any():
-            self._count_impossible(sheet, impossible & ~totals, counts, faults)
+            self._count_impossible(batch, impossible & ~totals, counts, faults)
         for name, column in counts.items():
-            sheet = sheet.with_column(name, column)
+            batch = batch.with_column(name, column)
         if dropped.any():
-            sheet = sheet.without_rows(dropped)
+            batch = batch.without_rows(dropped)
         for name in counts:
-            sheet = sheet.with_column(name, _integers_if_whole(sheet.table[name]))
-        if any(sheet.table[name].null_count for name in counts):
-            missing = reduce(pc.or_, (sheet.table[name].is_null() for name in counts))
-            sheet.note_rows(missing, "a count is missing")
-        return sheet
+            batch = batch.with_column(name, _integers_if_whole(batch.table[name]))
+        if any(batch.table[name].null_count for name in counts):
+            missing = reduce(pc.or_, (batch.table[name].is_null() for name in counts))
+            batch.note_rows(missing, "a count is missing")
+        return batch
 
     def _count_impossible(
         self,
-        sheet: Sheet,
+        batch: Batch,
         rows: NDArray[np.bool_],
         counts: dict[str, pa.ChunkedArray],
         faults: Sequence[Fault],
     ) -> None:
         if self._skip:
-            sheet.note_rows(rows, "left out for impossible counts")
+            batch.note_rows(rows, "left out for impossible counts")
             return
         self._impossible_rows += int(rows.sum())
         if self._first_impossible or not rows.any():
@@ -128,7 +128,7 @@ class CountReader(ABC):
                 f"{'' if problem.endswith('?') else '.'} {self._impossible_rows:,} row(s) have "
                 "impossible counts; correct them, or leave them out with --invalid skip"
             )
-            return BadCell.at(sheet, index, fault.column, problem, Gravity.IMPOSSIBLE)
+            return BadCell.at(batch, index, fault.column, problem, Gravity.IMPOSSIBLE)
 
         self._first_impossible = described
 
@@ -149,7 +149,7 @@ def number_text(column: pa.ChunkedArray, index: int) -> str:
 
 
 def widenable(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Floats in place of integers that would not join the floats of another piece exactly."""
+    """Floats in place of integers that would not join the floats of another batch exactly."""
     ends = pc.min_max(column).as_py().values()
     exact = all(abs(end or 0) <= MOST_TRIALS for end in ends)
     return column if exact else column.cast(pa.float64(), safe=False)

@@ -15,27 +15,27 @@ from confest.cli._writing.values import python_values
 _BATCH_ROWS = 1 << 16
 
 
-def write(pieces: Iterable[pa.Table], form: str, file: BinaryIO) -> None:
-    {"csv": _write_csv, "json": _write_json, "parquet": _write_parquet}[form](pieces, file)
+def write(tables: Iterable[pa.Table], form: str, file: BinaryIO) -> None:
+    {"csv": _write_csv, "json": _write_json, "parquet": _write_parquet}[form](tables, file)
 
 
-def _batches(pieces: Iterable[pa.Table]) -> Iterator[pa.RecordBatch]:
-    for piece in pieces:
-        yield from piece.to_batches(_BATCH_ROWS)
+def _batches(tables: Iterable[pa.Table]) -> Iterator[pa.RecordBatch]:
+    for table in tables:
+        yield from table.to_batches(_BATCH_ROWS)
 
 
-def _write_parquet(pieces: Iterable[pa.Table], file: BinaryIO) -> None:
+def _write_parquet(tables: Iterable[pa.Table], file: BinaryIO) -> None:
     import pyarrow.parquet as pq
 
-    rest = iter(pieces)
+    rest = iter(tables)
     first = next(rest)
     with pq.ParquetWriter(file, first.schema) as writer:
-        for piece in chain([first], rest):
-            writer.write_table(piece)
+        for table in chain([first], rest):
+            writer.write_table(table)
 
 
-def _write_json(pieces: Iterable[pa.Table], file: BinaryIO) -> None:
-    write_records(map(_records, _batches(pieces)), file)
+def _write_json(tables: Iterable[pa.Table], file: BinaryIO) -> None:
+    write_records(map(_records, _batches(tables)), file)
 
 
 def _records(batch: pa.RecordBatch) -> list[dict[str, object]]:
@@ -43,8 +43,8 @@ def _records(batch: pa.RecordBatch) -> list[dict[str, object]]:
     return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
-def _write_csv(pieces: Iterable[pa.Table], file: BinaryIO) -> None:
-    rest = iter(pieces)
+def _write_csv(tables: Iterable[pa.Table], file: BinaryIO) -> None:
+    rest = iter(tables)
     first = next(rest)
     names = first.column_names
     _write_csv_rows([pa.array([name]) for name in names], file)

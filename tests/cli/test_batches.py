@@ -1,4 +1,4 @@
-"""A table is the same however it is stored, and wherever its pieces are cut."""
+"""A table is the same however it is stored, and wherever its batches are cut."""
 
 import bz2
 import csv
@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from confest.cli._reading import grids, labels
-from confest.cli._reading.labels import clean_labels, mentions_total
+from confest.cli._reading import grids, names
+from confest.cli._reading.names import clean_labels, mentions_total
 from confest.cli._reading.reader import open_table, read_table
 from confest.cli._reading.source import FileOptions
 
@@ -22,8 +22,8 @@ CLEAN = "k,n,x\na,10,3\nb,20,4\n"
 
 
 @pytest.fixture(autouse=True)
-def small_pieces(monkeypatch, tmp_path):
-    monkeypatch.setattr(grids, "PIECE_BYTES", 64)
+def small_batches(monkeypatch, tmp_path):
+    monkeypatch.setattr(grids, "BLOCK_BYTES", 64)
     monkeypatch.chdir(tmp_path)
 
 
@@ -41,14 +41,14 @@ def read(*contents, wanted=("n", "x"), keep_others=True, **options):
     return read_table(saved(*contents), wanted, FileOptions(**options), keep_others=keep_others)
 
 
-def rows(sheet):
-    return [list(row.values()) for row in sheet.table.to_pylist()]
+def rows(batch):
+    return [list(row.values()) for row in batch.table.to_pylist()]
 
 
 @pytest.mark.parametrize("seed", range(30))
 def test_any_cut_gives_the_rows_that_were_written(monkeypatch, seed):
     rng = random.Random(seed)
-    monkeypatch.setattr(grids, "PIECE_BYTES", rng.randint(5, 90))
+    monkeypatch.setattr(grids, "BLOCK_BYTES", rng.randint(5, 90))
     table = [
         ["a" + "".join(rng.choices('é語 ,;"\n', k=rng.randint(0, 9))) + "b", str(i), "1"]
         for i in range(40)
@@ -58,9 +58,9 @@ def test_any_cut_gives_the_rows_that_were_written(monkeypatch, seed):
     csv.writer(text, **dialect).writerows([["A\ntitle"], [], ["k", "n", "x"], *table])
     encoding = rng.choice(["utf-8", "utf-16", "gb18030"])
     content = text.getvalue().replace("\n", rng.choice(["\n", "\r\n", "\r"])).encode(encoding)
-    sheet = read(rng.choice([bytes, gzip.compress])(content), encoding=encoding)
-    assert rows(sheet) == table
-    assert list(sheet.row_numbers) == list(range(4, 44))
+    batch = read(rng.choice([bytes, gzip.compress])(content), encoding=encoding)
+    assert rows(batch) == table
+    assert list(batch.row_numbers) == list(range(4, 44))
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_a_late_fault_names_its_row(bad, message, after):
 
 
 def test_a_row_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(grids, "PIECE_BYTES", 1 << 20)
+    monkeypatch.setattr(grids, "BLOCK_BYTES", 1 << 20)
     with pytest.raises(ValueError, match="row 3 is over 16 MB"):
         read("n,x,k\n1,1,a\n1,1," + "a" * (20 << 20))
 
@@ -102,21 +102,21 @@ def test_compressed_text(rank, rules, pack):
 
 
 @pytest.mark.parametrize("form", ["text", "gzip", "parquet"])
-def test_pieces_are_small_and_can_be_read_again(form):
+def test_batches_are_small_and_can_be_read_again(form):
     text = "n,x\n" + "".join(f"{i},1\n" for i in range(1000))
     content = {
         "text": text,
         "gzip": gzip.compress(text.encode()),
         "parquet": {"n": range(1000), "x": [1] * 1000},
     }[form]
-    pieces = open_table(saved(content), ["n", "x"], FileOptions(), keep_others=True, counts=["n"])
+    reader = open_table(saved(content), ["n", "x"], FileOptions(), keep_others=True, counts=["n"])
     for _ in range(2):
-        sheets = list(pieces)
-        assert max(len(sheet.table) for sheet in sheets) < 40
-        assert [n for sheet in sheets for n in sheet.table["n"].to_pylist()] == list(range(1000))
-        assert [sheet.first for sheet in sheets] == [True] + [False] * (len(sheets) - 1)
-        assert [sheet.last for sheet in sheets] == [False] * (len(sheets) - 1) + [True]
-        assert pieces.done == pieces.total
+        batches = list(reader)
+        assert max(len(batch.table) for batch in batches) < 40
+        assert [n for batch in batches for n in batch.table["n"].to_pylist()] == list(range(1000))
+        assert [batch.first for batch in batches] == [True] + [False] * (len(batches) - 1)
+        assert [batch.last for batch in batches] == [False] * (len(batches) - 1) + [True]
+        assert reader.done == reader.total
 
 
 def test_parquet_beyond_memory_is_not_called_damaged(rank, monkeypatch):
@@ -133,10 +133,10 @@ def test_an_unnamed_column_is_kept_if_any_cell_is_filled():
 
 
 def test_files_may_differ_in_order_case_and_form():
-    sheet = read(CLEAN, "Title\nX;K;N\n1;c;2\n", {"n": [5], "k": [7], "x": [0]})
-    assert sheet.table.column_names == ["k", "n", "x"]
-    assert rows(sheet)[1:] == [["b", "20", "4"], ["c", "2", "1"], ["7", "5", "0"]]
-    assert sheet.place(2) == "row 3 of 'file1'"
+    batch = read(CLEAN, "Title\nX;K;N\n1;c;2\n", {"n": [5], "k": [7], "x": [0]})
+    assert batch.table.column_names == ["k", "n", "x"]
+    assert rows(batch)[1:] == [["b", "20", "4"], ["c", "2", "1"], ["7", "5", "0"]]
+    assert batch.place(2) == "row 3 of 'file1'"
 
 
 @pytest.mark.parametrize(
@@ -160,9 +160,9 @@ def test_columns_that_are_not_read_may_differ():
 
 def test_the_same_file_twice_is_refused():
     os.link(*saved(CLEAN), "alias")
-    for names in ["file0", "file0"], ["file0", "alias"], ["-", "-"]:
+    for files in ["file0", "file0"], ["file0", "alias"], ["-", "-"]:
         with pytest.raises(ValueError, match="given twice"):
-            open_table(names, ["n"], FileOptions(), keep_others=True)
+            open_table(files, ["n"], FileOptions(), keep_others=True)
 
 
 @pytest.mark.parametrize(
@@ -195,7 +195,7 @@ def test_the_shortcut_for_clean_labels_changes_nothing():
 
 @pytest.mark.parametrize("word", ["Total", "TOTAL", "tonal", "tota", ""])
 def test_a_total_is_seen_wherever_the_search_is_cut(monkeypatch, word):
-    monkeypatch.setattr(labels, "_CACHED_BYTES", 8)
+    monkeypatch.setattr(names, "_CACHED_BYTES", 8)
     for before in range(20):
         for after in range(6):
             text = ("t" * before + word + "," * after).encode()

@@ -1,4 +1,4 @@
-"""Turning a column of a sheet into numbers: plain ones, or yes and no."""
+"""Turning a column of a batch into numbers: plain ones, or yes and no."""
 
 import re
 from collections.abc import Callable
@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 
 from confest._frames.columns import column_values
 from confest._inputs.numbers import MOST_TRIALS
+from confest.cli._reading.batch import Batch, first_flagged
 from confest.cli._reading.faults import BadCell, Gravity, refuse_any
-from confest.cli._reading.labels import is_string
 from confest.cli._reading.marks import AMBIGUOUS
-from confest.cli._reading.sheet import Sheet, first_flagged
+from confest.cli._reading.names import is_string
 
 NUMBER = r"^[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$"
 # Not 1.2 or 0.0, which a program that misread a point between thousands would write too.
@@ -31,17 +31,17 @@ _OUTCOMES_REMEDY = "an event log takes 1 or 0, true or false, or yes or no"
 
 
 def numbers(
-    sheet: Sheet, name: str, decimal: str | None, remedy: str = _DIGITS_REMEDY
+    batch: Batch, name: str, decimal: str | None, remedy: str = _DIGITS_REMEDY
 ) -> pa.ChunkedArray:
     """A column of a whole table as integers or float64, with null for what is missing."""
     reader = Numbers(decimal)
-    column = reader.plain(sheet, name, remedy)
+    column = reader.plain(batch, name, remedy)
     refuse_any(reader.bad_cells())
     return column
 
 
 class Numbers:
-    """Reads the pieces of a table in turn. A bad cell is null for now, and is remembered."""
+    """Reads the batches of a table in turn. A bad cell is null for now, and is remembered."""
 
     def __init__(self, decimal: str | None) -> None:
         self._decimal = decimal
@@ -51,20 +51,20 @@ class Numbers:
         self._sure: set[str] = set()
 
     def bad_cells(self) -> list[BadCell]:
-        """Once all the pieces are read."""
+        """Once all the batches are read."""
         doubts = [cell for name, cell in self._doubts.items() if name not in self._sure]
         return self.unreadable or doubts
 
-    def refuse(self, sheet: Sheet, flags: pa.ChunkedArray, name: str, problem: str) -> None:
+    def refuse(self, batch: Batch, flags: pa.ChunkedArray, name: str, problem: str) -> None:
         if (index := first_flagged(flags)) is not None:
-            self.unreadable.append(BadCell.at(sheet, index, name, problem, Gravity.UNREADABLE))
+            self.unreadable.append(BadCell.at(batch, index, name, problem, Gravity.UNREADABLE))
 
-    def plain(self, sheet: Sheet, name: str, remedy: str = _DIGITS_REMEDY) -> pa.ChunkedArray:
+    def plain(self, batch: Batch, name: str, remedy: str = _DIGITS_REMEDY) -> pa.ChunkedArray:
         """A column as integers or float64, with null for what is missing."""
-        column = decoded(sheet, name)
+        column = decoded(batch, name)
         kind = column.type
         if is_string(kind):
-            return self.parse(sheet, name, column, self._decimal, remedy)
+            return self.parse(batch, name, column, self._decimal, remedy)
         if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
             column = pa.chunked_array([pa.array(column_values(column), from_pandas=True)])
             return column.cast(pa.float64())
@@ -74,7 +74,7 @@ class Numbers:
             raise ValueError(f"column {name!r} holds {kind}, not numbers; choose another column")
         return column
 
-    def outcomes(self, sheet: Sheet, name: str) -> pa.ChunkedArray:
+    def outcomes(self, batch: Batch, name: str) -> pa.ChunkedArray:
         """A column as numbers, in which true or yes is 1, and false or no is 0."""
 
         def as_digits(cells: pa.Array) -> pa.Array:
@@ -82,14 +82,14 @@ class Numbers:
             places = pc.index_in(words, pa.array(list(_OUTCOMES)))
             return pc.coalesce(pa.array(list(_OUTCOMES.values()), cells.type).take(places), cells)
 
-        cells = decoded(sheet, name)
+        cells = decoded(batch, name)
         if not is_string(cells.type):
-            return self.plain(sheet, name)
-        return self.parse(sheet, name, cells, self._decimal, _OUTCOMES_REMEDY, as_digits)
+            return self.plain(batch, name)
+        return self.parse(batch, name, cells, self._decimal, _OUTCOMES_REMEDY, as_digits)
 
     def parse(
         self,
-        sheet: Sheet,
+        batch: Batch,
         name: str,
         cells: pa.ChunkedArray,
         decimal: str | None,
@@ -99,7 +99,7 @@ class Numbers:
         """`prepare` rewrites the distinct cells, unless all of them are bare numbers."""
         if (column := _bare_numbers(cells, decimal)) is not None:
             if not decimal and pa.types.is_floating(column.type):
-                self._weigh_points(sheet, name, cells)
+                self._weigh_points(batch, name, cells)
             return column
 
         coded = cells.combine_chunks().dictionary_encode()
@@ -111,12 +111,12 @@ class Numbers:
         texts = pc.if_else(pc.is_in(pc.utf8_lower(texts), pa.array(_MISSING)), None, texts)
         if not decimal:
             if pc.any(pc.match_substring(texts, ".")).as_py():
-                self._weigh_points(sheet, name, in_rows(texts))
+                self._weigh_points(batch, name, in_rows(texts))
             doubtful = pc.and_(
                 pc.match_substring_regex(texts, AMBIGUOUS), pc.match_substring(texts, ",")
             )
             if pc.any(doubtful).as_py():
-                self.refuse(sheet, in_rows(doubtful), name, _IN_DOUBT)
+                self.refuse(batch, in_rows(doubtful), name, _IN_DOUBT)
                 texts = pc.if_else(doubtful, None, texts)
         texts = _ungrouped(texts, decimal)
         bad = pc.invert(
@@ -124,12 +124,12 @@ class Numbers:
         )
         if (index := first_flagged(bad)) is not None:  # distinct cells come in the order of rows
             problem = f"is not a number; {_remedy_for(texts[index].as_py(), remedy)}"
-            self.refuse(sheet, in_rows(bad), name, problem)
+            self.refuse(batch, in_rows(bad), name, problem)
             texts = pc.if_else(bad, None, texts)
         texts = pc.replace_substring(texts, ",", ".")
         return in_rows(_converted(texts))
 
-    def _weigh_points(self, sheet: Sheet, name: str, cells: pa.ChunkedArray) -> None:
+    def _weigh_points(self, batch: Batch, name: str, cells: pa.ChunkedArray) -> None:
         """Only the cells whose shape allows it are matched against the patterns."""
         if name in self._sure:
             return
@@ -143,11 +143,11 @@ class Numbers:
             doubtful = telling.filter(pc.match_substring_regex(telling, AMBIGUOUS))
             if len(doubtful):
                 index = pc.index(cells, doubtful[0]).as_py()
-                self._doubts[name] = BadCell.at(sheet, index, name, _IN_DOUBT, Gravity.DOUBTFUL)
+                self._doubts[name] = BadCell.at(batch, index, name, _IN_DOUBT, Gravity.DOUBTFUL)
 
 
-def decoded(sheet: Sheet, name: str) -> pa.ChunkedArray:
-    column = sheet.table[name]
+def decoded(batch: Batch, name: str) -> pa.ChunkedArray:
+    column = batch.table[name]
     return column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
 
 
