@@ -53,6 +53,14 @@ def test_estimator_checks(estimator, check):
     check(estimator)
 
 
+def test_weights_that_sum_to_one_are_shares_of_the_rows():
+    X, y = noisy()
+    weights = np.random.default_rng(1).uniform(0.1, 3, len(y))
+    model = MLSClassifier(random_state=0).fit(X, y, weights / weights.sum())
+    expected = list(walk(model.estimator_, X, y, weights / weights.mean(), X[:10]))
+    np.testing.assert_allclose(model.predict_proba(X[:10]), expected, rtol=1e-10)
+
+
 def test_column_names():
     check_dataframe_column_names_consistency("MLSClassifier", MLSClassifier())
 

@@ -75,8 +75,8 @@ class MLSClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type
         y : array_like
             One class a sample.
         sample_weight : array_like, optional
-            A weight of 2 is two observations, so smaller weights mean more smoothing. The manual
-            gives the exception: a forest that bootstraps.
+            A weight of 2 is two observations, and weights that sum to 1 are shares of the rows.
+            The manual gives the exception: a forest that bootstraps.
         """
         if isinstance(self.estimator, FrozenEstimator):
             model = self.estimator.estimator
@@ -161,7 +161,10 @@ def _require_supported(model: Any) -> None:
 def _smooth(tree: Any) -> Floats:
     """Select for all the nodes of one depth at a time."""
     frequencies = tree.value[:, 0]
-    counts = frequencies * tree.weighted_n_node_samples[:, None]
+    sizes = tree.weighted_n_node_samples
+    if np.isclose(sizes[0], 1):  # Weights that sum to 1 are shares of the rows, not counts.
+        sizes = sizes * tree.n_node_samples[0]
+    counts = frequencies * sizes[:, None]
     if not (counts >= 0).all():
         raise ValueError("a node has a negative count; sample and class weights must be 0 or more")
     left, right = tree.children_left, tree.children_right

@@ -113,12 +113,9 @@ def test_min_support_forgives_rounding_and_nothing_more():
         assert np.isnan(confest.MLE(threshold)(2**53, int(threshold) - 1))
 
 
-@pytest.mark.filterwarnings("error")
-def test_min_support_given_as_a_share_is_warned_of():
-    with pytest.warns(UserWarning, match="count of successes, not a share") as caught:
-        estimator = confest.MLE(min_support=0.5)
-    assert [warning.filename for warning in caught] == [__file__]
-    np.testing.assert_array_equal(estimator(4, [0, 1]), [np.nan, 0.25])
+def test_min_support_given_as_a_share_is_refused():
+    with pytest.raises(ValueError, match="count of successes, not a share"):
+        confest.MLE(min_support=0.5)
     assert confest.MLE(1 / 49 * 49)(4, 1) == 0.25
 
 

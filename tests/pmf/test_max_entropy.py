@@ -48,6 +48,16 @@ def test_row_and_column_marginals_give_independence(mean):
     np.testing.assert_allclose(estimate, expected.ravel(), atol=1e-9, rtol=0)
 
 
+@pytest.mark.parametrize("offset", [1.7e9, -1e12])
+def test_an_offset_in_a_feature_changes_nothing(offset):
+    faces, counts = np.arange(6), [1, 0, 0, 1, 2, 4]
+    expected = MaxEntropy([faces])(counts)
+    assert expected @ faces == pytest.approx(31 / 8, abs=5e-9)
+    for targets in None, offset + 31 / 8:
+        found = MaxEntropy([faces + offset], targets=targets)(counts)
+        np.testing.assert_allclose(found, expected, atol=1e-9)
+
+
 @pytest.mark.parametrize("unit", [1e-9, 1, 1e9])
 def test_the_loaded_die_in_any_unit(unit):
     faces = np.arange(1, 7)

@@ -155,9 +155,8 @@ def test_underflow_is_not_called_probability_zero():
             MaximumLikelihoodSet({0: 5, 3: 1}).select(reference)
 
 
-@pytest.mark.filterwarnings("error")
-def test_digits_lost_to_a_subnormal_probability_are_warned_of():
-    with pytest.warns(UserWarning, match="740 was seen, but SciPy's logpmf nearly underflows"):
+def test_a_subnormal_probability_with_few_digits_is_refused():
+    with pytest.raises(ValueError, match="740 was seen, but SciPy's logpmf nearly underflows"):
         MaximumLikelihoodSet({0: 5, 740: 1}).select(stats.dlaplace(1))
     MaximumLikelihoodSet({0: 5, 700: 1}).select(stats.dlaplace(1))
     assert -745 < stats.poisson(1).logpmf(175) < -720  # as faint, but from a formula

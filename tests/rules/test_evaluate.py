@@ -166,10 +166,9 @@ def test_nothing_on_either_side():
         rules.evaluate([])
 
 
-def test_items_of_another_type_are_pointed_out():
-    with pytest.warns(UserWarning, match="held-out items, such as '1'") as caught:
+def test_items_of_another_type_are_refused():
+    with pytest.raises(ValueError, match="held-out items, such as '1'"):
         pairs([[1, 2]]).evaluate([["1", "2"]])
-    assert caught[0].filename == __file__
 
 
 @pytest.mark.parametrize("seed", range(5))

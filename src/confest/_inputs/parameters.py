@@ -127,7 +127,7 @@ def check_min_support(min_support: Any) -> None:
             f"min_support is {min_support}; give a finite number of successes, 0 or more"
         )
     if 0 < count < 1 - _ROUNDING_ULPS * math.ulp(count):
-        advise(
+        raise ValueError(
             f"min_support is {count:g}, but it is a count of successes, not a share; "
             f"for a share, give {count:g} times the number of rows or baskets"
         )

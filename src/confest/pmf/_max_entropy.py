@@ -50,8 +50,8 @@ class MaxEntropy(PmfEstimator):
     If `features` is a pandas DataFrame, a Series or dict for `epsilon`, `penalty` or `targets` is
     matched to its index.
 
-    Marginals are met within 1e-9 of each feature's largest magnitude. With no observations and
-    no targets, the estimate is uniform.
+    Marginals are met within 1e-9 of each feature's range. With no observations and no targets,
+    the estimate is uniform.
 
     Examples
     --------
@@ -79,11 +79,11 @@ class MaxEntropy(PmfEstimator):
     def _estimate(self, counts: Labelled) -> Floats:
         from confest.pmf._dual import Dual
 
-        features = _feature_matrix(self.features, counts)
+        features, offsets = _without_offsets(_feature_matrix(self.features, counts))
         size = features.shape[0]
         epsilon = self._per_feature("epsilon", size)
         penalty = self._per_feature("penalty", size)
-        given = None if self.targets is None else self._per_feature("targets", size)
+        given = None if self.targets is None else self._per_feature("targets", size) - offsets
         pmfs = np.full(counts.table.shape, 1 / features.shape[1])
         for row, pmf in zip(counts.table, pmfs, strict=True):
             n = row.sum()
@@ -156,6 +156,17 @@ def _feature_matrix(features: Any, counts: Labelled) -> "csr_array":
     if not np.isfinite(matrix.data).all():
         raise ValueError("a feature holds NaN or infinity; every value must be finite")
     return matrix
+
+
+def _without_offsets(features: "csr_array") -> tuple["csr_array", Floats]:
+    """Shift each feature until its range reaches 0, or an offset would swamp the tolerance."""
+    shifted = features.copy()
+    shifted.sum_duplicates()
+    least, most = (end(axis=1).toarray().ravel() for end in (shifted.min, shifted.max))
+    # A constant is left alone, so that a target for it keeps its room for rounding.
+    offsets = np.where(least < most, np.clip(0, least, most), 0)
+    shifted.data -= np.repeat(offsets, np.diff(shifted.indptr))
+    return shifted, offsets
 
 
 def _indicators(events: Sequence[Set[Any]], counts: Labelled) -> "csr_array":

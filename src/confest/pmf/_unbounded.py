@@ -17,7 +17,6 @@ from numpy.typing import ArrayLike
 
 from confest._frames.overloads import Scalar
 from confest._frames.symbols import Labelled, symbol_positions
-from confest._inputs.advice import advise
 from confest._inputs.numbers import MOST_TRIALS, Floats
 from confest.pmf import _native
 from confest.pmf._frequencies import PMF_SUM_TOLERANCE
@@ -147,9 +146,9 @@ def _check_reference(reference: Any, symbols: Floats, counts: Labelled) -> None:
     with np.errstate(divide="ignore", under="ignore"):
         rounded = faint[np.log(reference.pmf(symbols[faint])) == log_q[faint]]
     if rounded.size:
-        advise(
+        raise ValueError(
             f"{counts.describe(rounded[0])} was seen, but SciPy's logpmf nearly underflows there, "
-            "so the result loses digits; choose a reference that is wider or nearer to the counts"
+            "so it has too few digits; choose a reference that is wider or nearer to the counts"
         )
 
 

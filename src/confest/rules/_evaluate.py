@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from confest._frames.labels import NO_ITEM, Codes, positions
-from confest._inputs.advice import advise
 from confest.rules._columns import Columns
 from confest.rules._incidence import Incidence
 from confest.rules._itemsets import count_itemsets
@@ -22,7 +21,7 @@ def evaluate(rules: Columns, held_out: Incidence) -> dict[str, NDArray[Any]]:
     antecedent = there[np.where(padding, rules.antecedent[:, :1], rules.antecedent)]
     consequent = there[rules.consequent, np.newaxis]
     both = np.hstack([antecedent, consequent])
-    _warn_of_other_items(rules, held_out, both)
+    _refuse_other_items(rules, held_out, both)
 
     n, x, holders = (count_itemsets(held_out, items) for items in (antecedent, both, consequent))
     with np.errstate(invalid="ignore"):
@@ -33,10 +32,10 @@ def evaluate(rules: Columns, held_out: Incidence) -> dict[str, NDArray[Any]]:
     return measures | {"p_value": p_value, "adjusted_p_value": holm(p_value)}
 
 
-def _warn_of_other_items(rules: Columns, held_out: Incidence, items: Codes) -> None:
+def _refuse_other_items(rules: Columns, held_out: Incidence, items: Codes) -> None:
     """Text on one side and numbers on the other would pass for rules that all fail."""
     if len(rules) and held_out.labels and (items == NO_ITEM).all():
-        advise(
+        raise ValueError(
             f"no item of the rules, such as {rules.labels[rules.consequent[0]]!r:.60}, is among "
             f"the held-out items, such as {held_out.labels[0]!r:.60}; spell both alike, or hold "
             "out more baskets"
