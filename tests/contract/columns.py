@@ -75,6 +75,8 @@ LAZY = {
 INTEGERS = {f"numpy {t}": lambda values, t=t: np.array(values, t) for t in [*"bBhHiIlLqQ", ">i4"]}
 NULLABLE = EXACT | FLOATS | LAZY
 COLUMNS = NULLABLE | INTEGERS
+# One of each library, for a function that shares its way of reading with another.
+SAMPLE = ["list", "masked", "pandas nullable", "polars decimal", "arrow chunked", "dask series"]
 TEXT = {
     "list": list,
     "numpy object": EXACT["numpy object"],
@@ -97,6 +99,18 @@ def fits_a_table(kind):
 def as_table(**columns):
     library = type(next(iter(columns.values()))).__module__.partition(".")[0]
     return _TABLE_OF[library](columns)
+
+
+def as_levels(*columns):
+    """Counts for each level of a rating: a list of columns, or else the last axis of an array."""
+    if isinstance(columns[0], pl.Expr | da.Array | dd.Series) or hasattr(columns[0], "to_numpy"):
+        return list(columns)
+    if any(map(np.ma.isMaskedArray, columns)):
+        return np.ma.stack(columns, axis=-1)
+    if isinstance(columns[0], np.ndarray):
+        return np.stack(columns, axis=-1)
+    rows = np.stack(np.broadcast_arrays(*(np.array(c, object) for c in columns)), axis=-1)
+    return rows.tolist() if rows.size else rows
 
 
 def in_memory(result):

@@ -4,12 +4,13 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+import pytest
 from matplotlib.figure import Figure
 
 import confest
-from confest import BetaPrior, MaximumLikelihoodSet, plot, pmf
+from confest import BetaPrior, MaximumLikelihoodSet, exposure, plot, pmf, ratings
 from confest._frames.elementwise import apply_with_prior
-from tests.contract.columns import as_table, in_memory
+from tests.contract.columns import SAMPLE, as_levels, as_table, fits_a_table, in_memory
 
 ESTIMATORS = [
     confest.LowerBound(),
@@ -35,8 +36,13 @@ def drawn(ax):
     return np.concatenate([line.get_xydata().ravel() for line in ax.lines])
 
 
-def ranked(table):
-    return in_memory(confest.rank(table, "n", "x")["score"])
+def scores(rank):
+    return lambda table: in_memory(rank(table)["score"])
+
+
+def on_levels(function):
+    """Takes n and x as the counts of a rating's two levels."""
+    return lambda n, x, **options: function(as_levels(n, x), **options)
 
 
 def posterior_mean(n, x, a, b):
@@ -47,6 +53,18 @@ def flat(result):
     return np.ravel(list(result.values()) if isinstance(result, dict) else result)
 
 
+def family(entry):
+    """The kind of count that an entry takes, from its name."""
+    module = entry.partition(".")[0]
+    return module if module in ("exposure", "ratings") else "rates"
+
+
+# Called with a table whose columns are n and x, and any options.
+RANKS = {
+    "rank": partial(confest.rank, trials="n", successes="x"),
+    "exposure.rank": partial(exposure.rank, exposure="n", events="x"),
+    "ratings.rank": partial(ratings.rank, counts=["n", "x"]),
+}
 # Called as (n, x, invalid=...), for one result a pair, in the caller's container.
 ELEMENTWISE = {
     "lower_bound": confest.lower_bound,
@@ -56,6 +74,13 @@ ELEMENTWISE = {
     "probability_below": partial(confest.probability_below, rate=0.3),
     "compare A": lambda n, x, **options: confest.compare(n, x, 10, 3, **options).probability,
     "compare B": lambda n, x, **options: confest.compare(10, 3, n, x, **options).high,
+    "exposure.lower_bound": lambda n, x, **options: exposure.lower_bound(n, x, **options),
+    "exposure.upper_bound": lambda n, x, **options: exposure.upper_bound(n, x, **options),
+    "exposure.interval": lambda n, x, **options: exposure.interval(n, x, **options)[1],
+    "exposure.probability_above": lambda n, x, **o: exposure.probability_above(n, x, 0.3, **o),
+    "exposure.probability_below": lambda n, x, **o: exposure.probability_below(n, x, 0.3, **o),
+    "ratings.lower_bound": on_levels(ratings.lower_bound),
+    "ratings.upper_bound": on_levels(ratings.upper_bound),
     **{repr(estimator): estimator for estimator in ESTIMATORS},
 }
 # Called as (n, x, prior=(a, b), invalid=...), where each row may have its own shapes.
@@ -65,6 +90,9 @@ ROW_PRIORS = {
     "interval": lambda n, x, **options: confest.interval(n, x, **options)[1],
     "probability_above": partial(confest.probability_above, rate=0.3),
     "compare": lambda n, x, **options: confest.compare(n, x, 10, 3, **options).low,
+    "exposure.lower_bound": exposure.lower_bound,
+    "exposure.interval": ELEMENTWISE["exposure.interval"],
+    "exposure.probability_above": ELEMENTWISE["exposure.probability_above"],
     "apply_with_prior": partial(apply_with_prior, posterior_mean),
     "apply_with_prior in pieces": partial(apply_with_prior, posterior_mean, in_pieces=True),
 }
@@ -72,11 +100,13 @@ ROW_PRIORS = {
 SUMMARIES = {
     "BetaPrior.fit": BetaPrior.fit,
     "BetaPrior.fit moments": lambda n, x: BetaPrior.fit(n, x, "moments"),
+    "exposure.GammaPrior.fit": exposure.GammaPrior.fit,
+    "ratings.DirichletPrior.fit": on_levels(ratings.DirichletPrior.fit),
     "plot.prior": lambda n, x: drawn(plot.prior(n, x, ax=axes())),
 }
 # Called with a table whose columns are n and x.
 TABLES = {
-    "rank": ranked,
+    **{name: scores(rank) for name, rank in RANKS.items()},
     "PriorModel.fit": lambda table: confest.PriorModel().fit(table, "n", "x").fitted_priors,
     "plot.funnel": lambda table: drawn(plot.funnel(table, "n", "x", ax=axes())),
     "plot.ranking": lambda table: drawn(plot.ranking(table, "n", "x", ax=axes())),
@@ -85,6 +115,21 @@ PAIRS = {
     **ELEMENTWISE,
     **SUMMARIES,
     **{name: lambda n, x, call=call: call(as_table(n=n, x=x)) for name, call in TABLES.items()},
+}
+# One entry for each way of reading columns. These meet every kind, and the others a sample.
+READERS = {
+    *RANKS,
+    "lower_bound",
+    "probability_above",
+    "compare A",
+    "Laplace()",
+    "BetaPrior.fit",
+    "PriorModel.fit",
+    "exposure.lower_bound",
+    "exposure.GammaPrior.fit",
+    "ratings.lower_bound",
+    "ratings.DirichletPrior.fit",
+    "apply_with_prior",
 }
 # Called with one count for each of four symbols.
 SYMBOLS = {
@@ -121,6 +166,9 @@ SETTINGS = {
     "compare": lambda **given: confest.compare(10, 3, 20, 9, **given).low,
     "LowerBound": lambda **given: confest.LowerBound(**given)(10, 3),
     "UpperBound": lambda **given: confest.UpperBound(**given)(_TABLE.n, _TABLE.x),
+    "exposure.lower_bound": lambda **given: exposure.lower_bound(2, 7, **given),
+    "exposure.upper_bound": lambda **given: exposure.upper_bound(_TABLE.x, _TABLE.n, **given),
+    "exposure.interval": lambda **given: exposure.interval([2], [7], **given),
     "plot.posterior": lambda **given: drawn(plot.posterior(10, 3, ax=axes(), **given)),
     "plot.ranking": lambda **given: drawn(plot.ranking(_TABLE, "n", "x", ax=axes(), **given)),
 }
@@ -129,15 +177,26 @@ LEVELS = {
     "ClopperPearson": lambda alpha: confest.ClopperPearson(alpha)(10, 3),
     "Wilson": lambda alpha: confest.Wilson(alpha)(10, 3),
     "Wald": lambda alpha: confest.Wald(alpha)(10, 3),
-    "exposure.interval": lambda alpha: confest.exposure.interval([2], [7], alpha),
-    "exposure.rank": lambda alpha: confest.exposure.rank(_TABLE, "x", "n", alpha=alpha).score,
-    "ratings.lower_bound": lambda alpha: confest.ratings.lower_bound([2, 0, 7], alpha),
-    "ratings.upper_bound": lambda alpha: confest.ratings.upper_bound(_TABLE, alpha),
-    "ratings.rank": lambda alpha: confest.ratings.rank(_TABLE, ["x", "n"], alpha=alpha).score,
+    "ratings.lower_bound": lambda alpha: ratings.lower_bound([2, 0, 7], alpha),
+    "ratings.upper_bound": lambda alpha: ratings.upper_bound(_TABLE, alpha),
+    "exposure.rank": lambda alpha: exposure.rank(_TABLE, "x", "n", alpha=alpha).score,
+    "ratings.rank": lambda alpha: ratings.rank(_TABLE, ["x", "n"], alpha=alpha).score,
 }
 PRIORS = {
     **SETTINGS,
     "probability_below": lambda prior: confest.probability_below(10, 3, 0.3, prior=prior),
+    "exposure.probability_below": lambda prior: exposure.probability_below(2, 7, 3, prior=prior),
     "PosteriorMean": lambda prior: confest.PosteriorMean(prior)(10, 3),
     "plot.prior": lambda prior: drawn(plot.prior(_TABLE.n, _TABLE.x, prior, ax=axes())),
 }
+
+
+def across(entries, kinds):
+    """Run a test for each entry with the kinds of column that it should meet."""
+    cases = [
+        (entry, kind)
+        for entry in entries
+        for kind in kinds
+        if (entry in READERS or kind in SAMPLE) and (entry not in TABLES or fits_a_table(kind))
+    ]
+    return pytest.mark.parametrize(("entry", "kind"), cases)

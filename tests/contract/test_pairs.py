@@ -1,4 +1,4 @@
-"""Whatever takes trials and successes reads them alike."""
+"""Whatever takes counts reads them alike, be they trials, exposures or ratings."""
 
 from functools import cache
 
@@ -9,20 +9,22 @@ import pytest
 import xarray as xr
 from numpy.testing import assert_array_equal
 
-from tests.contract.columns import COLUMNS, EXACT, LAZY, NULLABLE, TEXT, fits_a_table, in_memory
-from tests.contract.entries import ELEMENTWISE, PAIRS, SUMMARIES, TABLES
+from tests.contract.columns import COLUMNS, EXACT, LAZY, NULLABLE, TEXT, in_memory
+from tests.contract.entries import ELEMENTWISE, PAIRS, RANKS, SUMMARIES, TABLES, across, family
 
 # Arrow's own cast takes the decimal 15 to the double below it.
 N, X = [20, 35, 15, 8, 127], [2, 14, 15, 0, 64]
-INVALID = [(3, 10), (-1, 0), (5, -1), (np.inf, 1), (np.inf, np.inf), (2**53 + 2, 1)]
+NO_COUNTS = [(-1, 0), (5, -1), (np.inf, 1), (np.inf, np.inf)]
+INVALID = {
+    "rates": [*NO_COUNTS, (3, 10), (2**53 + 2, 1)],
+    "exposure": [*NO_COUNTS, (0, 1), (1, 2**53 + 2)],
+    "ratings": [*NO_COUNTS, (2**53, 2), (1, 2**53 + 2)],
+}
+LARGEST = {"rates": (2**53, 2**53 - 9), "exposure": (2**54, 2**53), "ratings": (2**53, 0)}
+ONE_TOO_MANY = {"rates": (2**53 + 1, 1), "exposure": (1, 2**53 + 1), "ratings": (2**53 + 1, 0)}
+BOUNDS = ["lower_bound", "Laplace()", "exposure.lower_bound"]
 
 elementwise = pytest.mark.parametrize("call", ELEMENTWISE.values(), ids=ELEMENTWISE)
-
-
-def across(entries, kinds):
-    """Each entry point with each kind of column that it can be handed."""
-    cases = [(e, k) for e in entries for k in kinds if e not in TABLES or fits_a_table(k)]
-    return pytest.mark.parametrize(("entry", "kind"), cases)
 
 
 @cache
@@ -43,13 +45,13 @@ def test_a_decimal_equals_the_integer_beside_it(entry, kind):
         assert_array_equal(in_memory(PAIRS[entry](n, x)), expected(entry))
 
 
-@across(["lower_bound", "Laplace()"], sorted(COLUMNS.keys() - LAZY.keys()))
+@across(BOUNDS, sorted(COLUMNS.keys() - LAZY.keys()))
 def test_every_column_goes_with_a_plain_array(entry, kind):
     for n, x in (COLUMNS[kind](N), np.array(X)), (np.array(N), COLUMNS[kind](X)):
         assert_array_equal(in_memory(PAIRS[entry](n, x)), expected(entry), strict=True)
 
 
-@across([*ELEMENTWISE, *SUMMARIES, "rank"], NULLABLE)
+@across([*ELEMENTWISE, *SUMMARIES, *RANKS], NULLABLE)
 def test_a_missing_count_changes_no_other_row(entry, kind):
     make = NULLABLE[kind]
     found = in_memory(PAIRS[entry](make([*N, None, 7, 0, None]), make([*X, 1, None, None, None])))
@@ -57,17 +59,19 @@ def test_a_missing_count_changes_no_other_row(entry, kind):
 
 
 @across(PAIRS, EXACT)
-@pytest.mark.parametrize("beside", [3, None])
-def test_no_count_is_rounded_into_range(entry, kind, beside):
-    make = EXACT[kind]
-    with pytest.raises(ValueError, match=r"2\*\*53"):
-        PAIRS[entry](make([*N, 2**53 + 1, beside]), make([*X, 1, 1]))
+def test_no_count_is_rounded_into_range(entry, kind):
+    make, (n, x) = EXACT[kind], ONE_TOO_MANY[family(entry)]
+    for beside in 3, None:
+        with pytest.raises(ValueError, match=r"2\*\*53"):
+            PAIRS[entry](make([*N, n, beside]), make([*X, x, beside]))
 
 
-@across(["lower_bound", "Laplace()", "rank"], EXACT)
+@across([*BOUNDS, "ratings.lower_bound", *RANKS], EXACT)
 def test_the_largest_count_is_taken(entry, kind):
-    make = EXACT[kind]
-    assert 0 < in_memory(PAIRS[entry](make([2**53, None, 5]), make([2**53 - 9, 1, None])))[0] < 1
+    make, (n, x) = EXACT[kind], LARGEST[family(entry)]
+    found = in_memory(PAIRS[entry](make([n, None, 5]), make([x, 1, None])))[0]
+    # So many counts leave no doubt. A rating's lowest level is 1.
+    assert found == pytest.approx(1 if family(entry) == "ratings" else x / n, rel=1e-7)
 
 
 @across(PAIRS, TEXT)
@@ -77,13 +81,17 @@ def test_text_is_refused(entry, kind):
         PAIRS[entry](make(["10", "20"]), make(["3", "4"]))
 
 
-@pytest.mark.parametrize("call", PAIRS.values(), ids=PAIRS)
-def test_invalid_counts_are_named(call):
-    for n, x in INVALID:
+@pytest.mark.parametrize("entry", PAIRS)
+def test_invalid_counts_are_named(entry):
+    for n, x in INVALID[family(entry)]:
         with pytest.raises(ValueError, match=r"position 1\b"):
-            call(pd.Series([10, n]), pd.Series([3, x]))
+            PAIRS[entry](pd.Series([10, n]), pd.Series([3, x]))
+
+
+@pytest.mark.parametrize("entry", [entry for entry in PAIRS if family(entry) == "rates"])
+def test_swapped_counts_are_recognised(entry):
     with pytest.raises(ValueError, match="swapped"):
-        call(pd.Series(X), pd.Series(N))
+        PAIRS[entry](pd.Series(X), pd.Series(N))
 
 
 @pytest.mark.parametrize("entry", PAIRS)
@@ -94,10 +102,11 @@ def test_series_pair_by_label(entry):
     assert_array_equal(in_memory(PAIRS[entry](n, x[::-1])), expected(entry))
 
 
-@elementwise
-def test_invalid_counts_give_nan_on_request_or_when_lazy(call):
-    n, x = zip((10, 3), *INVALID, strict=True)
-    wanted = [call(10, 3)] + [np.nan] * len(INVALID)
+@pytest.mark.parametrize("entry", ELEMENTWISE)
+def test_invalid_counts_give_nan_on_request_or_when_lazy(entry):
+    call, invalid = ELEMENTWISE[entry], INVALID[family(entry)]
+    n, x = zip((10, 3), *invalid, strict=True)
+    wanted = [call(10, 3)] + [np.nan] * len(invalid)
     assert_array_equal(call(n, x, invalid="nan"), wanted)
     for make in LAZY.values():
         assert_array_equal(call(make(n), make(x)).compute(), wanted)
@@ -121,9 +130,9 @@ def test_small_types_do_not_wrap(call):
 
 @elementwise
 def test_inputs_are_left_alone(call):
-    n, x = np.array([4.0, 2.0, np.nan]), np.array([0.0, 3.0, 1.0])
+    n, x = np.array([4.0, 2.0, np.nan]), np.array([0.0, -3.0, 1.0])
     call(n, x, invalid="nan")
-    assert_array_equal([n, x], [[4, 2, np.nan], [0, 3, 1]])
+    assert_array_equal([n, x], [[4, 2, np.nan], [0, -3, 1]])
 
 
 @elementwise
@@ -133,7 +142,7 @@ def test_results_keep_their_container(call):
     assert call(frame["n"], frame["x"]).to_list() == wanted
     lazy = frame.lazy().select(score=call(pl.col("n"), pl.col("x")))
     assert lazy.collect()["score"].to_list() == wanted
-    assert call(10, np.ma.array([3, 99], mask=[False, True])).tolist() == wanted
+    assert call([10, 10], np.ma.array([3, 99], mask=[False, True])).tolist() == wanted
     scores = call(pd.Series({"a": 10, "b": 5}), pd.Series({"b": None, "a": 3}, dtype="Int64"))
     assert scores["a"] == wanted[0]
     assert scores["b"] is pd.NA

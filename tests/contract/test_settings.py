@@ -10,7 +10,7 @@ from scipy.stats import beta
 
 import confest
 from tests.contract import entries
-from tests.contract.entries import LEVELS, PRIORS
+from tests.contract.entries import LEVELS, PRIORS, family
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -60,9 +60,11 @@ def test_an_estimator_warns_only_when_it_is_made():
     assert pickle.loads(pickle.dumps(estimator))(0, 0) == 0.0625
 
 
-@every_prior
-def test_a_prior_may_be_any_pair_of_real_numbers(call):
-    for prior in confest.BetaPrior(0.5, 2), [Decimal("0.5"), np.int8(2)], np.array([0.5, 2]):
+@pytest.mark.parametrize("entry", PRIORS)
+def test_a_prior_may_be_any_pair_of_real_numbers(entry):
+    call = PRIORS[entry]
+    named = confest.exposure.GammaPrior if family(entry) == "exposure" else confest.BetaPrior
+    for prior in named(0.5, 2), [Decimal("0.5"), np.int8(2)], np.array([0.5, 2]):
         assert_array_equal(call(prior=prior), call(prior=(0.5, 2)))
 
 

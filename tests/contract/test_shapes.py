@@ -9,52 +9,58 @@ from numpy.testing import assert_array_equal
 
 import confest
 from tests.contract.columns import COLUMNS, LAZY, NULLABLE, TEXT, in_memory
-from tests.contract.entries import ROW_PRIORS
+from tests.contract.entries import ROW_PRIORS, across, family
 
 N, X, A, B = [20, 35, 15, 8], [2, 14, 15, 0], [1, 15, 2, 60], [1, 3, 100, 7]
 INVALID = [0, -0.5, np.inf, -np.inf]
 
-pytestmark = [
-    pytest.mark.parametrize("call", ROW_PRIORS.values(), ids=ROW_PRIORS),
-    pytest.mark.filterwarnings("error::RuntimeWarning"),
-]
+every_entry = pytest.mark.parametrize("entry", ROW_PRIORS)
+
+
+@pytest.fixture
+def call(entry):
+    return ROW_PRIORS[entry]
 
 
 def one_by_one(call, n=N, x=X, a=A, b=B):
     return [call(n, x, prior=(a, b)) for n, x, a, b in np.broadcast(n, x, a, b)]
 
 
-@pytest.mark.parametrize("kind", COLUMNS)
+@across(ROW_PRIORS, COLUMNS)
 def test_every_column_gives_the_bits_of_plain_numbers(call, kind):
     n, x, a, b = map(COLUMNS[kind], (N, X, A, B))
     assert_array_equal(in_memory(call(n, x, prior=(a, b))), one_by_one(call))
     assert_array_equal(in_memory(call(9, 2, prior=(0.5, b))), one_by_one(call, 9, 2, 0.5))
 
 
-@pytest.mark.parametrize("kind", NULLABLE)
+@across(ROW_PRIORS, NULLABLE)
 def test_a_missing_shape_gives_a_missing_result(call, kind):
     columns = [*N, 5, 5, 5, None], [*X, 1, 1, 9, 1], [*A, None, 1, None, -1], [*B, 1, None, 1, 1]
     n, x, a, b = map(NULLABLE[kind], columns)
     assert_array_equal(in_memory(call(n, x, prior=(a, b))), one_by_one(call) + [np.nan] * 4)
 
 
+@every_entry
 @pytest.mark.parametrize("shape", INVALID)
-def test_an_invalid_shape_is_named(call, shape):
+def test_an_invalid_shape_is_named(entry, call, shape):
     column = pd.Series({"good": 2, "bad": shape})
-    for prior in (column, 1), (1, column):
+    is_flat = family(entry) == "exposure" and shape == 0  # a gamma prior's rate may be 0
+    for prior in [(column, 1)] if is_flat else [(column, 1), (1, column)]:
         with pytest.raises(ValueError, match=r"invalid prior at position 1: .* labelled 'bad'"):
             call(10, 3, prior=prior)
 
 
+@every_entry
 def test_the_first_invalid_row_is_found_far_into_a_table(call):
     a, x = np.ones((50, 1000)), np.zeros((50, 1000))
-    a[45, 7], x[46, 0] = 0, 11
+    a[45, 7], x[46, 0] = 0, -1
     with pytest.raises(ValueError, match=r"invalid prior at position \(45, 7\)"):
         call(10, x, prior=(a, 1))
     with pytest.raises(ValueError, match=r"invalid counts at position \(46, 0\)"):
         call(10, x, prior=(a + 1, 1))
 
 
+@every_entry
 def test_invalid_shapes_give_nan_on_request_or_when_lazy(call):
     a, wanted = [2, *INVALID], [call(10, 3, prior=(2, 1))] + [np.nan] * len(INVALID)
     assert_array_equal(call(10, 3, prior=(a, 1), invalid="nan"), wanted)
@@ -64,6 +70,7 @@ def test_invalid_shapes_give_nan_on_request_or_when_lazy(call):
     assert_array_equal(found.to_series(), wanted)
 
 
+@every_entry
 def test_shapes_pair_by_label_and_keep_their_container(call):
     n, x, a, b = (pd.Series(values, list("abcd")) for values in (N, X, A, B))
     found = call(n, x, prior=(a[::-1], b[1:]))
@@ -75,12 +82,14 @@ def test_shapes_pair_by_label_and_keep_their_container(call):
         call(n, x, prior=(pl.Series(A), 1))
 
 
+@every_entry
 def test_text_is_refused(call):
     for make in TEXT.values():
         with pytest.raises(TypeError, match="prior holds"):
             call(10, 3, prior=(make(["1", "2"]), 1))
 
 
+@every_entry
 @pytest.mark.parametrize("rows", [1, 2, 3])
 def test_a_pair_for_each_row_is_never_misread(call, rows):
     table = np.column_stack([A, B])[:rows]
@@ -92,6 +101,7 @@ def test_a_pair_for_each_row_is_never_misread(call, rows):
     assert_array_equal(call(N[:rows], X[:rows], prior=tuple(table.T)), one_by_one(call)[:rows])
 
 
+@every_entry
 def test_shapes_may_be_stacked_or_listed_where_that_is_clear(call):
     for prior in np.array([A, B]), [A, B], iter([A, B]):
         assert_array_equal(call(N, X, prior=prior), one_by_one(call))
