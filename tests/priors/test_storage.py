@@ -59,8 +59,8 @@ def test_cut_and_altered_files(tmp_path):
 
 def test_foreign_and_later_files(tmp_path):
     refused(tmp_path / "model", pickle.dumps(PriorModel()), "not a prior model")
-    later = FIXTURE.read_bytes().replace(b'"version": 1', b'"version": 2')
-    refused(tmp_path / "model", later, "format 2.*upgrade")
+    later = FIXTURE.read_bytes().replace(b'"version": 1', b'"version": 3')
+    refused(tmp_path / "model", later, "format 3.*upgrade")
 
 
 @pytest.mark.parametrize(

@@ -34,12 +34,16 @@ def parts_of(group: Group) -> tuple[str, ...]:
     return group if isinstance(group, tuple) else (group,)
 
 
-def gathered(frame: Any, roles: Sequence[tuple[str, str]]) -> Table:
-    """The columns named by (argument, name) pairs, as an eager table."""
+def column_names(frame: Any) -> list[str]:
     table = maybe_table(frame)
     if table is None and not is_dask_table(frame):
         raise TypeError(f"expected a pandas, Polars, Arrow or Dask table, not {type(frame)}")
-    present = list(frame.columns) if table is None else table.collect_schema().names()
+    return list(frame.columns) if table is None else table.collect_schema().names()
+
+
+def gathered(frame: Any, roles: Sequence[tuple[str, str]]) -> Table:
+    """The columns named by (argument, name) pairs, as an eager table."""
+    table, present = maybe_table(frame), column_names(frame)
     for argument, name in roles:
         check_column(present, name, argument)
     names = list(dict.fromkeys(name for _, name in roles)) or present[:1]  # for the length

@@ -1,5 +1,6 @@
 """The stored form of a fitted prior model, which docs/formats.md describes."""
 
+import base64
 import hashlib
 import json
 import os
@@ -16,10 +17,12 @@ from confest.priors._design import Group, parts_of
 from confest.priors._fitted import LIBRARIES, Fitted, Scaling
 from confest.priors._mixed import Estimates
 from confest.priors._nesting import Level
+from confest.priors._seen import NONE_SEEN, Seen
 
 _FORMAT = "confest-prior-model"
-_VERSION = 1
+_VERSION = 2
 _LONGEST_HEADER = 1024
+_SEEN_TYPES = {"fingerprints": "<u8", "a": "<f8", "b": "<f8"}
 
 
 def write(
@@ -40,6 +43,11 @@ def write(
             {"name": group, "keys": keys, **level._asdict()}
             for group, keys, level in zip(groups, fitted.keys, estimates.levels, strict=True)
         ],
+        "counts": fitted.counts,
+        "seen": {
+            name: base64.b64encode(getattr(fitted.seen, name).astype(kind)).decode()
+            for name, kind in _SEEN_TYPES.items()
+        },
     }
 
     def plain(value: object) -> Any:
@@ -68,7 +76,7 @@ def read(path: str | os.PathLike[str]) -> tuple[list[Group], list[str], Fitted]:
         if header["version"] <= _VERSION:
             if header["sha256"] != hashlib.sha256(body).hexdigest():
                 raise ValueError("its checksum does not match")
-            return _restored(json.loads(body))
+            return _restored(json.loads(body), header["version"])
     except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
         raise ValueError(
             f"{name} is damaged ({error}); restore it from a copy, or fit the model again"
@@ -79,7 +87,7 @@ def read(path: str | os.PathLike[str]) -> tuple[list[Group], list[str], Fitted]:
     )
 
 
-def _restored(model: Any) -> tuple[list[Group], list[str], Fitted]:
+def _restored(model: Any, version: int) -> tuple[list[Group], list[str], Fitted]:
     groups, covariates, chains = model["groups"], list(model["covariates"]), model["chains"]
     width = len(covariates) + 1
     if sorted(column for chain in chains for column in chain) != list(range(len(groups))):
@@ -103,14 +111,29 @@ def _restored(model: Any) -> tuple[list[Group], list[str], Fitted]:
     )
     scaling = Scaling(_numbers(model["centres"], width - 1), _numbers(model["scales"], width - 1))
     names = [lists_to_tuples(group["name"]) for group in groups]
-    columns = [*covariates, *(part for name in names for part in parts_of(name))]
+    counts, seen = ({}, NONE_SEEN) if version == 1 else _fitted_rows(model)
+    columns = [*covariates, *counts.values(), *(part for name in names for part in parts_of(name))]
     if not all(isinstance(column, str | int) for column in columns):
         raise ValueError("a column has no name")
     if (estimates.spreads <= 0).any():
         raise ValueError("a spread is not positive")
     if model["library"] not in LIBRARIES:
         raise ValueError("it names no known table library")
-    return names, covariates, Fitted(estimates, keys, scaling, model["library"])
+    return names, covariates, Fitted(estimates, keys, scaling, model["library"], counts, seen)
+
+
+def _fitted_rows(model: Any) -> tuple[dict[str, str], Seen]:
+    counts = dict(model["counts"])
+    if counts and {*counts} - {"trials", "failures"} != {"successes"}:
+        raise ValueError("its columns of counts have unknown roles")
+    marks, a, b = (
+        np.frombuffer(base64.b64decode(model["seen"][name]), kind)
+        for name, kind in _SEEN_TYPES.items()
+    )
+    seen = Seen(marks, _numbers(a, len(marks)), _numbers(b, len(marks)))
+    if (marks[1:] <= marks[:-1]).any() or (seen.a <= 0).any() or (seen.b <= 0).any():
+        raise ValueError("its fingerprints are out of order, or a prior is not positive")
+    return counts, seen
 
 
 def _numbers(stored: Any, *shape: int) -> Floats:

@@ -1,16 +1,17 @@
-"""A fitted prior model: what it keeps, and the priors that it gives to other rows."""
+"""A fitted prior model: what it keeps, and the priors that it gives."""
 
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from confest._frames.labels import NO_ITEM, positions
+from confest._frames.labels import NO_ITEM, Codes, positions
 from confest._inputs.numbers import Floats
 from confest.priors._design import Grouping, standardised
 from confest.priors._mixed import Estimates
 from confest.priors._nesting import combination, quadratic
 from confest.priors._rows import shapes
+from confest.priors._seen import NONE_SEEN, Seen, fingerprints
 
 LIBRARIES = ("pandas", "polars", "pyarrow")
 
@@ -29,9 +30,28 @@ class Fitted(NamedTuple):
     keys: list[list[Hashable]]  # of each group column's groups
     scaling: Scaling
     library: str  # of the table that was fitted
+    counts: dict[str, str]  # the columns that were fitted, by argument
+    seen: Seen = NONE_SEEN
 
     def priors(
-        self, groupings: Sequence[Grouping], covariates: Sequence[Floats], rows: int
+        self,
+        groupings: Sequence[Grouping],
+        covariates: Sequence[Floats],
+        rows: int,
+        counts: tuple[Floats, Floats] | None = None,
+    ) -> tuple[Floats, Floats]:
+        """The rows' priors. Without `counts`, all are taken for new."""
+        places = [
+            positions(keys, known)[codes]
+            for (codes, keys), known in zip(groupings, self.keys, strict=True)
+        ]
+        a, b = self._for_new_rows(places, covariates, rows)
+        if counts is not None:
+            self.seen.recall(fingerprints([*places, *covariates, *counts], rows), a, b)
+        return a, b
+
+    def _for_new_rows(
+        self, places: Sequence[Codes], covariates: Sequence[Floats], rows: int
     ) -> tuple[Floats, Floats]:
         estimates = self.estimates
         regressors = self.scaling.regressors(covariates, rows)
@@ -41,8 +61,7 @@ class Fitted(NamedTuple):
         for chain, covariance in zip(estimates.chains, estimates.chain_covariances, strict=True):
             variances, absorbed = np.zeros(rows), np.zeros_like(regressors)
             for column in chain:  # the finest group that is known has the last word
-                level, (codes, keys) = estimates.levels[column], groupings[column]
-                found = positions(keys, self.keys[column])[codes]
+                level, found = estimates.levels[column], places[column]
                 known = found != NO_ITEM
                 log_odds += np.where(known, level.effects[found], 0)
                 doubt += np.where(known, 0, estimates.spreads[column])

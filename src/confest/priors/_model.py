@@ -17,12 +17,14 @@ from confest.priors._design import (
     Group,
     Grouping,
     centre_and_scale,
+    column_names,
     gathered,
     parts_of,
     read_covariate,
     read_group,
 )
 from confest.priors._fitted import LIBRARIES, Fitted, Scaling
+from confest.priors._seen import Seen, fingerprints
 
 _PROGRESS_STEPS = 100
 _MOST_COVARIATES = 100
@@ -97,7 +99,7 @@ class PriorModel:
         self._require_fit()
         if self._fitted_priors is None:
             raise ValueError(
-                "a loaded model does not keep the rows that it was fitted to; call priors(frame)"
+                "a loaded model does not keep the rows in order; call priors(frame) with them"
             )
         return self._fitted_priors
 
@@ -131,20 +133,15 @@ class PriorModel:
             If a count is invalid, a covariate is infinite, or there is no success or no failure.
         """
         report = checked_progress(progress)
-        if successes is None:
-            raise TypeError("successes= is missing; name the column that counts them")
-        if trials is not None and failures is not None:
-            raise TypeError("trials= and failures= are both given; give one of them")
-        counts = {"trials": trials, "failures": failures, "successes": successes}
-        roles = [(role, name) for role, name in counts.items() if name is not None]
-        for role, name in roles:
-            if role != "trials" and name in self.columns:
+        counts = self._count_columns(trials, successes, failures)
+        table = gathered(frame, [*counts.items(), *self._roles()])
+        n, x = _usable_counts(table, **counts)
+        for outcome, seen in ("successes", x.any()), ("failures", (x < n).any()):
+            if not seen:
                 raise ValueError(
-                    f"column {name!r} holds the {role}, which must stay out of a row's own "
-                    "prior; leave it out of groups= and covariates="
+                    f"no prior model fits: with successes={successes!r} there are no {outcome}; "
+                    "choose a prior yourself, such as the uniform (1, 1)"
                 )
-        table = gathered(frame, roles + self._roles())
-        n, x = _usable_counts(table, trials, successes, failures)
         done = 0
 
         def advanced(share: float) -> None:
@@ -161,21 +158,45 @@ class PriorModel:
             estimates, log_odds, doubt = _mixed.fit(n, x, regressors, groupings, advanced)
         keys = [grouping.keys for grouping in groupings]
         library = table.implementation.value
-        fitted = Fitted(estimates, keys, scaling, library if library in LIBRARIES else "pandas")
+        library = library if library in LIBRARIES else "pandas"
+        fitted = Fitted(estimates, keys, scaling, library, counts)
         priors = fitted.shapes(log_odds, doubt, covariates)
+        marks = fingerprints([*(codes for codes, _ in groupings), *covariates, n, x], len(n))
+        fitted = fitted._replace(seen=Seen.of(marks, *priors))
         report(_PROGRESS_STEPS, _PROGRESS_STEPS)
         self._fitted, self._fitted_priors = fitted, priors
         return self
 
-    def priors(self, frame: Any) -> tuple[Floats, Floats]:
-        """The arrays (a, b) for rows whose counts were not fitted.
+    def priors(
+        self,
+        frame: Any,
+        trials: str | None = None,
+        successes: str | None = None,
+        *,
+        failures: str | None = None,
+    ) -> tuple[Floats, Floats]:
+        """The arrays (a, b) for any rows, each without that row's own counts.
 
-        A group that the fit never saw has no effect, and its column's spread widens the prior.
-        For the fitted rows use `fitted_priors`, or their counts would count twice.
+        A row with the labels, covariates and counts of a fitted row gets that row's value of
+        `fitted_priors`. Any other is new, and gets all that the fit learnt. A group that the fit
+        never saw has no effect, and its column's spread widens the prior.
+
+        Parameters
+        ----------
+        frame : table
+            As for `fit`.
+        trials, successes, failures : str, optional
+            Columns of counts, as for `fit`. By default, the columns that were fitted. If the
+            table lacks those, every row is new.
         """
         fitted = self._require_fit()
-        table = gathered(frame, self._roles())
-        return fitted.priors(*self._terms(table), len(table))
+        if (trials, successes, failures) != (None, None, None):
+            counts = self._count_columns(trials, successes, failures)
+        else:
+            counts = fitted.counts if {*fitted.counts.values()} <= {*column_names(frame)} else {}
+        table = gathered(frame, [*counts.items(), *self._roles()])
+        own = _usable_counts(table, **counts) if counts else None
+        return fitted.priors(*self._terms(table), len(table), own)
 
     def summary(self, library: str | None = None) -> Any:
         """A table of the coefficients, and of the spread of each group column and of the rows.
@@ -207,7 +228,7 @@ class PriorModel:
         return nw.from_dict(columns, backend=backend).to_native()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the fit, without its rows, in a versioned format that holds no code."""
+        """Write the fit, with its rows' fingerprints, in a versioned format that holds no code."""
         _file.write(path, self.groups, self.covariates, self._require_fit())
 
     @classmethod
@@ -217,6 +238,24 @@ class PriorModel:
         model = cls(groups, covariates)
         model._fitted = fitted
         return model
+
+    def _count_columns(
+        self, trials: str | None, successes: str | None, failures: str | None
+    ) -> dict[str, str]:
+        if successes is None:
+            raise TypeError("successes= is missing; name the column that counts them")
+        if trials is not None and failures is not None:
+            raise TypeError("trials= and failures= are both given; give one of them")
+        if successes in (trials, failures):
+            raise ValueError(f"column {successes!r} is given twice; choose different columns")
+        counts = {"trials": trials, "failures": failures, "successes": successes}
+        for role, name in counts.items():
+            if role != "trials" and name in self.columns:
+                raise ValueError(
+                    f"column {name!r} holds the {role}, which must stay out of a row's own "
+                    "prior; leave it out of groups= and covariates="
+                )
+        return {role: name for role, name in counts.items() if name is not None}
 
     def _roles(self) -> list[tuple[str, str]]:
         groups = [("groups", name) for group in self.groups for name in parts_of(group)]
@@ -246,11 +285,9 @@ def _checked_terms(argument: str, given: Any) -> tuple[Any, ...]:
 
 
 def _usable_counts(
-    table: Table, trials: str | None, successes: str, failures: str | None
+    table: Table, successes: str, trials: str | None = None, failures: str | None = None
 ) -> tuple[Floats, Floats]:
-    """Checked counts that hold both outcomes, with 0 of 0 for a missing pair."""
-    if successes in (trials, failures):
-        raise ValueError(f"column {successes!r} is given twice; choose different columns")
+    """Checked counts, with 0 of 0 for a missing pair."""
     if trials is not None:
         n, x = read_counts(table, trials, successes)
     else:
@@ -264,14 +301,7 @@ def _usable_counts(
         except ValueError as error:
             error.args = (f"with {given} and successes={successes!r}: {error}",)
             raise
-    n, x = np.nan_to_num(n), np.nan_to_num(x)
-    for outcome, seen in ("successes", x.any()), ("failures", (x < n).any()):
-        if not seen:
-            raise ValueError(
-                f"no prior model fits: with successes={successes!r} there are no {outcome}; "
-                "choose a prior yourself, such as the uniform (1, 1)"
-            )
-    return n, x
+    return np.nan_to_num(n), np.nan_to_num(x)
 
 
 def without_terms(n: Floats, x: Floats) -> tuple[float, float]:
@@ -279,5 +309,5 @@ def without_terms(n: Floats, x: Floats) -> tuple[float, float]:
     scaling = Scaling(np.empty(0), np.empty(0))
     with np.errstate(under="ignore"):
         estimates, *_ = _mixed.fit(n, x, scaling.regressors([], len(n)), [], lambda share: None)
-    a, b = Fitted(estimates, [], scaling, LIBRARIES[0]).priors([], [], 1)
+    a, b = Fitted(estimates, [], scaling, LIBRARIES[0], {}).priors([], [], 1)
     return a.item(), b.item()

@@ -1,0 +1,57 @@
+"""The rows that a prior model was fitted to, known again by their fingerprints.
+
+Saved models hold fingerprints, so their definition is part of the format in docs/formats.md.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from confest._inputs.numbers import Floats
+
+Fingerprints: TypeAlias = NDArray[np.uint64]
+
+# The last bits of a number change when it passes through text, or is summed in another order.
+_DROPPED_BITS = 16
+_MULTIPLIER = 0x9E3779B97F4A7C15  # 2**64 over the golden ratio
+
+
+def fingerprints(columns: Iterable[NDArray[np.number]], rows: int) -> Fingerprints:
+    """A hash of each row's numbers, the same in every process and on every machine."""
+    state = np.ones(rows, np.uint64)
+    for column in columns:
+        plain = np.where(np.isnan(column), np.inf, column + 0.0)  # NaN and 0 have many spellings
+        state ^= (plain.view(np.uint64) + (1 << _DROPPED_BITS - 1)) >> _DROPPED_BITS
+        for _ in range(2):
+            state *= np.uint64(_MULTIPLIER)
+            state ^= state >> 32
+    return state
+
+
+class Seen(NamedTuple):
+    """Distinct fingerprints in ascending order, and the prior (a, b) that goes with each."""
+
+    fingerprints: Fingerprints
+    a: Floats
+    b: Floats
+
+    @classmethod
+    def of(cls, marks: Fingerprints, a: Floats, b: Floats) -> Self:
+        """Of rows that share a fingerprint, the first is kept."""
+        distinct, first = np.unique(marks, return_index=True)
+        return cls(distinct, a[first], b[first])
+
+    def recall(self, marks: Fingerprints, a: Floats, b: Floats) -> None:
+        """Write the kept priors into `a` and `b`, for the rows that were seen."""
+        if not self.fingerprints.size:
+            return
+        rows = np.argsort(marks)  # a search in order stays in cache
+        places = np.searchsorted(self.fingerprints[:-1], marks[rows])
+        found = self.fingerprints[places] == marks[rows]
+        rows, places = rows[found], places[found]
+        a[rows], b[rows] = self.a[places], self.b[places]
+
+
+NONE_SEEN = Seen(np.empty(0, np.uint64), np.empty(0), np.empty(0))
