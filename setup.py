@@ -15,9 +15,9 @@ SOURCE = Path("src")
 KERNEL = SOURCE / "confest" / "_kernel"
 # Each with the flag that MSVC needs: it has no pragma for a target.
 SIMD_SOURCES = {
-    (KERNEL / "block_baseline.c").as_posix(): [],
-    (KERNEL / "block_avx2.c").as_posix(): ["/arch:AVX2", "/GL-"],
-    (KERNEL / "block_avx512.c").as_posix(): ["/arch:AVX512", "/GL-"],
+    (KERNEL / "simd/block_baseline.c").as_posix(): [],
+    (KERNEL / "simd/block_avx2.c").as_posix(): ["/arch:AVX2", "/GL-"],
+    (KERNEL / "simd/block_avx512.c").as_posix(): ["/arch:AVX512", "/GL-"],
 }
 # Free-threaded Python has no stable ABI.
 STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
@@ -63,7 +63,9 @@ class BuildWithFlags(build_ext):
     def compile_simd(self, ext: Extension, source: str) -> str:
         is_x64_msvc = self.compiler.compiler_type == "msvc" and self.plat_name == "win-amd64"
         flags = ext.extra_compile_args + (SIMD_SOURCES[source] if is_x64_msvc else [])
-        return self.compiler.compile([source], output_dir=self.build_temp, extra_postargs=flags)[0]
+        return self.compiler.compile(
+            [source], self.build_temp, include_dirs=[KERNEL.as_posix()], extra_postargs=flags
+        )[0]
 
 
 def extension(pyx: Path) -> Extension:

@@ -38,7 +38,7 @@ def constant(name: str, file: str) -> list[float]:
 def tile_edges() -> list[float]:
     """The shapes at which one tile ends and the next begins."""
     least, last_near, gap = (
-        int(constant(name, "tiles.pxd")[0])
+        int(constant(name, "quantile/tiles.pxd")[0])
         for name in ("LEAST_OCTAVE", "LAST_NEAR_SPAN", "OPEN_GAP")
     )
     return [2.0**octave for octave in range(least, last_near + gap)]
@@ -50,13 +50,16 @@ def around(limit: float) -> list[int]:
 
 def counts(alpha: float, prior_few: float, prior_many: float) -> Iterator[tuple[int, int]]:
     """Pairs of the smaller count and the larger."""
-    (side,), (rows,) = constant("TABLE_SIDE", "block.h"), constant("EDGE_COUNTS", "block.h")
-    (least_large,) = constant("EDGE_LEAST_LARGE", "block.h")
-    first_tier = constant("TIER_SHAPES", "block.h")[0]
+    (side,), (rows,) = (
+        constant("TABLE_SIDE", "simd/block.h"),
+        constant("EDGE_COUNTS", "simd/block.h"),
+    )
+    (least_large,) = constant("EDGE_LEAST_LARGE", "simd/block.h")
+    first_tier = constant("TIER_SHAPES", "simd/block.h")[0]
     spread = NormalDist().inv_cdf(alpha) ** 2 + constant("CENTRAL_Z_OFFSET", "coefficients.h")[0]
     tiers = [spread / reach for reach in constant("CENTRAL_REACH", "coefficients.h")[8::2]]
-    (batch_small,) = constant("BATCH_SMALL_BELOW", "block_solver.h")
-    (batch_large,) = constant("BATCH_LARGE_BITS", "block_solver.h")
+    (batch_small,) = constant("BATCH_SMALL_BELOW", "simd/block_solver.h")
+    (batch_large,) = constant("BATCH_LARGE_BITS", "simd/block_solver.h")
 
     few = [0, 1, *around(first_tier - prior_few), *around(rows)]
     yield from itertools.product(

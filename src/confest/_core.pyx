@@ -6,11 +6,13 @@ cimport numpy as cnp
 from libc.math cimport NAN
 from libc.stdlib cimport free, malloc
 
-from confest._kernel.block cimport confest_path
-from confest._kernel.buckets cimport Directory, fill_directory
-from confest._kernel.comparisons cimport COMPARISON_INPUTS, compare_row
-from confest._kernel.exposures cimport run_gamma_range
-from confest._kernel.job cimport (
+from confest._kernel.compare.comparisons cimport COMPARISON_INPUTS, compare_row
+from confest._kernel.loop.beta_quantiles cimport run_range
+from confest._kernel.loop.buckets cimport Directory, fill_directory
+from confest._kernel.loop.gamma_quantiles cimport run_gamma_range
+from confest._kernel.loop.plan cimport Cache, open_cache
+from confest._kernel.loop.threading cimport Thread, join_thread, start_thread, take_ticket
+from confest._kernel.loop.ufunc_job cimport (
     FLOAT64,
     Column,
     Job,
@@ -20,10 +22,8 @@ from confest._kernel.job cimport (
     detach_plans,
     real_address,
 )
-from confest._kernel.native cimport Thread, join_thread, start_thread, take_ticket
-from confest._kernel.plan cimport Cache, open_cache
-from confest._kernel.posterior_tails cimport run_tail_range
-from confest._kernel.strided cimport run_range
+from confest._kernel.simd.block cimport confest_path
+from confest._kernel.tails.posterior_tails cimport run_tail_range
 
 from confest._support.threads import get_num_threads
 

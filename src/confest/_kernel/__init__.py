@@ -1,1 +1,1 @@
-"""The compiled mathematics of the beta quantile, one method a module."""
+"""The compiled mathematics: a folder for each job, and here what they share."""

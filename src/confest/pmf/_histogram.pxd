@@ -9,8 +9,8 @@ from libc.math cimport exp, fabs, ldexp, log
 from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
-from confest._kernel.block_math cimport log_of_ratio
 from confest._kernel.doubledouble cimport from_bits, to_bits
+from confest._kernel.simd.block_math cimport log_of_ratio
 from confest.pmf._blocks cimport BLOCK, block_count, block_sum, whole_block
 from confest.pmf._hinges cimport Equation, Hinge, clear, clip, least_root
 

@@ -1,2 +1,0 @@
-cdef extern from "block_math.h" nogil:
-    double log_of_ratio(double a, double b)

@@ -1,9 +1,0 @@
-/* All of the code that is compiled once for each instruction set. */
-#pragma once
-#include "block_routes.h"
-#include "block_solver.h"
-#include "block_tiles.h"
-#include "block_units.h"
-
-#define BLOCK_PATH(name) \
-    {name, LANES, evaluate_block, evaluate_tile, evaluate_units, solve_units, solve_batch}

@@ -1,0 +1,1 @@
+"""The probability that one rate exceeds another, and the interval for their difference."""

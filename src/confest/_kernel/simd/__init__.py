@@ -1,0 +1,1 @@
+"""The C code that works on blocks of elements, compiled once for each instruction set."""

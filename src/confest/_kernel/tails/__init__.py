@@ -1,0 +1,1 @@
+"""Beta and gamma tails with relative accuracy, which users get as probabilities."""
