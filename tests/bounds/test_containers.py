@@ -102,13 +102,6 @@ def test_no_count_is_rounded_into_range_on_its_way_in():
             lower_bound(n, x)
 
 
-def test_expressions_of_an_old_polars_are_refused(monkeypatch):
-    monkeypatch.setattr(pl, "__version__", "1.32.2")
-    with pytest.raises(ImportError, match=r"Polars 1\.32\.3 or later, and this is 1\.32\.2"):
-        lower_bound(pl.col("n"), 0)
-    assert_array_equal(lower_bound(pl.Series(N), X), EXPECTED)
-
-
 def test_frames_and_indexes():
     n = pd.DataFrame({"u": N, "v": N})
     x = pd.DataFrame({"v": X, "u": pd.array([None, 0, 0, 0], "Int64")})

@@ -3,7 +3,6 @@
 A library is looked at only if the caller has imported it.
 """
 
-import re
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import Any
@@ -19,8 +18,6 @@ from confest._inputs.numbers import MOST_TRIALS, with_missing
 # runs later, perhaps on dummy values, and must not raise for invalid ones.
 Elementwise = Callable[..., Any]
 
-# The first whose map_batches can be told that a function works row by row.
-_POLARS_FOR_EXPRESSIONS = (1, 32, 3)
 _PLAIN = {int, float, bool, np.ndarray, np.int64, np.float64, list, tuple}
 
 
@@ -96,11 +93,6 @@ def _run_on_partition(inner: Elementwise, scalars: list[Any], found: list[int], 
 def _on_polars_expressions(inner: Elementwise, operands: list[Any], found: list[int]) -> Any:
     import polars as pl
 
-    if tuple(map(int, re.findall(r"\d+", pl.__version__)[:3])) < _POLARS_FOR_EXPRESSIONS:
-        raise ImportError(
-            f"expressions need Polars {'.'.join(map(str, _POLARS_FOR_EXPRESSIONS))} or later, and "
-            f"this is {pl.__version__}; upgrade it, or pass the table's columns"
-        )
     found = [k for k, operand in enumerate(operands) if isinstance(operand, pl.Expr | pl.Series)]
     run = partial(_run_on_columns, inner, _scalars_beside(operands, found, "an expression"), found)
     columns = [operands[k] for k in found]

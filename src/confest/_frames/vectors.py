@@ -52,7 +52,7 @@ def _one_array(column: pa.ChunkedArray) -> pa.Array:
     # DuckDB's setting arrow_lossless_conversion wraps these types.
     if getattr(array.type, "type_name", None) in ("hugeint", "uhugeint"):
         return array.storage.view(_HUGEINT)  # from 2**127 it turns negative, and stays invalid
-    if array.type.extension_name == "arrow.bool8":  # DuckDB 1.2 fills these with the wrong values
+    if array.type.extension_name == "arrow.bool8":  # DuckDB 1.4 fills these with the wrong values
         raise TypeError("with arrow_lossless_conversion on, cast booleans first, as in x::INTEGER")
     return array
 
