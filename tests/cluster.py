@@ -1,10 +1,22 @@
 """A Dask cluster of worker processes on loopback."""
 
+import multiprocessing
+import sys
 from contextlib import contextmanager
 
+import dask
 from distributed import Client, LocalCluster
+from distributed.utils import get_mp_context
 
 PATIENCE = 120  # seconds; reached only if something is broken
+
+if sys.platform == "linux":
+    # Workers fork from one process that has done their imports, which take seconds.
+    dask.config.set({"distributed.worker.multiprocessing-method": "forkserver"})
+    get_mp_context()  # sets a list of its own, on the first call
+    multiprocessing.set_forkserver_preload(
+        ["distributed", "dask.bag", "dask.dataframe", "confest.ranking", "confest.rules", "pytest"]
+    )
 
 
 @contextmanager

@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 
@@ -11,6 +12,10 @@ os.environ.setdefault("MPLBACKEND", "Agg")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks every library and test that was imported
 
 
 @pytest.fixture(autouse=True)

@@ -50,11 +50,12 @@ def _lower_tail(a: Any, b: Any, t: Any) -> tuple[Any, Any]:
         return 1 - mp.exp(_log_front(a, b, x, y)) * _series(b, a, y), front
 
 
-def _solve_logit(a: Any, b: Any, p: Any) -> tuple[Any, Any]:
+def _solve_logit(a: Any, b: Any, p: Any, start: Any) -> tuple[Any, Any]:
     """Newton's method on log I, which is concave in t. For p <= 1/2."""
     t = mp.log(a / b)
     if min(a, b) > 20 * -mp.log(p):
         t -= mp.sqrt(-2 * mp.log(2 * p) * (1 / a + 1 / b))
+    t = t if start is None else start
     for _ in range(500):
         tail, slope = _lower_tail(a, b, t)
         step = mp.log(p / tail) * tail / slope
@@ -65,13 +66,20 @@ def _solve_logit(a: Any, b: Any, p: Any) -> tuple[Any, Any]:
     raise ArithmeticError(f"no convergence for {a}, {b}, {p}")
 
 
-def quantile(a: Any, b: Any, p: Any, *, upper_tail: bool = False) -> tuple[Any, Any]:
-    """The point with probability p below it (or above it), and its condition number in p."""
+def quantile(
+    a: Any, b: Any, p: Any, *, upper_tail: bool = False, near: float = 0
+) -> tuple[Any, Any]:
+    """The point with probability p below it (or above it), and its condition number in p.
+
+    The search starts from `near`, if that is given. It saves steps, and ends at the same root.
+    """
     with mp.workdps(DIGITS):
         a, b, below = mp.mpf(a), mp.mpf(b), mp.mpf(p)
         below, above = (1 - below, below) if upper_tail else (below, 1 - below)
-        t, slope = _solve_logit(a, b, below) if below <= above else _solve_logit(b, a, above)
-        t = t if below <= above else -t
+        sign, problem = (1, (a, b, below)) if below <= above else (-1, (b, a, above))
+        start = sign * mp.log(near / (1 - mp.mpf(near))) if 0 < near < 1 else None
+        t, slope = _solve_logit(*problem, start)
+        t *= sign
         return 1 / (1 + mp.exp(-t)), min(below, above) / slope / (1 + mp.exp(t))
 
 
@@ -101,7 +109,7 @@ def _gamma_tail(a: Any, g: Any, upper: bool) -> tuple[Any, Any]:
     return front * abs(width) * ratio, front
 
 
-def gamma_quantile(a: Any, p: Any, *, upper_tail: bool = False) -> tuple[Any, Any]:
+def gamma_quantile(a: Any, p: Any, *, upper_tail: bool = False, near: float = 0) -> tuple[Any, Any]:
     """As `quantile`, for Gamma(a). Newton's method on the log of a tail, concave in log g."""
     with mp.workdps(DIGITS + int(abs(mp.log10(a)))):
         a, tail = mp.mpf(a), min(mp.mpf(p), 1 - mp.mpf(p))
@@ -112,6 +120,8 @@ def gamma_quantile(a: Any, p: Any, *, upper_tail: bool = False) -> tuple[Any, An
             t = mp.log(a) - mp.sqrt(-2 * mp.log(tail) / a)
         power_law = ((mp.log1p(-tail) if upper else mp.log(tail)) + mp.loggamma(a + 1)) / a
         t = power_law if power_law < -3 else t
+        # With a huge shape, the rounding of `near` is many standard deviations.
+        t = mp.log(near) if near > 0 and a < 2**53 else t
         for _ in range(500):
             found, slope = _gamma_tail(a, mp.exp(t), upper)
             t += mp.log(tail / found) * found / (-slope if upper else slope)

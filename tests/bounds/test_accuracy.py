@@ -82,7 +82,9 @@ def test_where_the_series_and_the_solvers_differ_most_both_are_right(bound, alph
     fast, solved = bound(n, x, alpha), by_the_solvers(bound, n, x, alpha)
     for k in np.argsort(ulps(fast, solved))[-3:]:
         a, b = int(x[k]) + 1, int(n[k] - x[k]) + 1
-        exact, _ = oracle.quantile(a, b, alpha, upper_tail=bound is confest.lower_bound)
+        exact, _ = oracle.quantile(
+            a, b, alpha, upper_tail=bound is confest.lower_bound, near=solved[k]
+        )
         assert max(oracle.ulps(fast[k], exact), oracle.ulps(solved[k], exact)) <= COUNT_LIMIT
 
 
@@ -133,8 +135,9 @@ def test_fresh_fractional_counts_and_priors():
     for _ in range(60):
         successes, failures, a, b = 10 ** rng.uniform(-1.5, [4, 4, 2, 2])
         n, alpha = successes + failures, rng.uniform(0.5, 0.999)
-        exact, condition = oracle.quantile(successes + a, n - successes + b, alpha, upper_tail=True)
         found = confest.lower_bound(n, successes, alpha, prior=(a, b))
+        shapes = successes + a, n - successes + b
+        exact, condition = oracle.quantile(*shapes, alpha, upper_tail=True, near=found)
         assert oracle.ulps(found, exact) <= shape_limit(condition)
 
 

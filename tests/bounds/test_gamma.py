@@ -1,5 +1,6 @@
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import mpmath as mp
 import numpy as np
@@ -18,7 +19,8 @@ def by_the_solver(inverse, a, p):
 
 
 def error(inverse, found, a, p):
-    exact, condition = oracle.gamma_quantile(a, p, upper_tail=inverse is ufuncs.gammainccinv)
+    upper_tail = inverse is ufuncs.gammainccinv
+    exact, condition = oracle.gamma_quantile(a, p, upper_tail=upper_tail, near=found)
     return oracle.ulps(found, exact) / max(1, condition)
 
 
@@ -27,6 +29,12 @@ def test_the_oracle_agrees_with_the_incomplete_gamma_of_mpmath(a, p):
     exact, _ = oracle.gamma_quantile(a, p)
     with mp.workdps(oracle.DIGITS):
         assert abs(mp.gammainc(a, 0, exact, regularized=True) - p) < 1e-20
+
+
+@pytest.mark.parametrize("near", [0.19, 0.4])
+def test_the_oracle_corrects_a_wrong_start(near):
+    for find in partial(oracle.gamma_quantile, 2.5, 0.01), partial(oracle.quantile, 2.5, 9, 0.7):
+        assert abs(find(near=near)[0] - find()[0]) < 1e-25
 
 
 @BOTH

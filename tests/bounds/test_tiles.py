@@ -50,7 +50,9 @@ def test_where_tiles_and_solvers_differ_most_both_are_right(side, alpha):
     # The condition number is about 1 / a, but less in an upper tail, so both orders count.
     suspects = {*np.argsort(difference)[-2:], *np.argsort(difference * np.minimum(a, 1))[-3:]}
     for k in suspects:
-        exact, condition = oracle.quantile(a[k], b[k], alpha, upper_tail=side == "lower")
+        exact, condition = oracle.quantile(
+            a[k], b[k], alpha, upper_tail=side == "lower", near=solved[k]
+        )
         for found in tiled[k], solved[k]:
             assert oracle.ulps(found, exact) <= shape_limit(condition), (a[k], b[k])
 

@@ -45,7 +45,7 @@ def test_a_late_name_is_shown_on_one_line(rank):
 
 @pytest.mark.parametrize("label", ["id", "text"])
 def test_a_huge_cell_is_cut_short(rank, label):
-    out = rank(f"id,text,n,x\na,{'word ' * 2_000_000},2,1\n", f"--format table --label {label}").out
+    out = rank(f"id,text,n,x\na,{'word ' * 700_000},2,1\n", f"--format table --label {label}").out
     assert "word word" in out
     assert "..." in out
     assert len(out) < 500

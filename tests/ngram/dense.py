@@ -11,10 +11,11 @@ from scipy.optimize import brentq
 
 def select_by_root_finding(counts, reference):
     def weights(log_s):
-        return np.clip(np.exp(log_s) * reference, counts, counts + 1)
+        return np.minimum(np.maximum(np.exp(log_s) * reference, counts), counts + 1)
 
     def balance(log_s):
-        return weights(log_s) @ (np.log(weights(log_s) / reference) - log_s)
+        clipped = weights(log_s)
+        return clipped @ (np.log(clipped / reference) - log_s)
 
     # The margin keeps the bracket valid where the balance is zero but for rounding.
     root = brentq(lambda log_s: balance(log_s) + 1e-13, -1, 100, xtol=1e-14, maxiter=500)
@@ -30,11 +31,11 @@ class DenseModel:
 
         self.raw = defaultdict(Counter)
         preceding = defaultdict(set)
-        for sentence in sentences:
+        for sentence, times in Counter(map(tuple, sentences)).items():
             tokens = ("<s>", *map(self.known, sentence), "</s>")
             for end in range(1, len(tokens)):
                 for start in range(max(0, end - order + 1), end + 1):
-                    self.raw[tokens[start:end]][tokens[end]] += 1
+                    self.raw[tokens[start:end]][tokens[end]] += times
                     if start:
                         preceding[tokens[start : end + 1]].add(tokens[start - 1])
         self.adjusted = {
@@ -44,7 +45,9 @@ class DenseModel:
             for context, row in self.raw.items()
         }
         self.discounts = [self.estimate_discounts(length) for length in range(order)]
+        self.place = {word: place for place, word in enumerate(self.vocabulary)}
         self.mls, self.mls_discounted = cache(self.mls), cache(self.mls_discounted)
+        self.kneser_ney = cache(self.kneser_ney)
 
     def known(self, word):
         return word if word in self.words or word in ("<s>", "</s>") else "<unk>"
@@ -53,7 +56,9 @@ class DenseModel:
         return len(context) == self.order - 1 or context[:1] == ("<s>",)
 
     def dense(self, row):
-        return np.array([row.get(word, 0) for word in self.vocabulary])
+        counts = np.zeros(len(self.vocabulary), int)
+        counts[[self.place[word] for word in row]] = list(row.values())
+        return counts
 
     def estimate_discounts(self, length):
         rows = [row for context, row in self.adjusted.items() if len(context) == length]

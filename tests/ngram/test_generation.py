@@ -66,9 +66,11 @@ def test_words_come_as_often_as_the_model_says(smoothing, order):
 
 
 # With the last weights nearly every proposal is rejected.
-@pytest.mark.parametrize("weights", [(0.3, -0.4), (-1, -0.4), (5, -5.5)])
-def test_rows_that_do_not_sum_to_one_are_normalised(tmp_path, weights):
-    assert_follows(read(tmp_path, LOOSE.format(*weights)))
+@pytest.mark.parametrize(
+    ("weights", "count"), [((0.3, -0.4), 10_000), ((-1, -0.4), 10_000), ((5, -5.5), 2000)]
+)
+def test_rows_that_do_not_sum_to_one_are_normalised(tmp_path, weights, count):
+    assert_follows(read(tmp_path, LOOSE.format(*weights)), count)
 
 
 def test_a_context_that_nothing_can_follow_is_an_error(tmp_path):

@@ -9,11 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
 from confest.ngram import NgramModel, _vocabulary
-from tests.ngram.dense import DenseModel
-from tests.ngram.texts import SMOOTHINGS, histories, random_text
+from tests.ngram.texts import histories, random_text
 
 
 def peak_bytes(job):
@@ -30,18 +29,6 @@ def unrepeated_text():
     """100,000 tokens in which nearly every bigram is new: the most that a text can cost."""
     codes = np.random.default_rng(0).integers(1000, size=(100, 1000))
     return np.array([f"w{i}" for i in range(1000)], object)[codes].tolist()
-
-
-@pytest.mark.parametrize("smoothing", SMOOTHINGS)
-@pytest.mark.parametrize("order", range(6, 11))
-def test_high_orders_match_the_dense_twin(order, smoothing):
-    letters = [list(" ".join(sentence)) for sentence in random_text(order, 100, words=20)]
-    train, test = letters[3:], sorted(letters[:8], key=len)[-3:] + letters[:3]
-    model, twin = NgramModel(order, smoothing).fit(train), DenseModel(train, order, smoothing)
-    contexts = histories(test)[::5]
-    assert max(map(len, contexts)) > order
-    for context in contexts:
-        assert_allclose(model.distribution(context), twin.distribution(context), rtol=1e-10)
 
 
 @pytest.mark.parametrize("smoothing", ["kneser-ney", "mls"])

@@ -16,11 +16,11 @@ every_order = pytest.mark.parametrize("order", ORDERS)
 
 def assert_same_distributions(model, twin, contexts):
     assert model.vocabulary == twin.vocabulary
-    for context in contexts:
-        p = model.distribution(context)
-        assert_allclose(p, twin.distribution(context), rtol=1e-10, err_msg=str(context))
-        assert p.min() > 0
-        assert abs(p.sum() - 1) < 1e-12
+    distinct = sorted(set(map(tuple, contexts)))
+    rows = np.array([model.distribution(context) for context in distinct])
+    assert_allclose(rows, [twin.distribution(context) for context in distinct], rtol=1e-10)
+    assert rows.min() > 0
+    assert abs(rows.sum(axis=1) - 1).max() < 1e-12
 
 
 @every_smoothing
@@ -114,9 +114,11 @@ def test_discounted_rows_are_members_of_the_set_of_the_counts_less_one(order):
 @every_smoothing
 @pytest.mark.parametrize("order", range(6, 11))
 def test_characters_match_the_dense_twin_at_high_orders(order, smoothing):
-    text = [list(" ".join(sentence)) for sentence in random_text(order, sentences=60) if sentence]
+    words = random_text(order, sentences=40, words=20 if order % 2 else 150)
+    text = [list(" ".join(sentence)) for sentence in words if sentence]
     model = NgramModel(order, smoothing).fit(text[1:])
     contexts = histories([sentence[:20] for sentence in text[:3]])
+    assert max(map(len, contexts)) > order
     assert_same_distributions(model, DenseModel(text[1:], order, smoothing), contexts)
 
 

@@ -12,9 +12,10 @@ from confest.ufuncs import betainccinv
 
 def count_itemsets(baskets, longest):
     counts = Counter()
-    for basket in baskets:
+    for basket, times in Counter(map(frozenset, baskets)).items():
         for size in range(longest + 1):
-            counts.update(combinations(sorted(set(basket)), size))
+            for itemset in combinations(sorted(basket), size):
+                counts[itemset] += times
     return counts
 
 
@@ -31,6 +32,7 @@ def best_rules(
         prior_failures = (len(baskets) - holders) / holders
         return float(betainccinv(x + 1, n - x + prior_failures, alpha)) / (holders / len(baskets))
 
+    @cache
     def rule(antecedent, consequent):
         n, x = counts[antecedent], counts[tuple(sorted((*antecedent, consequent)))]
         return antecedent, consequent, n, x, score(n, x, counts[(consequent,)])

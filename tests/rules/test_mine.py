@@ -49,15 +49,15 @@ def test_equals_brute_force(seed, threads):
 
 
 @pytest.mark.parametrize("by", SCORES)
-@pytest.mark.parametrize("top", [10, 300, 10**6])
-def test_equals_brute_force_where_most_items_are_rare(by, top):
+def test_equals_brute_force_where_most_items_are_rare(by):
     baskets = shop(n_baskets=3000, n_items=150)
-    assert rows(mine(baskets, top, 3, by)) == best_rules(baskets, top, 3, by)
+    expected = best_rules(baskets, None, 3, by)
+    for top in 10, 300, 10**6:
+        assert rows(mine(baskets, top, 3, by)) == expected[:top]
 
 
 @pytest.mark.parametrize("by", SCORES)
-@pytest.mark.parametrize("top", [30, 3000])
-def test_equals_brute_force_where_common_items_have_many_partners(by, top, threads):
+def test_equals_brute_force_where_common_items_have_many_partners(by, threads):
     """Their baskets fill several batches, stay as rows, and are partly repeats."""
     rng = np.random.default_rng(3)
     common = rng.random((4000, 4)) < [0.8, 0.6, 0.5, 0.3]
@@ -67,10 +67,11 @@ def test_equals_brute_force_where_common_items_have_many_partners(by, top, threa
         for row, pair in zip(common, rare.tolist(), strict=True)
     ]
     baskets += 2 * baskets[:500]
-    expected = best_rules(baskets, top, 4, by)
+    expected = best_rules(baskets, None, 4, by)
     for k in (1, 3):
         threads(k)
-        assert rows(mine(baskets, top, 4, by)) == expected
+        for top in 30, 3000:
+            assert rows(mine(baskets, top, 4, by)) == expected[:top]
 
 
 @pytest.mark.parametrize("by", SCORES)

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import confest
 from confest import MLE, Laplace, LowerBound, UpperBound, Wald
-from confest.rules import _cooccurrence, pairs
+from confest.rules import Transactions, _cooccurrence, pairs
 from tests.rules.brute_force import count_itemsets, random_baskets, rows, shop
 
 
@@ -43,8 +43,9 @@ def test_equals_brute_force(estimator):
     for _ in range(20):
         baskets = random_baskets(rng, most_items=25)
         expected = expected_pairs(baskets, estimator)
+        data = Transactions.from_baskets(baskets)
         for top in (None, 1, 9, 10**9):
-            assert rows(pairs(baskets, estimator, top)) == expected[:top]
+            assert rows(pairs(data, estimator, top)) == expected[:top]
 
 
 def test_many_distinct_scores_are_in_order():
