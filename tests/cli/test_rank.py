@@ -8,7 +8,7 @@ import pytest
 from scipy.special import betaincinv
 
 from confest import BetaPrior
-from confest._ranking.job import Job
+from confest.ranking._job import Job
 
 TABLE = "ad,site,n,x\na,s,1,1\nb,s,60,50\nc,s,1,1\nb,t,40,40\n"
 

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from confest._ranking import batches
 
 from confest import BetaPrior
-from confest._ranking import batches
 from confest.cli._commands.rank import command
 from confest.cli._reading import grids
 from confest.cli._reading.reader import TableReader

@@ -15,7 +15,7 @@ from distributed import Event, Queue
 from pandas.testing import assert_frame_equal
 
 from confest import MLE, LowerBound, PriorModel, rank
-from confest._ranking import partitioned
+from confest.ranking import _partitions
 from tests.cluster import PATIENCE, cluster_client
 
 
@@ -253,4 +253,4 @@ def test_another_thread_may_be_importing_distributed(monkeypatch):
     for name in ("distributed", "distributed.worker"):
         monkeypatch.setitem(sys.modules, name, ModuleType(name))
     with pytest.warns(UserWarning, match="2"):
-        partitioned._warn(np.array([2]))
+        _partitions._warn(np.array([2]))

@@ -5,12 +5,12 @@ import pyarrow as pa
 import pytest
 
 from confest import PriorModel, rank
-from confest._ranking import batches
+from confest.ranking import _stages
 
 
 @pytest.fixture(autouse=True)
 def small_steps(monkeypatch):
-    monkeypatch.setattr(batches, "_ROWS_PER_STEP", 60)
+    monkeypatch.setattr(_stages, "ROWS_PER_STEP", 60)
 
 
 @pytest.fixture(scope="module")

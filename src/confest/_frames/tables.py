@@ -35,8 +35,8 @@ def batch_reader(data: Any) -> Any:
     """A reader of Arrow's stream interface. None if that gives no table."""
     if (table := maybe_table(data)) is not None:
         data = table.to_native()
-        if table.implementation.is_duckdb():  # older releases stream a relation only once
-            data = data.select("*")
+        if table.implementation.is_ibis():  # its stream interface fetches the whole table first
+            return data.to_pyarrow_batches()
     if not hasattr(type(data), "__arrow_c_stream__"):
         return None
     import pyarrow as pa
@@ -99,6 +99,16 @@ def columns_of(data: Any, names: Sequence[Hashable] | None = None) -> list[tuple
         return columns
     check_columns([name for name, _ in columns], names)
     return [(name, dict(columns)[name]) for name in names]
+
+
+def as_names(columns: Any) -> tuple[str, ...]:
+    if columns is None:
+        return ()
+    # Such as frame.columns[:2], but not a Series, which would hold the keys themselves.
+    if nw.dependencies.is_pandas_index(columns) or isinstance(columns, np.ndarray):
+        columns = columns.tolist()
+    several = isinstance(columns, Sequence) and not isinstance(columns, str)
+    return tuple(columns) if several else (columns,)
 
 
 def check_columns(

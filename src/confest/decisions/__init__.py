@@ -11,6 +11,7 @@ from confest._frames.overloads import Invalid
 from confest._inputs.numbers import as_numbers
 from confest._support.order import best_first
 from confest.decisions._compare import compare
+from confest.decisions._q_values import running_means
 from confest.decisions._tails import tail
 
 __all__ = ["compare", "probability_above", "probability_below", "q_values"]
@@ -96,9 +97,6 @@ def _q_values(given: Any, *, lazy: bool) -> Any:
     rising = errors[order]
     ends = np.flatnonzero(np.diff(rising, append=np.inf)) + 1  # of each run of ties
     values, ties = rising[ends - 1], np.diff(ends, prepend=0)
-    means = (values * ties).cumsum() / ends
-    # Rounding must not put a mean above its largest term, or out of order.
-    means = np.maximum.accumulate(np.minimum(means, values))
     found = np.full(errors.size, np.nan)
-    found[order] = means.repeat(ties)
+    found[order] = running_means(values, ties).repeat(ties)
     return found.reshape(array.shape)[()]

@@ -10,9 +10,8 @@ from matplotlib.axes import Axes
 
 from confest._families.ratings import usable_levels
 from confest._frames.series import column_doubles
-from confest._frames.tables import DETAILS, SCORE, check_column
+from confest._frames.tables import DETAILS, SCORE, as_names, check_column
 from confest._inputs.scales import values_of_columns
-from confest._ranking.keys import as_names
 from confest.plot._axes import rows_to_draw, table_to_draw
 from confest.plot._bars import draw_bars
 from confest.plot._names import row_names

@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 
 from confest._frames.tables import SCORE, as_table
-from confest._ranking.keys import first_of_category
 from confest.cli._commands.rank.families import EXPOSURES, RATES
 from confest.cli._commands.rank.ranked import Ranked
 from confest.cli._commands.rank.rows import totals_and_outcomes
@@ -16,6 +15,7 @@ from confest.cli._commands.rank.thresholds import Q_VALUE, Threshold
 from confest.cli._reading.batch import distinct_names
 from confest.cli._writing.output import emit
 from confest.cli._writing.terminal import SHOWN_ROWS
+from confest.ranking._keys import first_of_category
 
 _SHOWN_ROWS_OF_CATEGORIES = 200
 

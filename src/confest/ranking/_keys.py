@@ -15,16 +15,6 @@ POSITION = "__confest_position"
 CATEGORY = "__confest_category"
 
 
-def as_names(columns: Any) -> tuple[str, ...]:
-    if columns is None:
-        return ()
-    # Such as frame.columns[:2], but not a Series, which would hold the keys themselves.
-    if nw.dependencies.is_pandas_index(columns) or isinstance(columns, np.ndarray):
-        columns = columns.tolist()
-    several = isinstance(columns, Sequence) and not isinstance(columns, str)
-    return tuple(columns) if several else (columns,)
-
-
 def key_columns(table: Table, names: Sequence[str], argument: str) -> Table:
     """These columns alone, fit to group by."""
     for name in names:

@@ -1,4 +1,4 @@
-"""Sums of counts by key. Those of a table's parts can be merged, in any order."""
+"""Sums of counts by key. Those of a table's batches can be merged, in any order."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
+from confest._families.family import Family, Statistics
 from confest._frames.tables import (
     Table,
     as_table,
@@ -15,8 +16,8 @@ from confest._frames.tables import (
     with_arrays,
 )
 from confest._inputs.numbers import MOST_TRIALS, flat_floats
-from confest._ranking.keys import CATEGORY, POSITION, first_of_category, key_columns
-from confest._ranking.kinds import Counts, Terms, Total
+from confest.ranking._count_columns import Total
+from confest.ranking._keys import CATEGORY, POSITION, first_of_category, key_columns
 
 _MOST_DOUBLE = np.finfo(np.float64).max
 _SUM = "__confest_sum_"
@@ -25,13 +26,17 @@ _COMPLETE_ROWS = f"{_SUM}complete_rows"
 
 
 def addends(
-    table: Table, keys: Sequence[str], terms: Terms, first_position: int | None = None
+    table: Table,
+    keys: Sequence[str],
+    family: Family,
+    counts: Statistics,
+    first_position: int | None = None,
 ) -> Table:
-    """Each row as a sum of its own, for a whole table or the part that starts at this position."""
-    complete = ~np.isnan(terms[0])
+    """Each row as a sum of its own, for a whole table or the batch that starts at this position."""
+    complete = ~np.isnan(counts[0])
     # Float64 sums are exact up to the largest valid count, and cannot wrap around past it.
-    columns = {f"{_SUM}{k}": np.where(complete, term, 0) for k, term in enumerate(terms)}
-    largest = columns[f"{_SUM}0"]
+    columns = {f"{_SUM}{k}": np.where(complete, count, 0) for k, count in enumerate(counts)}
+    largest = columns[f"{_SUM}{family.largest}"]
     columns[_COMPLETE_ROWS] = complete.astype(np.int64)
     columns[POSITION] = (first_position or 0) + np.arange(len(table))
     # They can round back down to it, which a sum of integers shows, where one may come near.
@@ -80,30 +85,30 @@ def _merged(sums: Table, keys: Sequence[str]) -> Table:
     )
 
 
-def finished(sums: Table, counts: Counts, totals: Sequence[Total]) -> tuple[Table, Terms]:
-    """The groups in the order of their first rows, with their totals shown; and their terms."""
+def finished(sums: Table, family: Family, totals: Sequence[Total]) -> tuple[Table, Statistics]:
+    """The groups in the order of their first rows, with their totals shown; and their counts."""
     sums = take_rows(sums, np.argsort(sums.get_column(POSITION).to_numpy()))
     names = [name for name in _sums_in(sums) if name not in (_WHOLE, _COMPLETE_ROWS)]
     rows, *read = (flat_floats(sums.get_column(n).to_numpy()) for n in (_COMPLETE_ROWS, *names))
-    terms = counts.settled(tuple(read))
-    most = terms[0].max(initial=0)
+    counts = family.settled(tuple(read))
+    most = counts[family.largest].max(initial=0)
     if most == MOST_TRIALS:  # so there are sums of integers, and none has wrapped around
         most = sums.get_column(_WHOLE).to_numpy().max()
     if most > MOST_TRIALS:
-        summed = [total for total in totals if total.term == 0] or totals
+        summed = [total for total in totals if total.statistic == family.largest] or totals
         raise ValueError(
             f"column {' plus '.join(repr(total.name) for total in summed)} sums to "
             f"{int(most):,} in one group; the limit is 2**53"
         )
-    for name, term, whole in totals:  # a term that the first does not bound, such as an exposure
-        if (most := terms[term].max(initial=0)) > (MOST_TRIALS if whole else _MOST_DOUBLE):
+    for name, place, whole in totals:  # an exposure is no count, and may be larger
+        if (most := counts[place].max(initial=0)) > (MOST_TRIALS if whole else _MOST_DOUBLE):
             raise ValueError(
                 f"column {name!r} sums to {most:g} in one group, which is too large to hold "
                 "exactly; give it in a larger unit, as floats"
             )
-    shown = {name: terms[k].astype(np.int64) if whole else terms[k] for name, k, whole in totals}
+    shown = {name: counts[k].astype(np.int64) if whole else counts[k] for name, k, whole in totals}
     groups = with_arrays(sums.drop(*_sums_in(sums)), shown)
-    return groups, tuple(np.where(rows > 0, term, np.nan) for term in terms)
+    return groups, tuple(np.where(rows > 0, count, np.nan) for count in counts)
 
 
 def _sums_in(table: Table) -> list[str]:

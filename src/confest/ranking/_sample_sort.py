@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from confest._frames.tables import SCORE
-from confest._ranking.keys import CATEGORY, POSITION
 from confest._support.order import ascending_keys, best_first, best_first_within
+from confest.ranking._keys import CATEGORY, POSITION
 
 _DESTINATION = "__confest_destination"
 _INDEX_LEVEL = "__confest_index_{}"

@@ -1,4 +1,4 @@
-"""The rows of a part that could still displace one of the best rows so far."""
+"""The rows of a batch that could still displace one of the best rows so far."""
 
 from collections.abc import Sequence
 
@@ -9,26 +9,24 @@ from numpy.typing import NDArray
 from confest._frames import arrow
 from confest._frames.tables import SCORE, Table
 from confest._inputs.numbers import Floats
-from confest._ranking.job import Options
+from confest.ranking._job import Job
 
 # Looking up the categories takes time for each row that is kept, too.
 _MOST_KEPT_PER_ROW = 4
 
 
-def contenders(
-    rows: Table, scores: Floats, best: pa.Table, options: Options
-) -> NDArray[np.intp] | None:
+def contenders(rows: Table, scores: Floats, best: pa.Table, job: Job) -> NDArray[np.intp] | None:
     """Their positions, or None for all. `best` ranks earlier rows, which win a tie."""
-    if not options.top or not options.top <= len(best) <= _MOST_KEPT_PER_ROW * len(rows):
+    if not job.top or not job.top <= len(best) <= _MOST_KEPT_PER_ROW * len(rows):
         return None
     floors = best[SCORE].to_numpy()
-    if options.within:
-        kept, categories = _categories(best, rows.to_native(), options.within)
+    if job.within:
+        kept, categories = _categories(best, rows.to_native(), job.within)
         sizes = np.bincount(kept, minlength=categories.max() + 1)
-        floors = np.where(sizes == options.top, floors[sizes.cumsum() - 1], np.nan)[categories]
+        floors = np.where(sizes == job.top, floors[sizes.cumsum() - 1], np.nan)[categories]
     else:
         floors = floors[-1]
-    return np.flatnonzero(~(scores >= floors if options.ascending else scores <= floors))
+    return np.flatnonzero(~(scores >= floors if job.ascending else scores <= floors))
 
 
 def _categories(best: pa.Table, rows: pa.Table, names: Sequence[str]) -> list[NDArray[np.int64]]:

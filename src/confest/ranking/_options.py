@@ -1,0 +1,115 @@
+"""The options that every ranking takes, checked into a `Job`."""
+
+import copy
+from typing import Any, Literal, TypeAlias, get_args
+
+import numpy as np
+
+from confest._families.binomial import Binomial
+from confest._families.family import Family
+from confest._frames.tables import as_names
+from confest._inputs.numbers import as_float
+from confest._inputs.options import checked_top
+from confest._inputs.parameters import checked_alpha
+from confest.estimators import Estimator
+from confest.priors import PriorModel
+from confest.ranking._count_columns import CountColumns
+from confest.ranking._job import AVERAGE, DEFAULT, FIT, Job, PriorSource, Score, Threshold
+
+Rate: TypeAlias = float | Literal["average"]
+Skip: TypeAlias = Literal["raise", "skip"]
+
+
+def checked_job(
+    family: Family,
+    counts: CountColumns,
+    *,
+    by: Any,
+    top: Any,
+    score: Any,
+    alpha: Any,
+    above: Any,
+    below: Any,
+    prior: Any,
+    within: Any,
+    ascending: Any,
+    details: Any,
+    invalid: Any,
+    estimator: Estimator | None = None,
+) -> Job:
+    for name, flag in ("ascending", ascending), ("details", details):
+        if not isinstance(flag, bool | np.bool_):
+            raise TypeError(f"{name} is {flag!r:.60}; give True or False")
+    if invalid not in get_args(Skip):
+        raise ValueError(f"invalid is {invalid!r:.60}; give 'raise' or 'skip'")
+    if score is None:  # the bound that is cautious about the end that comes first
+        score = "upper" if ascending else "lower"
+    if not (isinstance(score, str) and score in get_args(Score)):
+        raise ValueError(f"score is {score!r:.60}; give 'lower', 'upper' or 'mean'")
+    threshold = _checked_threshold(family, above, below)
+    source: PriorSource
+    if prior is None:  # only a bound can bear a prior that is far from the table
+        source = FIT if threshold or score not in ("lower", "upper") else DEFAULT
+    else:
+        source = _checked_prior(family, counts, prior)
+    read = source.columns if isinstance(source, PriorModel) else ()
+    if isinstance(source, tuple):
+        read = tuple(part for part in source if isinstance(part, str))
+    return Job(
+        family=family,
+        counts=counts,
+        prior=source,
+        prior_columns=read,
+        score=score if estimator is None else estimator,
+        alpha=checked_alpha(alpha),
+        threshold=threshold,
+        by=as_names(by),
+        top=checked_top(top),
+        within=as_names(within),
+        ascending=bool(ascending),
+        details=bool(details),
+        skip=invalid == "skip",
+    )
+
+
+def _checked_threshold(family: Family, above: Any, below: Any) -> Threshold | None:
+    if above is not None and below is not None:
+        raise ValueError("above= and below= each add a q-value; give one of them")
+    name, given = ("below", below) if above is None else ("above", above)
+    if given is None:
+        return None
+    if isinstance(given, str) and given == AVERAGE:
+        return Threshold(name == "above", None)
+    least, most = family.span
+    rate = np.nan if isinstance(given, str | bool) else as_float(given, name)
+    if not least < rate < most:
+        wanted = f"between {least:g} and {most:g}" if most < np.inf else f"above {least:g}"
+        raise ValueError(f"{name} is {given!r:.60}; give a number {wanted}, or '{AVERAGE}'")
+    return Threshold(name == "above", rate)
+
+
+def _checked_prior(family: Family, counts: CountColumns, prior: Any) -> PriorSource:
+    takes_model = isinstance(family, Binomial)
+    if isinstance(prior, str) and prior == FIT:
+        return FIT
+    if isinstance(prior, PriorModel) and takes_model:
+        for role, name in counts.roles:
+            if role != "trials" and name in prior.columns:
+                raise ValueError(
+                    f"column {name!r} holds the {role}, which must stay out of a row's own "
+                    "prior; leave it out of groups= and covariates="
+                )
+        return copy.copy(prior)  # a lazy table may be ranked after the caller has fitted it
+    parts = (
+        list(prior) if isinstance(prior, tuple | list | np.ndarray) and np.iterable(prior) else []
+    )
+    if len(parts) == len(family.prior_names) and any(isinstance(part, str) for part in parts):
+        numbers = family.checked_prior([1 if isinstance(part, str) else part for part in parts])
+        pairs = zip(parts, numbers, strict=True)
+        return tuple(part if isinstance(part, str) else number for part, number in pairs)
+    if isinstance(prior, str | PriorModel) or any(isinstance(p, str) or np.ndim(p) for p in parts):
+        raise ValueError(
+            f"prior is {prior!r:.60}; give {len(family.prior_names)} numbers or names of columns, "
+            f"or 'fit'{', or a PriorModel()' * takes_model}"
+        )
+    return family.checked_prior(prior)
