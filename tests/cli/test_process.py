@@ -87,7 +87,8 @@ def test_a_missing_extra_says_how_to_install_it(module, extra, tmp_path):
         [sys.executable, "-c", script, *arguments], input="", capture_output=True, text=True
     )
     assert run.returncode == 1
-    assert f"pip install 'confest[{extra}]'" in run.stderr
+    assert f"add confest's {extra} extra with: " in run.stderr
+    assert ("ranks tables" in run.stderr) == (extra == "cli")
     assert "Traceback" not in run.stderr
 
 

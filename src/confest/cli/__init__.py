@@ -9,6 +9,10 @@ from confest._support.extras import require
 __all__ = ["main"]
 
 _INTERRUPTED = 130  # what a shell reports for SIGINT
+_ABOUT = (
+    "confest turns sparse counts into conservative probabilities. This command bounds and\n"
+    "compares rates, ranks tables, finds association rules and fits n-gram models."
+)
 
 
 def main() -> None:
@@ -16,7 +20,7 @@ def main() -> None:
     try:
         require("click", "rich", "pyarrow", extra="cli")
     except ImportError as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(f"{_ABOUT}\n\nError: {error}")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
