@@ -149,11 +149,16 @@ def test_wrong_settings_are_refused(options, message):
         ratings.rank(table, STARS[:3], **options)
 
 
-def test_labels_that_contradict_the_default_values_draw_a_warning():
+def test_labels_give_the_values():
     table = pd.DataFrame([[1, 2, 3, 4, 5]], columns=STARS)
-    for counts in table[STARS[::-1]], pd.Series([5, 5, 4]).value_counts(), {1: 3, 2: 0, 5: 9}:
-        with pytest.warns(UserWarning, match="give values="):
-            ratings.lower_bound(counts)
+    for counts, values, plain in [
+        (table[STARS[::-1]], [1, 2, 3, 4, 5], [1, 2, 3, 4, 5]),
+        ([table[name] for name in STARS[::-1]], [1, 2, 3, 4, 5], [1, 2, 3, 4, 5]),
+        (pd.Series([5, 5, 4]).value_counts(), [4, 5], [1, 2]),
+        ({1: 3, 2: 0, 5: 9}, [1, 2, 5], [3, 0, 9]),
+    ]:
+        expected = ratings.lower_bound(plain, values=values)
+        np.testing.assert_allclose(ratings.lower_bound(counts), expected, rtol=1e-12)
     backwards = ratings.rank(table, STARS[::-1], values=[5, 4, 3, 2, 1])
     assert backwards.score[0] == ratings.lower_bound(table)[0]
 

@@ -116,7 +116,6 @@ def test_totals_and_clashing_names_among_ratings(confest):
         (f"{LEVELS} --prior 1,2", FILMS, "each of the 3 levels"),
         (f"{LEVELS} --prior 0", FILMS, "above 0"),
         (LEVELS, f"{FILMS}c,1,-1,0\n", "row 4, column 'fair'"),
-        ("rank - --ratings s3,s2,s1", "s1,s2,s3\n1,2,3\n", "give --values"),
         ("rank - --ratings good", FILMS, "--rating with --by"),
         ("rank - --ratings good,good", FILMS, "good"),
         ("rank - --rating score", LOG, "--rating with --by"),

@@ -79,7 +79,7 @@ def messy(seed):
         for row, cell in zip(
             rng.choice(ROWS, 4, replace=False), ["", " --", "-1", "NA"], strict=True
         ):
-            cells[name][row] = cell
+            cells[name][row] = cell.replace("-1", "1") if name == "stars" else cell
     late = rng.integers(ROWS // 2, ROWS)
     cells["n"][late], cells["rate"][late], cells["stars"][late] = "31.5", "0.1234", "5"
     return "".join(",".join(row) + "\n" for row in [cells, *zip(*cells.values(), strict=True)])
@@ -224,8 +224,8 @@ def test_a_late_rate_can_change_how_earlier_ones_are_read(cut):
 
 
 def test_a_late_level_joins_the_scale(cut):
-    run = cut(table("r", "4", r3="3", r31="1"), "--rating r --by k --prior 1,2,3")
-    assert run.err == "Note: the scale is taken to be 1, 3, 4; --values gives another.\n"
+    run = cut(table("r", "2", r3="1", r4="3", r31="4"), "--rating r --by k --prior 1,2,3,4")
+    assert run.err == "Note: the scale is taken to be 1, 2, 3, 4; --values gives another.\n"
     many = "k,r\n" + "".join(f"a,{rating}\n" for rating in range(300))
     cut(many, "--rating r --by k", [200]).assert_refused("round it")
 

@@ -1,7 +1,7 @@
 """A rating's counts, a column for each level, from whatever holds them."""
 
 from collections.abc import Hashable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -21,7 +21,8 @@ def level_columns(counts: Any) -> tuple[list[Any], list[Hashable]]:
         return [column for _, column in pairs], [name for name, _ in pairs]
     if isinstance(counts, list | tuple) and counts and all(map(_is_column, counts)):
         check_level_count(len(counts), holder)
-        return list(counts), []
+        labels = list(map(_name_of, counts))
+        return list(counts), labels if all(isinstance(label, str) for label in labels) else []
     labelled = isinstance(counts, (Mapping, *imported_types("pandas", "Series")))
     names = list(counts.keys()) if labelled else []
     if labelled:
@@ -33,6 +34,13 @@ def level_columns(counts: Any) -> tuple[list[Any], list[Hashable]]:
     if names and counts.ndim > 1:
         raise TypeError("counts maps each level to many counts; make a table of it first")
     return [counts[..., level] for level in range(counts.shape[-1])], names
+
+
+def _name_of(column: Any) -> Hashable:
+    if isinstance(column, imported_types("polars", "Expr")):
+        return cast(Hashable, column.meta.output_name(raise_if_undetermined=False))
+    # A Dask array's name is a hash of its graph.
+    return getattr(column, "name", None) if not hasattr(column, "chunks") else None
 
 
 def _is_column(part: object) -> bool:

@@ -67,7 +67,7 @@ class DirichletPrior(LevelCounts):
             count are skipped.
         values : sequence of float, optional
             What each level is worth. The prior is no stronger than the spread of the rows' mean
-            ratings supports. Evenly spaced levels, in either order, need not be given.
+            ratings supports. The default is as for `confest.ratings.lower_bound`.
 
         Examples
         --------
@@ -76,8 +76,9 @@ class DirichletPrior(LevelCounts):
         >>> [round(share, 1) for share in prior.mean], min(prior) > 0
         ([0.0, 0.5, 0.4], True)
         """
-        columns = _in_memory(level_columns(counts)[0])
-        return cls._fit_parts([columns], values_of_columns(values, len(columns)))
+        columns, names = level_columns(counts)
+        values = values_of_columns(values, len(columns), names)
+        return cls._fit_parts([_in_memory(columns)], values)
 
     @classmethod
     def _fit_parts(cls, parts: Iterable[Sequence[Floats]], values: Sequence[float]) -> Self:

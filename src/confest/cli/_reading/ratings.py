@@ -1,13 +1,15 @@
 """The two ways in which a file gives ratings, each read into valid counts and their scale."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from confest._families.ratings import are_invalid_counts
 from confest._frames.columns import column_values
-from confest._inputs.scales import MOST_LEVELS, are_numbered_otherwise, level_name
+from confest._inputs.scales import MOST_LEVELS, level_name, values_of_columns, values_of_log
 from confest.cli._reading.batch import Batch
 from confest.cli._reading.count_reader import CountReader, Fault, out_of_range
 from confest.cli._reading.reader import TableReader
@@ -16,18 +18,13 @@ Scale = tuple[float, ...]
 
 
 def values_of_levels(names: Sequence[str], values: Scale | None) -> Scale:
-    """What each column of counts is worth. An export that begins with five stars must say so."""
-    if values is None and are_numbered_otherwise(names):
-        raise ValueError(
-            f"the names in --ratings are not numbered 1 to {len(names)} in order; "
-            "give --values to say what each column is worth"
-        )
+    """What each column of counts is worth."""
     if values and len(values) != len(names):
         raise ValueError(
             f"--ratings has {len(names)} columns, but --values has {len(values)} numbers; "
             "give one for each column"
         )
-    return values or tuple(map(float, range(1, len(names) + 1)))
+    return values_of_columns(values, len(names), names, option="--values")
 
 
 class Levels(CountReader):
@@ -53,13 +50,14 @@ class Levels(CountReader):
 
 
 class Log(CountReader):
-    """Each row is one rating. The default scale is those that occur."""
+    """Each row is one rating. The default scale follows from those that occur."""
 
     def __init__(
         self, reader: TableReader, decimal: str | None, skip: bool, *, values: Scale | None
     ) -> None:
         super().__init__(reader, decimal, skip)
         self._listed, self.values = bool(values), values or ()
+        self._seen, self._digits = np.empty(0), 15
 
     @property
     def columns(self) -> dict[str, str]:
@@ -67,13 +65,12 @@ class Log(CountReader):
 
     def finish(self) -> None:
         super().finish()
-        if len(self.values) < 2:
-            found, remedy = f"{len(self.values)}", "list its scale, as in --values 1,2,3,4,5"
-        elif len(self.values) > MOST_LEVELS:
-            found, remedy = f"over {MOST_LEVELS}", f"round it to {MOST_LEVELS} levels or fewer"
-        else:
-            return
-        raise ValueError(f"column {self.names[0]!r} holds {found} distinct rating(s); {remedy}")
+        if not self._listed:
+            self._scale()
+
+    def _scale(self) -> Scale:
+        example = "--values 1,2,3,4,5"
+        return values_of_log(self._seen, self.names[0], self._digits, example=example)
 
     def remarks(self) -> list[str]:
         scale = ", ".join(map(level_name, self.values))
@@ -89,9 +86,13 @@ class Log(CountReader):
                 listed = np.isin(given.astype(np.float32), np.array(self.values, np.float32))
             strays, problem = ~(listed | np.isnan(given)), "is not one of --values"
         batch = self._valid(batch, {name: column}, [Fault(strays, name, lambda _: problem)])
-        if not self._listed and len(self.values) <= MOST_LEVELS:
+        if not self._listed and self._seen.size <= 4 * MOST_LEVELS:
             seen = column_values(pc.unique(batch.table[name]).drop_null())
-            before, self.values = self.values, tuple((np.union1d(self.values, seen) + 0.0).tolist())
-            usable = 2 <= len(self.values) <= MOST_LEVELS
-            self.outdated |= not usable or (self._begun and self.values != before)
+            self._seen = np.union1d(self._seen, seen)
+            if pa.types.is_float32(column.type):
+                self._digits = 6
+            before, self.values = self.values, ()
+            with suppress(ValueError):  # Later rows may complete the scale.
+                self.values = self._scale()
+            self.outdated |= not self.values or (self._begun and self.values != before)
         return batch
