@@ -7,9 +7,12 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from scipy.special import logit
+from sklearn import config_context
 from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit
+from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit, cross_val_score
+from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks as checks
 
 import confest
@@ -86,9 +89,9 @@ def test_a_category_is_itself_in_another_type():
 
 
 @pytest.mark.parametrize(("fitted", "later"), [((7, 8), "7"), (("7", "8"), 7)])
-def test_ids_that_change_between_text_and_numbers_are_reported(fitted, later):
+def test_ids_that_change_between_text_and_numbers_are_refused(fitted, later):
     encoder = RateEncoder().fit([[fitted[0]], [fitted[1]], [None]], [1, 0, 0])
-    with pytest.warns(UserWarning, match="every category is unseen"):
+    with pytest.raises(TypeError, match=r"'x0' was fitted on (numbers|text) but holds"):
         encoder.transform([[later], [None]])
 
 
@@ -103,6 +106,20 @@ def test_cross_fitting_counts_only_the_other_folds(cv):
         for row in test:
             alike = y[train][X[train, 0] == X[row, 0]]
             assert result[row, 0] == pytest.approx((alike.sum() + a) / (alike.size + a + b))
+
+
+def test_groups_are_routed_to_the_splitter():
+    X, y = simulated(300, 40)
+    groups, encoder = np.arange(300) % 7, RateEncoder(cv=GroupKFold(3))
+    expected = encoder.fit_transform(X, y, groups=groups)
+    with config_context(enable_metadata_routing=True):
+        for step in encoder, make_column_transformer((encoder, [0])):
+            found = make_pipeline(step).fit_transform(X, y, groups=groups)
+            np.testing.assert_array_equal(found[:, 0], expected[:, 0])
+        for inner in encoder, RateEncoder():
+            pipeline = make_pipeline(inner, LogisticRegression())
+            scores = cross_val_score(pipeline, X, y, cv=GroupKFold(2), params={"groups": groups})
+            assert np.isfinite(scores).all()
 
 
 def test_more_folds_than_rows_leave_one_out():
@@ -137,7 +154,7 @@ def test_a_prior_is_found_where_the_likelihood_has_no_peak(n, x):
     encoder = RateEncoder(output="log_odds", random_state=0)
     assert np.isfinite(encoder.fit_transform(X, y)).all()
     counts = pd.DataFrame({"n": n, "x": x})
-    a, b = confest.PriorModel().fit(counts, "n", "x").priors(counts)
+    a, b = confest.PriorModel().fit(counts, "n", "x").priors(counts[["n"]])
     assert encoder.priors_[0] == pytest.approx((a[0], b[0]))
 
 

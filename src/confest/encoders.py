@@ -6,9 +6,8 @@ from confest._support.extras import require
 
 require("sklearn", extra="sklearn")
 
-import warnings
 from collections.abc import Hashable, Iterable, Iterator
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, Literal, Self
 
 import narwhals.stable.v2 as nw
@@ -17,8 +16,10 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.model_selection import check_cv
 from sklearn.utils import ClassifierTags, check_random_state
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
+from confest._frames.label_keys import fitted_places, keys_of, numbered
 from confest._frames.labels import NO_ITEM, in_order, positions
 from confest._frames.series import encode_column
 from confest._frames.tables import maybe_table
@@ -29,7 +30,6 @@ __all__ = ["RateEncoder"]
 
 _Rows = NDArray[np.integer]
 _Outcomes = NDArray[np.bool_]
-_KINDS = {Real: "numbers", str: "text"}
 _ONE_LABEL = "the argument must be a table with a string or a number in each cell"
 
 
@@ -110,14 +110,17 @@ class RateEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # typ
         check_is_fitted(self, "encodings_")
         columns = self._columns(X, reset=False)
         result = np.empty((len(columns[0]), len(columns)), order="F")
-        for j, column in enumerate(columns):
+        for j, (column, name) in enumerate(zip(columns, self.get_feature_names_out(), strict=True)):
             codes, labels = encode_column(column, _ONE_LABEL)
-            places = self._places[j]
-            found = np.array([places.get(label, NO_ITEM) for label in labels])
+            found = fitted_places(keys_of(labels), self._places[j], name)
             values = np.where(found == NO_ITEM, self._unseen[j], self.encodings_[j][found])
             result[:, j] = values[codes]
-            self._warn_of_changed_kind(j, labels)
         return result
+
+    def get_metadata_routing(self) -> Any:
+        """Under scikit-learn's metadata routing, ask for the ``groups`` that ``cv`` asks for."""
+        mapping = MethodMapping().add(caller="fit_transform", callee="split")
+        return MetadataRouter(type(self).__name__).add(splitter=self.cv, method_mapping=mapping)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -143,7 +146,7 @@ class RateEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # typ
         self.categories_ = [np.fromiter(labels, object, len(labels)) for labels in categories]
         self.encodings_ = list(map(self._encoded, tallies, self.priors_))
         self._unseen = [self._encoded(np.zeros(2), prior) for prior in self.priors_]
-        self._places = [{label: i for i, label in enumerate(labels)} for labels in categories]
+        self._places = [numbered(keys_of(labels)) for labels in categories]
         return list(codes), won
 
     def _columns(self, X: Any, reset: bool) -> list[Any]:
@@ -182,20 +185,6 @@ class RateEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # typ
         if (tested != 1).any():
             raise ValueError("cv must put each row in exactly one test set, as KFold does")
         return folds
-
-    def _warn_of_changed_kind(self, j: int, labels: list[Hashable]) -> None:
-        """Ids that were read as numbers once and as text later would all pass for unseen."""
-        known = [label for label in self.categories_[j][-2:] if label is not None]
-        for old, new in (Real, str), (str, Real):
-            if known and isinstance(self.categories_[j][0], old) and isinstance(known[-1], old):
-                kinds = set(map(type, labels)) - {type(None)}
-                if kinds and all(issubclass(kind, new) for kind in kinds):
-                    warnings.warn(
-                        f"column {self.get_feature_names_out()[j]!r} was fitted on {_KINDS[old]} "
-                        f"but now holds {_KINDS[new]}, "
-                        "so every category is unseen; convert it to the type that was fitted",
-                        stacklevel=4,
-                    )
 
 
 def _binary_target(y: Any, rows: int) -> tuple[NDArray[Any], _Outcomes]:

@@ -39,7 +39,8 @@ def test_a_prior_is_that_of_a_refit_without_the_row():
     model = fitted(table)
     rows = range(0, 1000, 50)
     refits = np.hstack([fitted(table.drop(row)).priors(table.loc[[row]]) for row in rows])
-    own, twice = np.array(model.fitted_priors)[:, rows], np.array(model.priors(table))[:, rows]
+    own = np.array(model.fitted_priors)[:, rows]
+    twice = model.priors(table.loc[rows].drop(columns="x"))
     gap = np.abs(log_odds(own) - log_odds(refits)).mean()
     assert gap < np.abs(log_odds(twice) - log_odds(refits)).mean() / 4
     assert_allclose(variance(own), variance(refits), rtol=0.1)
@@ -49,7 +50,7 @@ def test_an_unseen_group_gets_a_wider_prior_from_its_parent():
     table = simulated(2000)
     model = fitted(table)
     known, new, orphan = (
-        model.priors(table.assign(z=0, crossed=0, **unseen))
+        model.priors(table.drop(columns="x").assign(z=0, crossed=0, **unseen))
         for unseen in ({}, {"group": -1}, {"group": -1, "parent": -1})
     )
     assert variance(known).mean() < variance(new).mean() < variance(orphan).mean()

@@ -1,4 +1,4 @@
-"""Saved prior models. Never write format-1.prior again."""
+"""Saved prior models. Never write a format-N.prior again."""
 
 import hashlib
 import json
@@ -6,6 +6,7 @@ import pickle
 from datetime import date
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -14,6 +15,7 @@ from confest import PriorModel
 from tests.priors.tables import fitted, simulated
 
 FIXTURE = Path(__file__).with_name("format-1.prior")
+FIXTURE_2 = FIXTURE.with_stem("format-2")
 ROWS = pd.DataFrame(
     {
         "shop": ["café", "café", None, "new"],
@@ -29,6 +31,14 @@ def test_format_1_gives_the_priors_that_it_gave():
     assert (model.groups, model.covariates) == (("shop", ("shop", "shelf"), "day"), ("z",))
     expected = json.loads(FIXTURE.with_suffix(".json").read_text())
     assert_allclose(model.priors(ROWS), expected, rtol=1e-12)
+
+
+def test_format_2_knows_its_rows_and_their_totals():
+    model = PriorModel.load(FIXTURE_2)
+    expected = json.loads(FIXTURE_2.with_suffix(".json").read_text())
+    rows = ROWS.assign(n=[40, 70, 25, 10], x=[3, 9, 11, 1])  # a row, a total, a row, and a new one
+    assert_allclose(model.priors(rows), expected, rtol=1e-12)
+    assert np.isclose(model.priors(ROWS)[0], expected[0]).tolist() == [False, False, False, True]
 
 
 @pytest.mark.parametrize("terms", [(), ([], [])])
@@ -72,10 +82,13 @@ def test_foreign_and_later_files(tmp_path):
         {"groups": None},
         {"covariates": [None]},
         {"library": "os"},
+        {"counts": {"trials": "n"}},
+        {"seen": {"fingerprints": "AAAAAAAAAAA=", "a": "", "b": ""}},
+        {"seen": dict.fromkeys(["fingerprints", "a", "b"], "AAAAAAAAAAA=")},
     ],
 )
 def test_nonsense_under_a_right_checksum(change, tmp_path):
-    header, model = map(json.loads, FIXTURE.read_bytes().splitlines())
+    header, model = map(json.loads, FIXTURE_2.read_bytes().splitlines())
     body = json.dumps(model | change).encode()
     header["sha256"] = hashlib.sha256(body).hexdigest()
     refused(tmp_path / "model", json.dumps(header).encode() + b"\n" + body, "damaged")

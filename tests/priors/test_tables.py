@@ -3,6 +3,7 @@
 import signal
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -52,6 +53,24 @@ def test_labels_of_any_type_match_in_every_library_after_saving(kind, make, tmp_
     for other in LIBRARIES:
         found = PriorModel.load(tmp_path / "model").priors(labelled(other, LABELS[kind]))
         assert_allclose(found, expected.priors(plain), rtol=1e-6)
+
+
+@pytest.mark.parametrize("group", ["k", ("k",), ("j", "k")])
+def test_labels_of_another_kind_are_refused(group):
+    kinds = ["text", "close integers", "dates", "times", "zoned times", "durations", "bytes"]
+    tables = {kind: labelled(pd.DataFrame, LABELS[kind]).assign(j=1) for kind in kinds}
+    models = {kind: fitted(tables[kind], [group], []) for kind in kinds}
+    for first, later in permutations(kinds, 2):
+        with pytest.raises(TypeError, match=r"'k' was fitted on .* convert it"):
+            models[first].priors(tables[later])
+    with pytest.raises(TypeError, match="fitted on numbers but holds text"):
+        models["close integers"].priors(pd.DataFrame({"j": 1, "k": [0, "2"]}))
+
+
+def test_missing_labels_have_no_kind():
+    text, missing = (labelled(pd.DataFrame, labels) for labels in ("abc", [None] * 3))
+    for first, later in (text, missing), (missing, text):
+        assert np.ptp(log_odds(fitted(first, ["k"], []).priors(later))) == 0
 
 
 @pytest.mark.parametrize(
@@ -125,6 +144,12 @@ def test_small_tables_settle(seed):
     assert np.isfinite(log_odds(fitted(table).fitted_priors)).all()
 
 
+def test_a_fit_that_does_not_settle_stops(monkeypatch):
+    monkeypatch.setattr("confest.priors._fixed_point._MOST_STEPS", 2)
+    with pytest.raises(ValueError, match="does not settle"):
+        fitted(TABLE)
+
+
 def test_idle_covariates_change_nothing():
     model = fitted(TABLE.assign(twin=2 * TABLE.z, flat=7), covariates=["z", "twin", "flat"])
     assert_allclose(model.fitted_priors, fitted(TABLE).fitted_priors, rtol=1e-3)
@@ -132,7 +157,9 @@ def test_idle_covariates_change_nothing():
 
 def test_a_missing_covariate_is_the_mean_with_more_doubt():
     model = fitted(TABLE)
-    missing, mean = (model.priors(TABLE.assign(z=z)) for z in (np.nan, TABLE.z.mean()))
+    missing, mean = (
+        model.priors(TABLE.drop(columns="x").assign(z=z)) for z in (np.nan, TABLE.z.mean())
+    )
     assert_allclose(log_odds(missing), log_odds(mean))
     assert (variance(missing) > variance(mean)).all()
 

@@ -1,17 +1,14 @@
 """A table's group and covariate columns, as the codes and numbers that the prior model reads."""
 
-import math
 from collections.abc import Hashable, Sequence
-from datetime import UTC, datetime, timedelta
-from decimal import Decimal
-from numbers import Real
 from typing import Any, NamedTuple, TypeAlias
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._frames.labels import clean, numbering
+from confest._frames.label_keys import keys_of
+from confest._frames.labels import numbering
 from confest._frames.series import column_numbers, encode_column
 from confest._frames.tables import Table, as_table, check_column, is_dask_table, maybe_table
 from confest._inputs.numbers import Floats, as_doubles
@@ -69,41 +66,12 @@ def _read_labels(table: Table, name: str) -> Grouping:
     column = table.get_column(name)
     advice = f"give column {name!r} one label a row, or leave it out of groups="
     codes, labels = encode_column(column.to_native(), advice)
-    keys = [label if type(label) in (str, int) else _key(label) for label in labels]
+    keys = keys_of(labels)
     if len(set(keys)) == len(keys):  # no spellings to merge
         return Grouping(codes.astype(np.intp, copy=False), keys)
     numbers = numbering()
     merged = np.fromiter(map(numbers.__getitem__, keys), np.intp, len(keys))
     return Grouping(merged.take(codes), list(numbers))
-
-
-def _key(label: Any) -> Hashable:
-    """What a clean label is matched by: the same in every library, and made of what JSON holds."""
-    if label is None or isinstance(label, str | int):
-        key: Hashable = label
-        return key
-    if isinstance(label, tuple):
-        return ("tuple", *map(_key, label))
-    if isinstance(label, frozenset):
-        return ("set", *sorted((_key(clean(member)) for member in label), key=repr))
-    if isinstance(label, datetime):
-        return ("datetime", (label.astimezone(UTC) if label.tzinfo else label).isoformat())
-    if isinstance(label, np.datetime64):
-        return ("datetime", str(label))
-    if isinstance(label, timedelta):
-        ticks = timedelta(label.days, label.seconds, label.microseconds) // timedelta.resolution
-        return f"{ticks * 1000 + getattr(label, 'nanoseconds', 0)} ns"  # as `as_python` spells it
-    if isinstance(label, Real | Decimal):
-        if math.isinf(label):
-            return ("number", str(float(label)))
-        if isinstance(label, Decimal) and Decimal(str(float(label))) != label:
-            return ("number", f"{label:f}".rstrip("0"))
-        return float(label)
-    spelling: object = type(label).__repr__
-    if spelling is object.__repr__:  # an address, which means nothing tomorrow
-        itself: Hashable = label
-        return itself
-    return (type(label).__name__, repr(label))
 
 
 def read_covariate(table: Table, name: str) -> Floats:

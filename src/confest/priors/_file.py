@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from confest._frames.label_keys import numbered
 from confest._frames.labels import lists_to_tuples
 from confest._inputs.numbers import Floats
 from confest._support.files import draft_of
@@ -25,9 +26,7 @@ _LONGEST_HEADER = 1024
 _SEEN_TYPES = {"fingerprints": "<u8", "a": "<f8", "b": "<f8"}
 
 
-def write(
-    path: str | os.PathLike[str], groups: Sequence[Group], covariates: Sequence[str], fitted: Fitted
-) -> None:
+def write(path: str | os.PathLike[str], covariates: Sequence[str], fitted: Fitted) -> None:
     estimates = fitted.estimates
     model = {
         "library": fitted.library,
@@ -40,8 +39,8 @@ def write(
         "chains": estimates.chains,
         "chain_covariances": estimates.chain_covariances,
         "groups": [
-            {"name": group, "keys": keys, **level._asdict()}
-            for group, keys, level in zip(groups, fitted.keys, estimates.levels, strict=True)
+            {"name": group, "keys": list(keys), **level._asdict()}
+            for (group, keys), level in zip(fitted.keys.items(), estimates.levels, strict=True)
         ],
         "counts": fitted.counts,
         "seen": {
@@ -54,7 +53,7 @@ def write(
         if isinstance(value, np.ndarray):
             return value.tolist()
         raise TypeError(
-            f"a label of {type(value)}, in the group columns {list(groups)}, has no text that "
+            f"a label of {type(value)}, in the group columns {list(fitted.keys)}, has no text that "
             "would name it in another process; convert that column to text, and fit again"
         )
 
@@ -92,14 +91,14 @@ def _restored(model: Any, version: int) -> tuple[list[Group], list[str], Fitted]
     width = len(covariates) + 1
     if sorted(column for chain in chains for column in chain) != list(range(len(groups))):
         raise ValueError("its chains do not match its groups")
-    keys = [list(lists_to_tuples(group["keys"])) for group in groups]
+    keys = [numbered(lists_to_tuples(group["keys"])) for group in groups]
     levels = [
         Level(
             _numbers(group["effects"], size),
             _numbers(group["variances"], size),
             _numbers(group["absorbed"], width, size),
         )
-        for group, size in zip(groups, (len(set(each)) for each in keys), strict=True)
+        for group, size in zip(groups, map(len, keys), strict=True)
     ]
     estimates = Estimates(
         _numbers(model["coefficients"], width),
@@ -119,7 +118,8 @@ def _restored(model: Any, version: int) -> tuple[list[Group], list[str], Fitted]
         raise ValueError("a spread is not positive")
     if model["library"] not in LIBRARIES:
         raise ValueError("it names no known table library")
-    return names, covariates, Fitted(estimates, keys, scaling, model["library"], counts, seen)
+    known = dict(zip(names, keys, strict=True))
+    return names, covariates, Fitted(estimates, known, scaling, model["library"], counts, seen)
 
 
 def _fitted_rows(model: Any) -> tuple[dict[str, str], Seen]:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from confest._frames.labels import NO_ITEM, Codes, positions
+from confest._frames.label_keys import fitted_places
+from confest._frames.labels import NO_ITEM, Codes
 from confest._inputs.numbers import Floats
-from confest.priors._design import Grouping, standardised
+from confest.priors._design import Group, Grouping, standardised
 from confest.priors._mixed import Estimates
 from confest.priors._nesting import combination, quadratic
 from confest.priors._rows import shapes
@@ -27,7 +28,7 @@ class Scaling(NamedTuple):
 
 class Fitted(NamedTuple):
     estimates: Estimates
-    keys: list[list[Hashable]]  # of each group column's groups
+    keys: dict[Group, dict[Hashable, int]]  # each group column's keys, numbered in order
     scaling: Scaling
     library: str  # of the table that was fitted
     counts: dict[str, str]  # the columns that were fitted, by argument
@@ -42,8 +43,8 @@ class Fitted(NamedTuple):
     ) -> tuple[Floats, Floats]:
         """The rows' priors. Without `counts`, all are taken for new."""
         places = [
-            positions(keys, known)[codes]
-            for (codes, keys), known in zip(groupings, self.keys, strict=True)
+            fitted_places(keys, self.keys[group], group)[codes]
+            for (codes, keys), group in zip(groupings, self.keys, strict=True)
         ]
         a, b = self._for_new_rows(places, covariates, rows)
         if counts is not None:

@@ -5,7 +5,6 @@ and takes a scoring step for every spread. "Spread" here is a variance on the lo
 """
 
 import math
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -26,6 +25,7 @@ from confest.priors._nesting import (
     quadratic,
     solve,
 )
+from confest.priors._seen import Cells
 
 _PIECE = 16_000  # rows whose temporaries stay in cache, and under malloc's 128 KiB
 # A normal prior on each standardised coefficient keeps collinear and separating covariates finite.
@@ -56,21 +56,24 @@ def fit(
     x: Floats,
     regressors: Floats,
     groupings: Sequence[Grouping],
+    cells: Cells,
     report: Callable[[float], object],
 ) -> tuple[Estimates, Floats, Floats]:
-    """The estimates, and each row's log-odds and their variance without its own counts."""
+    """The estimates; and for each row, then each cell, its log-odds and their variance without
+    its own counts.
+    """
     order = _by_finest_group(groupings, len(n))
     groupings = [Grouping(codes.take(order), keys) for codes, keys in groupings]
     sweeps = _Sweeps(n.take(order), x.take(order), regressors.take(order, axis=1), groupings)
     if not fixed_point(sweeps.advance, sweeps.start, sweeps.importance, report) < _SETTLED:
-        warnings.warn(
-            "the prior model's fit did not settle, so its priors are rough; "
-            "try fewer group columns or covariates",
-            RuntimeWarning,
-            stacklevel=3,
+        raise ValueError(
+            "the prior model's fit does not settle on this table; leave out a group column or "
+            "a covariate, starting with any that parts the successes from the failures"
         )
-    log_odds, doubt = np.empty(len(n)), np.empty(len(n))
-    log_odds[order], doubt[order] = sweeps.log_odds, sweeps.doubt
+    places = np.empty_like(order)
+    places[order] = np.arange(len(n))
+    of_cells = sweeps.without_cells(Cells(cells.codes[order], places[cells.rows]))
+    log_odds, doubt = map(np.append, (sweeps.log_odds[places], sweeps.doubt[places]), of_cells)
     return sweeps.estimates, log_odds, doubt
 
 
@@ -115,7 +118,6 @@ class _Sweeps:
             self._solve(chain, information, coefficients, log_spreads, effects)
             for chain in self._chains
         ]
-        slope, curvature = self._leave_out(covariance, solutions, math.exp(log_spreads[-1]))
         levels = {
             column: level
             for chain, solution in zip(self._chains, solutions, strict=True)
@@ -129,8 +131,16 @@ class _Sweeps:
             [levels[at]._replace(effects=effect.copy()) for at, effect in enumerate(effects)],
             np.exp(log_spreads),
         )
+        slope, curvature = self._leave_out(math.exp(log_spreads[-1]))
         log_spreads[-1] = _stepped(log_spreads[-1], slope, curvature, _LOG_ROW_SPREADS)
         return state
+
+    def without_cells(self, cells: Cells) -> tuple[Floats, Floats]:
+        """A cell's rows share their terms, so they leave as one row with their sums would."""
+        rows = cells.rows
+        whole = self.log_odds[rows] + self._scores[rows] * self.doubt[rows]
+        doubt = self._doubt_without(rows, cells.totals(self._weights))
+        return whole - cells.totals(self._scores) * doubt, doubt
 
     def _pieces(self) -> Iterator[slice]:
         return (slice(start, start + _PIECE) for start in range(0, len(self._n), _PIECE))
@@ -201,27 +211,29 @@ class _Sweeps:
             self._move(fixed + gather(change, chain.codes[rows]), rows)
         return solution
 
-    def _leave_out(
-        self, covariance: Floats, solutions: list[Solution], spread: float
-    ) -> tuple[float, float]:
+    def _leave_out(self, spread: float) -> tuple[float, float]:
         """Take each row's counts out of its log-odds, and judge the rows' spread by the rest."""
         slope = curvature = 0.0
         for rows in self._pieces():
-            regressors, weights = self._regressors[:, rows], self._weights[rows]
-            fixed = _without_row(quadratic(covariance, regressors), weights)
-            doubt = fixed.copy()
-            for chain, solution in zip(self._chains, solutions, strict=True):
-                codes, finest = chain.codes[rows], solution.levels[-1]
-                left = regressors - gather(finest.absorbed, codes)
-                variance = gather(finest.variances, codes) + quadratic(solution.covariance, left)
-                doubt += np.maximum(_without_row(variance, weights) - fixed, 0)
-            self.doubt[rows] = doubt
+            self.doubt[rows] = doubt = self._doubt_without(rows, self._weights[rows])
             self.log_odds[rows] -= self._scores[rows] * doubt
             found = _rows.spread_slope(
                 self._n[rows], self._x[rows], self.log_odds[rows], doubt, spread
             )
             slope, curvature = slope + found[0], curvature + found[1]
         return slope, curvature
+
+    def _doubt_without(self, rows: slice | Indices, weights: Floats) -> Floats:
+        """The variance of these rows' log-odds, once so much weight is taken from each."""
+        estimates, regressors = self.estimates, self._regressors[:, rows]
+        fixed = _without_row(quadratic(estimates.covariance, regressors), weights)
+        doubt = fixed.copy()
+        for chain, covariance in zip(self._chains, estimates.chain_covariances, strict=True):
+            codes, finest = chain.codes[rows], estimates.levels[chain.columns[-1]]
+            left = regressors - gather(finest.absorbed, codes)
+            variance = gather(finest.variances, codes) + quadratic(covariance, left)
+            doubt += np.maximum(_without_row(variance, weights) - fixed, 0)
+        return doubt
 
 
 def _without_row(variance: Floats, weights: Floats) -> Floats:

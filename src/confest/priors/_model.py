@@ -7,6 +7,7 @@ from typing import Any, Self
 import narwhals.stable.v2 as nw
 import numpy as np
 
+from confest._frames.label_keys import numbered
 from confest._frames.pairing import paired_counts
 from confest._frames.series import column_numbers, read_counts
 from confest._frames.tables import Table
@@ -24,7 +25,7 @@ from confest.priors._design import (
     read_group,
 )
 from confest.priors._fitted import LIBRARIES, Fitted, Scaling
-from confest.priors._seen import Seen, fingerprints
+from confest.priors._seen import Cells, Seen, fingerprints
 
 _PROGRESS_STEPS = 100
 _MOST_COVARIATES = 100
@@ -130,7 +131,8 @@ class PriorModel:
         Raises
         ------
         ValueError
-            If a count is invalid, a covariate is infinite, or there is no success or no failure.
+            If a count is invalid, a covariate is infinite, there is no success or no failure, or
+            the fit does not settle.
         """
         report = checked_progress(progress)
         counts = self._count_columns(trials, successes, failures)
@@ -154,17 +156,21 @@ class PriorModel:
         moments = [centre_and_scale(values[n > 0]) for values in covariates]
         scaling = Scaling(*np.reshape(moments, (-1, 2)).T)
         regressors = scaling.regressors(covariates, len(n))
+        terms = [*(codes for codes, _ in groupings), *covariates]
+        cells = Cells.of(fingerprints(terms, len(n)), n)
         with np.errstate(under="ignore"):
-            estimates, log_odds, doubt = _mixed.fit(n, x, regressors, groupings, advanced)
-        keys = [grouping.keys for grouping in groupings]
+            estimates, log_odds, doubt = _mixed.fit(n, x, regressors, groupings, cells, advanced)
+        keys = dict(zip(self.groups, (numbered(keys) for _, keys in groupings), strict=True))
         library = table.implementation.value
         library = library if library in LIBRARIES else "pandas"
         fitted = Fitted(estimates, keys, scaling, library, counts)
-        priors = fitted.shapes(log_odds, doubt, covariates)
-        marks = fingerprints([*(codes for codes, _ in groupings), *covariates, n, x], len(n))
-        fitted = fitted._replace(seen=Seen.of(marks, *priors))
+        # Each cell's total follows the rows, since a ranking with `by` sums them.
+        terms = [np.append(values, values[cells.rows]) for values in terms]
+        sums = [np.append(values, cells.totals(values)) for values in (n, x)]
+        a, b = fitted.shapes(log_odds, doubt, terms[len(groupings) :])
+        fitted = fitted._replace(seen=Seen.of(fingerprints(terms + sums, len(a)), a, b))
         report(_PROGRESS_STEPS, _PROGRESS_STEPS)
-        self._fitted, self._fitted_priors = fitted, priors
+        self._fitted, self._fitted_priors = fitted, (a[: len(n)], b[: len(n)])
         return self
 
     def priors(
@@ -178,8 +184,9 @@ class PriorModel:
         """The arrays (a, b) for any rows, each without that row's own counts.
 
         A row with the labels, covariates and counts of a fitted row gets that row's value of
-        `fitted_priors`. Any other is new, and gets all that the fit learnt. A group that the fit
-        never saw has no effect, and its column's spread widens the prior.
+        `fitted_priors`. The sum of all the fitted rows that have its labels and covariates gets a
+        prior without any of them. Any other row is new, and gets all that the fit learnt. A group
+        that the fit never saw has no effect, and its column's spread widens the prior.
 
         Parameters
         ----------
@@ -188,6 +195,11 @@ class PriorModel:
         trials, successes, failures : str, optional
             Columns of counts, as for `fit`. By default, the columns that were fitted. If the
             table lacks those, every row is new.
+
+        Raises
+        ------
+        TypeError
+            If labels are of a kind that was not fitted, such as text in place of numbers.
         """
         fitted = self._require_fit()
         if (trials, successes, failures) != (None, None, None):
@@ -229,7 +241,7 @@ class PriorModel:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fit, with its rows' fingerprints, in a versioned format that holds no code."""
-        _file.write(path, self.groups, self.covariates, self._require_fit())
+        _file.write(path, self.covariates, self._require_fit())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -307,7 +319,10 @@ def _usable_counts(
 def without_terms(n: Floats, x: Floats) -> tuple[float, float]:
     """What ``PriorModel()`` gives a new row, for callers with valid counts and no table."""
     scaling = Scaling(np.empty(0), np.empty(0))
+    cells = Cells.of(fingerprints([], len(n)), n)
     with np.errstate(under="ignore"):
-        estimates, *_ = _mixed.fit(n, x, scaling.regressors([], len(n)), [], lambda share: None)
-    a, b = Fitted(estimates, [], scaling, LIBRARIES[0], {}).priors([], [], 1)
+        estimates, *_ = _mixed.fit(
+            n, x, scaling.regressors([], len(n)), [], cells, lambda share: None
+        )
+    a, b = Fitted(estimates, {}, scaling, LIBRARIES[0], {}).priors([], [], 1)
     return a.item(), b.item()

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from confest._inputs.numbers import Floats
+from confest.priors._design import Indices
 
 Fingerprints: TypeAlias = NDArray[np.uint64]
 
@@ -30,6 +31,24 @@ def fingerprints(columns: Iterable[NDArray[np.number]], rows: int) -> Fingerprin
     return state
 
 
+class Cells(NamedTuple):
+    """The sets of two or more rows with trials that have the same labels and covariates."""
+
+    codes: Indices  # each row's cell, or one past the last
+    rows: Indices  # a row of each cell
+
+    @classmethod
+    def of(cls, terms: Fingerprints, n: Floats) -> Self:
+        distinct, codes = np.unique(terms, return_inverse=True)
+        rows = np.empty(len(distinct), np.intp)
+        rows[codes] = np.arange(len(codes))
+        shared = np.bincount(codes, n > 0) > 1
+        return cls(np.where(shared, shared.cumsum() - 1, shared.sum())[codes], rows[shared])
+
+    def totals(self, values: Floats) -> Floats:
+        return np.asarray(np.bincount(self.codes, values)[: len(self.rows)], np.float64)
+
+
 class Seen(NamedTuple):
     """Distinct fingerprints in ascending order, and the prior (a, b) that goes with each."""
 
@@ -39,9 +58,10 @@ class Seen(NamedTuple):
 
     @classmethod
     def of(cls, marks: Fingerprints, a: Floats, b: Floats) -> Self:
-        """Of rows that share a fingerprint, the first is kept."""
-        distinct, first = np.unique(marks, return_index=True)
-        return cls(distinct, a[first], b[first])
+        order = np.argsort(marks)
+        ascending = marks[order]
+        kept = order[np.append(True, ascending[1:] != ascending[:-1])]
+        return cls(marks[kept], a[kept], b[kept])
 
     def recall(self, marks: Fingerprints, a: Floats, b: Floats) -> None:
         """Write the kept priors into `a` and `b`, for the rows that were seen."""
