@@ -122,7 +122,7 @@ def looks(tests=20_000):
     """Both rates are 5%, and each side gets 1,000 trials between looks."""
     x = np.random.default_rng(0).binomial(1000, 0.05, (2, tests, 20)).cumsum(axis=2)
     n = 1000 * np.arange(1, 21)
-    passed = confest.compare(n, x[0], n, x[1], interval=False).probability > 0.95
+    passed = confest.compare(n, x[0], n, x[1], prior=(1, 1), interval=False).probability > 0.95
     return [(count, f"{passed[:, :count].any(axis=1).mean():.1%}") for count in (1, 5, 20)]
 
 

@@ -45,7 +45,7 @@ def test_containers_pair_and_stay_lazy():
     expected = [exposure.lower_bound(2, 1), np.nan, exposure.lower_bound(9, 30)]
     np.testing.assert_array_equal(exposure.lower_bound(hours, faults), expected)
     table = pl.DataFrame({"hours": [2.0, 0, 9], "faults": [1, 4, 30]})
-    found = table.select(exposure.lower_bound(pl.col("hours"), pl.col("faults")))
+    found = table.select(exposure.lower_bound(pl.col("hours"), pl.col("faults"), invalid="nan"))
     np.testing.assert_array_equal(found.to_numpy().ravel(), expected)
     lazy = dd.from_pandas(table.to_pandas(), 2)
     found = pickle.loads(pickle.dumps(exposure.lower_bound(lazy.hours, lazy.faults)))

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from confest import ufuncs
 from confest._support.config import show_config
+from confest._support.forks import fork_waits as _fork_waits
 from confest._support.threads import get_num_threads, set_num_threads
 from confest._version import VERSION as _VERSION
 from confest.bounds import interval, lower_bound, upper_bound
@@ -49,7 +50,9 @@ _NAMES_IN = {
 }
 _MODULE_OF = {name: module for module, names in _NAMES_IN.items() for name in names.split()}
 _SUBMODULES = [
+    "cython_api",
     "decisions",
+    "encoders",
     "estimators",
     "exposure",
     "ngram",
@@ -65,6 +68,7 @@ _SUBMODULES = [
 
 if TYPE_CHECKING:
     from confest import decisions as decisions
+    from confest import encoders as encoders
     from confest import estimators as estimators
     from confest import exposure as exposure
     from confest import ngram as ngram
@@ -93,6 +97,7 @@ if TYPE_CHECKING:
     from confest.ranking import rank
 else:
 
+    @_fork_waits()
     def __getattr__(name: str) -> object:
         if name in _MODULE_OF:
             globals()[name] = getattr(_import_module(f"confest.{_MODULE_OF[name]}"), name)

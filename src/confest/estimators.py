@@ -1,7 +1,7 @@
 """Estimators of a rate from trials and successes.
 
 Each is immutable, hashable and picklable, is called as ``estimator(n, x)``, and follows the input
-rules of `confest.lower_bound`. An ``alpha`` of 0.1 or less is warned of once, when one is made.
+rules of `confest.lower_bound`.
 """
 
 # mypy: disable-error-code="overload-overlap"
@@ -18,7 +18,8 @@ from confest._families.binomial import BINOMIAL
 from confest._frames.elementwise import apply
 from confest._frames.overloads import Column, FloatSeries, Invalid, Kind, Scalar, Series
 from confest._inputs.numbers import Floats
-from confest._inputs.parameters import SettledAlpha, check_min_support, checked_alpha, least_count
+from confest._inputs.parameters import check_min_support, checked_alpha, least_count
+from confest._support.forks import fork_waits
 from confest.bounds import lower_bound, upper_bound
 
 __all__ = [
@@ -89,7 +90,7 @@ class _CredibleBound(_BuiltIn):
     prior: tuple[float, float] = (1, 1)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "alpha", float(checked_alpha(self.alpha)))
+        object.__setattr__(self, "alpha", checked_alpha(self.alpha))
         object.__setattr__(self, "prior", BINOMIAL.checked_prior(self.prior))
 
 
@@ -112,7 +113,7 @@ class LowerBound(_CredibleBound):
     """
 
     def _score(self, n: Any, x: Any, invalid: Invalid) -> Any:
-        return lower_bound(n, x, SettledAlpha(self.alpha), prior=self.prior, invalid=invalid)
+        return lower_bound(n, x, self.alpha, prior=self.prior, invalid=invalid)
 
 
 @dataclass(frozen=True)
@@ -134,7 +135,7 @@ class UpperBound(_CredibleBound):
     """
 
     def _score(self, n: Any, x: Any, invalid: Invalid) -> Any:
-        return upper_bound(n, x, SettledAlpha(self.alpha), prior=self.prior, invalid=invalid)
+        return upper_bound(n, x, self.alpha, prior=self.prior, invalid=invalid)
 
 
 @dataclass(frozen=True)
@@ -226,13 +227,14 @@ class _ClassicalBound(_Formula):
     side: Literal["lower", "upper"] = "lower"
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "alpha", float(checked_alpha(self.alpha)))
+        object.__setattr__(self, "alpha", checked_alpha(self.alpha))
         if self.side not in ("lower", "upper"):
             raise ValueError(f"side is {self.side!r}; give 'lower' or 'upper'")
 
     def _standard_errors(self) -> float:
         """How many standard errors the bound lies above the observed rate."""
-        from scipy.special import ndtri
+        with fork_waits():
+            from scipy.special import ndtri
 
         z = float(ndtri(self.alpha))
         return z if self.side == "upper" else -z

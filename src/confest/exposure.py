@@ -47,12 +47,12 @@ def lower_bound(
         The exposure, in any unit, and then the events, which may exceed it. They are paired, and
         may be missing or fractional, as the counts of `confest.lower_bound`.
     alpha : float or array
-        The confidence level, in [0, 1].
+        The confidence level, from 0.5 to 1.
     prior : pair of floats, arrays or columns
         The (shape, rate) of a gamma prior, such as a `GammaPrior`. The default is flat.
     invalid : {"raise", "nan"}
         What to do with negative or infinite values, events with no exposure, more than ``2**53``
-        events, and a row's prior that is out of range. Lazy inputs always give NaN.
+        events, and a row's prior that is out of range.
     out, where
         As for `confest.lower_bound`.
 

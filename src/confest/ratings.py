@@ -49,14 +49,13 @@ def lower_bound(
         How many chose each level: the last axis of an array, or the columns of a pandas, Polars,
         Arrow or Dask table. Counts may be fractional. A missing one gives a missing result.
     alpha : float
-        The confidence level, in [0, 1].
+        The confidence level, from 0.5 to 1.
     values : sequence of float, optional
         What each column's level is worth, in the columns' order. The default is 1, 2, and so on.
     prior : float or sequence of float, optional
         The ratings added to each level, such as a `DirichletPrior`. The default is one a level.
     invalid : {"raise", "nan"}
-        What to do with a negative count, or a row that sums to more than ``2**53``. Lazy inputs
-        always give NaN.
+        What to do with a negative count, or a row that sums to more than ``2**53``.
 
     Returns
     -------
@@ -200,7 +199,6 @@ def _on_arrays(
     prior: tuple[float, ...],
     invalid: str,
     *columns: Any,
-    lazy: bool,
 ) -> Any:
-    counts = usable_levels(columns, strict=invalid == "raise" and not lazy)
+    counts = usable_levels(columns, strict=invalid == "raise")
     return Ratings(values).bound(lower, (counts[0], *counts), prior, alpha)[()]

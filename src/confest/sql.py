@@ -7,6 +7,7 @@ require("duckdb", "pyarrow", extra="sql")
 
 import math
 import threading
+from collections.abc import Callable
 from typing import Any
 
 import duckdb
@@ -14,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 from confest._families.binomial import BINOMIAL
+from confest._frames.containers import run_on_chunk
 from confest._frames.vectors import one_or_each, vector_numbers
 from confest._inputs.numbers import Floats
 from confest._inputs.parameters import check_alphas, checked_if_single
@@ -22,6 +24,9 @@ __all__ = ["register"]
 
 _DEFAULT_ALPHA = 0.99
 _REGISTERING = threading.Lock()
+_WAY_OUT = "put the call inside TRY(...) to get NULL for such rows"
+_FORMS = ("n, x", "n, x, alpha", "n, x, alpha, a, b")
+_DROPS_NAMES = duckdb.__version__.startswith("1.")  # as in b := 2, except in a macro
 _NAME_IS_TAKEN = """
     SELECT count(*) > 0 FROM duckdb_functions()
     WHERE lower(function_name) = '{name}' AND function_type IN ('scalar', 'macro', 'aggregate')
@@ -34,15 +39,15 @@ def register(connection: duckdb.DuckDBPyConnection) -> None:
 
     Each takes ``(n, x)``, ``(n, x, alpha)`` or ``(n, x, alpha, a, b)``, where any argument may be
     a column. A row gets the bits that `confest.lower_bound` gives for its numbers. It gets NULL if
-    one of them is missing, or if its counts or its prior are invalid. An alpha outside [0, 1]
-    fails the query.
+    one of them is missing. Invalid counts, priors or levels fail the query, unless the call is
+    inside ``TRY(...)``.
 
     Nothing is stored in the database, which may be read-only. A second call changes nothing.
 
     Parameters
     ----------
     connection : duckdb.DuckDBPyConnection
-        If a transaction is open, its rollback takes the functions away again.
+        If a transaction is open, it gets the functions when that ends.
 
     Raises
     ------
@@ -54,7 +59,7 @@ def register(connection: duckdb.DuckDBPyConnection) -> None:
     >>> import confest, duckdb
     >>> connection = duckdb.connect()
     >>> confest.sql.register(connection)
-    >>> connection.sql("SELECT round(lower_bound(100, 95, 0.99), 4), upper_bound(1, 2)").fetchall()
+    >>> connection.sql("SELECT round(lower_bound(100, 95), 4), TRY(upper_bound(1, 2))").fetchall()
     [(0.8753, None)]
     """
     if not hasattr(connection, "create_function") or not hasattr(connection, "sql"):
@@ -65,28 +70,33 @@ def register(connection: duckdb.DuckDBPyConnection) -> None:
         )
     with _REGISTERING:
         for name in [name for name in _FUNCTIONS if not _is_registered(connection, name)]:
-            try:
-                _create(connection, name)
-            except duckdb.NotImplementedException:
-                # A rollback dropped the function, but this connection still counts it as made.
-                with connection.cursor() as cursor:
-                    _create(cursor, name)
+            _create(connection, name)
 
 
 def _create(connection: duckdb.DuckDBPyConnection, name: str) -> None:
-    # With no types declared, one function serves every number of arguments, and DuckDB makes no
-    # cast that could round a count into range. Temporary macros could overload the name too, but
-    # cursors would not see them.
+    # With no types declared, DuckDB makes no cast that could round a count into range.
     options: dict[str, Any] = {"return_type": "DOUBLE", "type": "arrow", "null_handling": "special"}
-    connection.create_function(name, _FUNCTIONS[name], **options)
+    inner = f"confest_{name}" if _DROPS_NAMES else name
+    with connection.cursor() as cursor:  # which sees past an open transaction
+        forms = () if _is_taken(cursor, inner) else _FUNCTIONS[name]
+    for form in forms:
+        with connection.cursor() as cursor:  # each takes a name only once
+            cursor.create_function(inner, form, **options)
+    if _DROPS_NAMES:
+        overloads = ", ".join(f"({form}) AS {inner}({form})" for form in _FORMS)
+        connection.execute(f"CREATE TEMP MACRO {name}{overloads}")
+
+
+def _is_taken(connection: duckdb.DuckDBPyConnection, name: str) -> bool:
+    return connection.execute(_NAME_IS_TAKEN.format(name=name)).fetchall() == [(True,)]
 
 
 def _is_registered(connection: duckdb.DuckDBPyConnection, name: str) -> bool:
     """Whether the name is ours already. Another's function would answer in its place, unnoticed."""
-    if connection.execute(_NAME_IS_TAKEN.format(name=name)).fetchall() == [(False,)]:
+    if not _is_taken(connection, name):
         return False
     sample = (7, 3, 0.9, 2, 5)
-    ours = _FUNCTIONS[name](*(pa.chunked_array([[value]]) for value in sample))[0].as_py()
+    ours = _FUNCTIONS[name][-1](*(pa.chunked_array([[value]]) for value in sample))[0].as_py()
     taken = ValueError(
         f"this database already has another function or macro called {name}; drop or rename it"
     )
@@ -99,25 +109,24 @@ def _is_registered(connection: duckdb.DuckDBPyConnection, name: str) -> bool:
     return True
 
 
-def _lower_bound(*columns: pa.ChunkedArray) -> pa.Array:
-    return _bounds(BINOMIAL.planned[True], columns)
-
-
-def _upper_bound(*columns: pa.ChunkedArray) -> pa.Array:
-    return _bounds(BINOMIAL.planned[False], columns)
+def _forms(ufunc: np.ufunc) -> tuple[Callable[..., pa.Array], ...]:
+    """A function of any number of arguments would take named ones too, and ignore the names."""
+    return (
+        lambda n, x: _bounds(ufunc, (n, x)),
+        lambda n, x, alpha: _bounds(ufunc, (n, x, alpha)),
+        lambda n, x, alpha, a, b: _bounds(ufunc, (n, x, alpha, a, b)),
+    )
 
 
 # DuckDB may call a function after the cursor that registered it has let it go, so these must
-# live as long as the module: a closure would be freed, and the call would crash.
-_FUNCTIONS = {"lower_bound": _lower_bound, "upper_bound": _upper_bound}
+# live as long as the module.
+_FUNCTIONS = {
+    "lower_bound": _forms(BINOMIAL.planned[True]),
+    "upper_bound": _forms(BINOMIAL.planned[False]),
+}
 
 
 def _bounds(ufunc: np.ufunc, columns: tuple[pa.ChunkedArray, ...]) -> pa.Array:
-    if len(columns) not in (2, 3, 5):
-        raise TypeError(
-            f"a bound takes (n, x), (n, x, alpha) or (n, x, alpha, a, b), not {len(columns)} "
-            "arguments; give both shapes of a prior, after alpha"
-        )
     n, x = vector_numbers(columns[0], "n"), vector_numbers(columns[1], "x")
     alpha = one_or_each(columns[2], "alpha") if len(columns) > 2 else _DEFAULT_ALPHA
     a = b = 1.0
@@ -133,6 +142,8 @@ def _bounds(ufunc: np.ufunc, columns: tuple[pa.ChunkedArray, ...]) -> pa.Array:
         else:
             _by_level(ufunc, n, x, alpha, a, b, out=bounds)
     if math.isnan(bounds[bounds.argmax()]):  # NaN wins, and this is NumPy's quickest search for it
+        prior = np.asarray(a), np.asarray(b)
+        run_on_chunk(BINOMIAL.check, n, x, True, _WAY_OUT, prior)
         known = pa.allocate_buffer((size + 7) // 8)
         np.frombuffer(known, np.uint8)[:] = np.packbits(bounds == bounds, bitorder="little")
     return pa.Array.from_buffers(pa.float64(), size, [known, values])

@@ -10,8 +10,6 @@ from tests.bounds.draws import mixed_counts, ulps
 from tests.bounds.references import column, reference, shape_limit
 from tools import oracle
 
-pytestmark = pytest.mark.filterwarnings("ignore:alpha is")
-
 
 def worst(found, rows, name):
     return max(oracle.ulps(value, row[name]) for value, row in zip(found, rows, strict=True))
@@ -98,7 +96,8 @@ def test_the_series_and_the_solvers_agree_under_any_prior_and_alpha():
         solved = by_the_solvers(bound, n, x, alpha, prior=prior)
         # The condition number is about 1 / a for a first shape a below 1.
         limit = 12 / np.minimum(1, x + prior[0])
-        assert (ulps(bound(n, x, alpha, prior=prior), solved) <= limit).all()
+        planned = [_core.lower_bound_with_prior, _core.upper_bound_with_prior][draw % 2]
+        assert (ulps(planned(n, x, alpha, *prior), solved) <= limit).all()
 
 
 def test_a_bound_near_underflow_keeps_its_digits():

@@ -1,5 +1,7 @@
 import dask.array as da
 import dask.dataframe as dd
+import duckdb
+import narwhals as nw
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -8,7 +10,7 @@ import pytest
 import xarray as xr
 from numpy.testing import assert_array_equal
 
-from confest import interval, lower_bound, ufuncs
+from confest import BetaPrior, interval, lower_bound, ratings, ufuncs
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -120,13 +122,51 @@ def test_polars_series_and_nulls():
         lower_bound(pl.DataFrame({"n": N}), 0)
 
 
-def test_polars_expressions_stay_lazy_and_give_nan():
+def test_polars_expressions_stay_lazy():
     frame = pl.LazyFrame({"n": [10, 10, 10], "x": [3, None, 11], "alpha": [0.9, 0.9, 0.9]})
-    low, high = interval(pl.col("n"), pl.col("x"), pl.col("alpha"), prior=(2, 3))
-    found = frame.select(low=low, high=high, fixed=lower_bound(10, pl.col("x"))).collect()
+    low, high = interval(pl.col("n"), pl.col("x"), pl.col("alpha"), prior=(2, 3), invalid="nan")
+    found = frame.select(
+        low=low, high=high, fixed=lower_bound(10, pl.col("x"), invalid="nan")
+    ).collect()
     assert found.row(0) == (*interval(10, 3, 0.9, prior=(2, 3)), lower_bound(10, 3))
     assert found.row(1) == (None, None, None)
     assert np.isnan(found.row(2)).all()
+
+
+SWAPPED = pd.DataFrame({"n": [1, 3, 5], "x": [1, 100, 200], "low": 0.05})
+LAZY = {
+    "Polars": (pl.col, lambda found: pl.LazyFrame(SWAPPED).select(found).collect()),
+    "Dask array": (lambda name: da.from_array(SWAPPED[name].to_numpy(), 2), da.Array.compute),
+    "Dask Series": (dd.from_pandas(SWAPPED, 2).__getitem__, dd.Series.compute),
+    "xarray": (lambda name: xr.DataArray(SWAPPED[name]).chunk(2), xr.DataArray.compute),
+}
+
+
+@pytest.mark.parametrize("kind", LAZY)
+def test_lazy_mistakes_raise_on_computing(kind):
+    column, compute = LAZY[kind]
+    n, x = column("n"), column("x")
+    swapped, low = lower_bound(n, x), lower_bound(x, n, column("low"), invalid="nan")
+    with pytest.raises(ValueError, match=r"of a chunk: .*swapped.*invalid='nan'"):
+        compute(swapped)
+    with pytest.raises(ValueError, match="confidence level"):
+        compute(low)
+    # The libraries' dummy values, such as 1 of 0.5, are not taken for the user's.
+    assert_array_equal(np.ravel(compute(lower_bound(0.5, column("low")))), lower_bound(0.5, 0.05))
+
+
+def test_a_lazy_number_is_not_judged_by_its_dummy():
+    n, x, alpha = da.from_array(N, 2).sum(), da.from_array(X, 2).sum(), da.full(2, 0.75).max()
+    assert lower_bound(n, x, alpha).compute() == lower_bound(N.sum(), X.sum(), 0.75)
+
+
+def test_the_columns_of_a_query_are_refused():
+    # As in Ibis, this one would run when NumPy asked for its values.
+    ibis = type("Column", (), {"__module__": "ibis.expr.types", "__array__": lambda *_, **__: N})
+    for column in ibis(), nw.col("n"), duckdb.sql("SELECT 1 AS n"), pl.LazyFrame({"n": N}):
+        for call in lower_bound, BetaPrior.fit, lambda *both: ratings.lower_bound(list(both)):
+            with pytest.raises(TypeError, match="is a query, whose rows cannot be paired"):
+                call(column, column)
 
 
 def test_arrow_arrays():
@@ -144,8 +184,10 @@ def test_xarray_pairs_by_dimension_and_label(lazy):
     assert_array_equal(found.sel(item=list("abcd")).isel(day=1), EXPECTED)
 
 
-def test_dask_arrays_stay_lazy_and_give_nan():
-    found = lower_bound(da.from_array(np.append(N, 1), 2), da.from_array(np.append(X, 2), 3))
+def test_dask_arrays_stay_lazy():
+    found = lower_bound(
+        da.from_array(np.append(N, 1), 2), da.from_array(np.append(X, 2), 3), invalid="nan"
+    )
     assert isinstance(found, da.Array)
     assert_array_equal(found.compute(), [*EXPECTED, np.nan])
     assert_array_equal(lower_bound(da.from_array(N, 3), X.tolist()).compute(), EXPECTED)
@@ -161,7 +203,7 @@ def test_dask_series_stay_lazy_and_pair_by_label():
     table = pd.DataFrame({"n": [*N, 1], "x": [*X, 2]})
     frame = dd.from_pandas(table, npartitions=2)
     for x in frame.x, dd.from_pandas(table.x, npartitions=3):
-        found = lower_bound(frame.n, x)
+        found = lower_bound(frame.n, x, invalid="nan")
         assert isinstance(found, dd.Series)
         assert_array_equal(found.compute(), [*EXPECTED, np.nan])
     filtered = lower_bound(frame.n[frame.n > 5], frame.x).compute()

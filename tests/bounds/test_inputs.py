@@ -38,12 +38,11 @@ def test_broadcasting_and_empty_input():
 
 def test_no_trials_give_the_bound_of_the_prior():
     assert lower_bound(0, 0, 0.75) == 0.25
-    assert upper_bound(0, 0, 0.25, prior=(2, 1)) == 0.5
+    assert lower_bound(0, 0, 0.75, prior=(2, 1)) == 0.5
 
 
-@pytest.mark.filterwarnings("ignore:alpha is 0")
 def test_certainty_gives_the_ends():
-    assert (lower_bound(5, 2, 1), lower_bound(5, 2, 0)) == (0, 1)
+    assert (lower_bound(5, 2, 1), upper_bound(5, 2, 1)) == (0, 1)
     assert interval(5, 2, 1) == (0, 1)
 
 
@@ -81,8 +80,15 @@ def test_the_limit_on_trials_is_exact():
 
 @pytest.mark.parametrize("alpha", [99, -0.1, np.nan, None, [0.5, 1.5], [np.nan, -1]])
 def test_a_bad_alpha_is_refused_even_with_invalid_nan(alpha):
-    with pytest.raises(ValueError, match=r"outside \[0, 1\]"):
+    with pytest.raises(ValueError, match=r"outside \[0.5, 1\]"):
         lower_bound(10, 3, alpha, invalid="nan")
+
+
+@pytest.mark.parametrize("bound", [lower_bound, upper_bound, interval])
+@pytest.mark.parametrize("alpha", [0.05, [0.05, 0.05], [0.95, np.nan, 0.05]])
+def test_an_error_rate_is_refused_with_the_level_to_give(bound, alpha):
+    with pytest.raises(ValueError, match=r"for 95% confidence, give 0\.95$"):
+        bound(100, 30, alpha, invalid="nan")
 
 
 @pytest.mark.parametrize("n", ["10", ["10"], [1j], np.array([1], "m8[s]"), [{}], {1: 2}])

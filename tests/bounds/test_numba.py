@@ -70,7 +70,7 @@ def test_invalid_counts_raise_pythons_error(n, x):
 
 
 @pytest.mark.parametrize("invalid", ["raise", "nan", "skip"])
-@pytest.mark.parametrize("alpha", [0.9, 1.0, 99.0, np.nan])
+@pytest.mark.parametrize("alpha", [0.9, 1.0, 0.05, 99.0, np.nan])
 @pytest.mark.parametrize("a", [0.5, 0.0, np.nan])
 def test_settings_and_missing_counts(alpha, a, invalid):
     for n, x in (2**53, 2.5), (2**53 + 1, 2.5), (3, 4.0), (3, np.nan):
@@ -101,6 +101,24 @@ def test_other_types_are_refused():
         lower(1j, 0)
 
 
+def test_a_parallel_loop_cannot_lose_an_error():
+    @numba.njit(parallel=True)
+    def raising(n, x):
+        return confest.lower_bound(n, x)
+
+    @numba.njit(parallel=True)
+    def quiet(alphas):
+        out = np.zeros(len(alphas))
+        for k in numba.prange(len(alphas)):
+            out[k] = confest.lower_bound(0, 0, alphas[k], invalid="nan")
+        return out
+
+    assert lower(0, 0) > 0  # compiled for the same types, without parallel=True
+    with pytest.raises(numba.TypingError, match="write invalid='nan'"):
+        raising(0, 0)
+    assert_array_equal(quiet(np.array([0.05, 0.75])), [np.nan, 0.25])
+
+
 PROGRAM = """
 import numba, numpy as np, confest, confest.bounds._numba
 
@@ -108,7 +126,8 @@ import numba, numpy as np, confest, confest.bounds._numba
 def widths(n, x):
     out = np.empty(len(n))
     for k in numba.prange(len(n)):
-        out[k] = confest.upper_bound(n[k], x, invalid="nan") - confest.lower_bound(n[k], 0)
+        out[k] = confest.upper_bound(n[k], x, invalid="nan")
+        out[k] -= confest.lower_bound(n[k], 0, invalid="nan")
     return out
 
 n = np.arange(1000)

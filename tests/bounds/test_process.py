@@ -64,6 +64,63 @@ os._exit(0)
 
 
 @posix_only
+def test_a_fork_waits_for_the_imports_of_another_threads_first_call():
+    code = """
+import os, signal, sys, threading, time
+started = threading.Event()
+def hold_up(event, arguments):
+    if event == "exec" and arguments[0].co_filename.endswith("ratings.py") and not started.is_set():
+        started.set()
+        time.sleep(0.2)
+sys.addaudithook(hold_up)
+threading.Thread(target=lambda: confest.ratings.lower_bound([1, 2, 3])).start()
+assert started.wait(60)
+if not (child := os.fork()):
+    signal.alarm(20)
+    os._exit(int(not 1 < confest.ratings.lower_bound([1, 2, 3]) < 3))
+print(os.waitpid(child, 0)[1])
+"""
+    assert printed(code) == "0"
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        "np.array",
+        "__import__('polars').Series",
+        # Unlike pyarrow.array, this leaves pandas unloaded.
+        "lambda v, pa=__import__('pyarrow'): "
+        "pa.Array.from_buffers(pa.int64(), 3, [None, pa.py_buffer(np.array(v, np.int64))])",
+    ],
+    ids=["NumPy", "Polars", "Arrow"],
+)
+def test_no_array_function_imports_where_a_fork_would_not_wait(column):
+    code = f"""
+import sys
+from confest._support import forks
+n, x = map({column}, ([10, 200, 30], [1, 150, 3]))
+bare = []
+sys.addaudithook(lambda event, what: event != "import" or forks._importing or bare.append(what[0]))
+confest.interval(n, x, [0.9, 0.8, 0.9], out=(np.empty(3), np.empty(3)))
+confest.compare(n, x, n, x), confest.q_values(confest.probability_above(n, x, 0.5))
+confest.exposure.lower_bound(n, x), confest.BetaPrior.fit(n, x), confest.Wilson()(n, x)
+confest.ratings.lower_bound([n, x]), confest.ratings.lower_bound([1, 2, 3])
+print(bare)
+"""
+    assert printed(code) == "[]"
+
+
+def test_every_public_module_is_an_attribute():
+    code = """
+import pkgutil
+names = {module.name for module in pkgutil.iter_modules(confest.__path__)}
+public = {name for name in names if name[0] != "_"} - {"cli"}
+print(sorted(public - set(vars(confest)) - set(confest._SUBMODULES)), confest.encoders.__name__)
+"""
+    assert printed(code) == "[] confest.encoders"
+
+
+@posix_only
 @pytest.mark.parametrize(
     ("dtype", "out_dtype", "size"),
     [

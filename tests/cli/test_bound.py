@@ -30,7 +30,7 @@ def test_tiny_and_nearly_certain_bounds_stay_readable(confest):
         ("1,200 1", "write 1200 or 1.2000"),
         ("1.200 1", "write 1200 or 1.2000"),
         ("10 3 --alpha 95", "0.95"),
-        ("10 3 --alpha nan", "from 0 to 1"),
+        ("10 3 --alpha nan", "from 0.5 to 1"),
         ("10 3 --prior 0,1", "positive"),
         ("10 3 --prior 2", "two"),
     ],

@@ -1,15 +1,12 @@
 """Whatever takes a confidence level or a prior judges it alike."""
 
-import pickle
 from decimal import Decimal
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
-from scipy.stats import beta
+from numpy.testing import assert_array_equal
 
 import confest
-from tests.contract import entries
 from tests.contract.entries import LEVELS, PRIORS, family
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -27,37 +24,17 @@ def test_a_level_may_be_any_real_number(call):
 @every_level
 def test_a_bad_level_is_refused(call):
     for alpha in 99, -0.1, np.nan, None:
-        with pytest.raises(ValueError, match=r"outside \[0, 1\]"):
+        with pytest.raises(ValueError, match=r"outside \[0.5, 1\]"):
             call(alpha=alpha)
     with pytest.raises(TypeError, match="not a real number"):
         call(alpha="0.99")
 
 
 @every_level
-@pytest.mark.parametrize("alpha", [0.05, 0.1, Decimal("0.01"), np.array(0.05)], ids=repr)
-def test_a_significance_level_is_warned_of_once_at_the_callers_line(call, alpha):
-    with pytest.warns(UserWarning, match="alpha is the confidence level") as caught:
-        call(alpha=alpha)
-    assert [warning.filename for warning in caught] == [entries.__file__]
-
-
-def test_the_warning_changes_no_number():
-    with pytest.warns(UserWarning, match=r"for 95% confidence, give 0\.95"):
-        ends = confest.interval(100, 50, 0.05)
-    assert_allclose(ends, beta.interval(0.05, 51, 51), rtol=1e-14)
-
-
-def test_other_levels_and_small_tails_are_not_warned_of():
-    assert confest.lower_bound(0, 0, 0.125) == 0.875
-    assert confest.interval(0, 0, 0.875) == (0.0625, 0.9375)
-    assert confest.upper_bound(0, 0, [0.0625, 0.03125]).tolist() == [0.0625, 0.03125]
-
-
-def test_an_estimator_warns_only_when_it_is_made():
-    with pytest.warns(UserWarning, match="confidence level"):
-        estimator = confest.UpperBound(0.0625)
-    assert type(estimator.alpha) is float
-    assert pickle.loads(pickle.dumps(estimator))(0, 0) == 0.0625
+def test_a_level_below_one_half_is_refused(call):
+    for alpha in 0.05, Decimal("0.01"), np.array(0.49), 0:
+        with pytest.raises(ValueError, match=r"below 0.5, but it is the confidence level"):
+            call(alpha=alpha)
 
 
 @pytest.mark.parametrize("entry", PRIORS)

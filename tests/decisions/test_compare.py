@@ -89,7 +89,9 @@ def test_no_data_gives_the_triangle():
 
 
 def test_a_known_rate_shifts_the_other_interval():
-    assert_allclose(compare(2**53, 2**51, 40, 9)[1:], np.array(interval(40, 9)) - 0.25, atol=1e-6)
+    assert_allclose(
+        compare(2**53, 2**51, 40, 9, prior=(1, 1))[1:], np.array(interval(40, 9)) - 0.25, atol=1e-6
+    )
 
 
 def test_exchanging_sides_or_outcomes_mirrors_the_result():
@@ -140,9 +142,71 @@ def test_sides_pair_by_label():
         assert np.isnan(part["r"])
 
 
-def test_expressions_stay_lazy_and_give_nan():
-    table = pl.LazyFrame({"n": [10, 3, 10], "x": [4, 9, 4], "alpha": [0.99, 0.99, 2]})
-    found = table.select(**compare(20, 5, pl.col("n"), pl.col("x"), pl.col("alpha"))._asdict())
-    rows = found.collect().rows()
+def test_expressions_stay_lazy():
+    table = pl.LazyFrame({"n": [10, 3], "x": [4, 9], "alpha": 0.99})
+    columns = pl.col("n"), pl.col("x"), pl.col("alpha")
+    rows = table.select(**compare(20, 5, *columns, invalid="nan")._asdict()).collect().rows()
     assert rows[0] == compare(20, 5, 10, 4)
-    assert np.isnan([*rows[1], *rows[2][1:]]).all()
+    assert np.isnan(rows[1]).all()
+    with pytest.raises(ValueError, match="n_b = 3, x_b = 9"):
+        table.select(compare(20, 5, *columns).low).collect()
+
+
+def test_no_success_in_ten_does_not_win():
+    found = compare(20_000, 92, 10, 0)
+    rate = 93 / 20_012
+    assert found == pytest.approx(compare(20_000, 92, 10, 0, prior=(1, (1 - rate) / rate)))
+    b = 19_919 / 93
+    assert found.probability == pytest.approx(exact_probability(93, 19_908 + b, 1, 10 + b))
+    assert found.probability == pytest.approx(0.35, abs=0.01)
+    mirrored = compare(20_000, 19_908, 10, 10)
+    assert mirrored == pytest.approx((1 - found.probability, -found.high, -found.low))
+
+
+def test_the_default_prior_is_uniform_at_one_half_and_stays_in_range():
+    assert compare(30, 10, 30, 20) == compare(30, 10, 30, 20, prior=(1, 1))
+    assert compare(2**53, 0, 2**53, 0).probability == 0.5
+
+
+def test_a_prior_for_each_side():
+    found = compare(1000, 50, 100, 9, priors=((20, 380), (2, 38)))
+    assert found.probability == pytest.approx(exact_probability(70, 1330, 11, 129), abs=1e-9)
+    assert tail_error(70, 1330, 11, 129, found.low, 0.005) < 1e-6
+    assert tail_error(11, 129, 70, 1330, -found.high, 0.005) < 1e-6
+    rows = compare(1000, 50, 100, 9, priors=((20, 380), (pd.Series([2, None]), 38)))
+    assert_array_equal(rows.probability, [found.probability, np.nan])
+
+
+def test_a_prior_for_each_side_keeps_its_digits():
+    n_a, x_a, n_b, x_b, a, b = awkward_rows(1000, 4, 2**52, 0.01)
+    shared = compare(n_a, x_a, n_b, x_b, prior=(a, b), interval=False)
+    each = compare(n_a, x_a, n_b, x_b, priors=((a, b), (a, b)), interval=False)
+    assert_allclose(each.probability, shared.probability, rtol=0, atol=1e-9)
+    found = compare(1e15, 1e15, 2e15, 2e15 - 1, priors=((1, 0.3), (7, 2)))
+    expected = exact_probability(1e15 + 1, 0.3, 2e15 + 6, 3.0)
+    assert found.probability == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"prior": ((20, 380), (2, 38))}, "pass it as priors="),
+        ({"prior": ([20, 380], [2, 38])}, "pass it as priors="),
+        ({"prior": np.array([[20, 380], [2, 38]])}, "pass it as priors="),
+        ({"priors": (20, 380)}, "give A's shapes and B's"),
+        ({"priors": ((1, 1), (1, [2, 1e300]))}, r"position 1: a = 1, b = 1e\+300"),
+        ({"prior": (1, 1), "priors": ((1, 1), (1, 1))}, "not both"),
+    ],
+)
+def test_priors_that_could_be_misread_are_refused(options, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        compare(1000, 50, 100, 9, **options)
+
+
+def test_two_rows_may_have_a_prior_each():
+    found = compare(1000, 50, [100, 10], 9, prior=([20, 2], [380, 38]))
+    assert found.low[1] == compare(1000, 50, 10, 9, prior=(2, 38)).low
+    with pytest.raises(ValueError, match="pass it as priors="):
+        compare(1000, 50, [100, 10], 9, prior=((20, 380), (2, 38)))
+    with pytest.raises(ValueError, match="may be a pair for each row"):
+        interval([100, 10], 9, prior=((20, 380), (2, 38)))

@@ -64,9 +64,11 @@ def test_rates_are_paired_as_counts_are():
     n, rate = pd.Series({"a": 1, "b": 3}), pd.Series({"b": 0.5, "c": 0.2, "a": 0.1})
     expected = pd.Series({"a": 0.01, "b": 0.0625, "c": np.nan})
     pd.testing.assert_series_equal(probability_below(n, n, rate), expected)
-    frame = pl.DataFrame({"rate": [0.5, None, 7.0]})
+    frame = pl.DataFrame({"rate": [0.5, None]})
     found = frame.select(probability_below(1, 1, pl.col("rate"))).to_series()
-    assert found.fill_nan(-1).to_list() == [pytest.approx(0.25), None, -1]
+    assert found.to_list() == [pytest.approx(0.25), None]
+    with pytest.raises(ValueError, match="a fraction from 0 to 1"):
+        frame.select(probability_below(1, 1, 14 * pl.col("rate")))
 
 
 @pytest.mark.parametrize("rate", [5, -0.1, [0.1, 1.5], np.inf])

@@ -55,18 +55,15 @@ def test_edges_are_exact(kind):
 
 
 @pytest.mark.parametrize("kind", CLASSICAL)
-@pytest.mark.filterwarnings("ignore:alpha is 0")
 def test_extreme_levels(kind):
     assert [kind(1)(10, 3), kind(1, "upper")(10, 3)] == [0, 1]
-    assert [kind(0)(10, 3), kind(0, "upper")(10, 3)] == [1, 0]
     assert not np.isnan(kind(1)([5, 5], [0, 5])).any()
 
 
 @pytest.mark.parametrize("kind", [Wilson, Wald])
-def test_levels_of_a_half_and_below(kind):
+def test_a_level_of_one_half(kind):
     x = np.arange(11)
     assert_allclose(kind(0.5)(10, x), x / 10, rtol=1e-15)
-    assert_allclose(kind(0.25)(10, x), kind(0.75, "upper")(10, x), rtol=1e-15)
 
 
 def test_no_trials():

@@ -95,10 +95,9 @@ def test_equals_brute_force_among_ties(by, keep_redundant, top):
     assert rows(mine(baskets, top, 3, by, keep_redundant=keep_redundant)) == expected
 
 
-@pytest.mark.filterwarnings("ignore:alpha")
-@pytest.mark.parametrize("alpha", [5e-324, 1e-40, 1e-16, 1e-15, 1e-13, 1 - 2**-53])
+@pytest.mark.parametrize("alpha", [1 - 1e-13, 1 - 2**-53])
 def test_equals_brute_force_where_rounding_decides(alpha):
-    """Near alpha = 0, different counts give scores that are equal or a few ulp apart."""
+    """At extreme levels, different counts give scores that are equal or a few ulp apart."""
     rng = np.random.default_rng(1)
     for _ in range(25):
         baskets = random_baskets(rng, most_items=8)
@@ -270,7 +269,6 @@ def test_bad_settings_are_refused(settings, error, message):
         mine([range(700)], **settings)
 
 
-@pytest.mark.filterwarnings("error")
-def test_an_alpha_of_zero_is_refused_without_advice_to_give_one():
-    with pytest.raises(ValueError, match="strictly between 0 and 1"):
-        mine([["tea", "jam"]], alpha=0)
+def test_an_alpha_of_one_is_refused():
+    with pytest.raises(ValueError, match="give one below 1"):
+        mine([["tea", "jam"]], alpha=1)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.polynomial import chebyshev, polynomial
 
 from confest._inputs.numbers import Floats
+from confest._support.forks import fork_waits
 
 # Interpolating at 8 Chebyshev nodes in bins of 1/16 octave errs by about 64**-8 = 4e-15.
 _BINS_PER_OCTAVE = 16
@@ -86,7 +87,8 @@ def _condensed(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
 @cache
 def _digamma_series() -> Floats:
-    from scipy.special import bernoulli
+    with fork_waits():
+        from scipy.special import bernoulli
 
     return np.append(0, bernoulli(12)[2::2] / np.arange(2, 13, 2))
 

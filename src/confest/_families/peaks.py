@@ -7,11 +7,14 @@ from itertools import pairwise
 import numpy as np
 from numpy.polynomial import legendre
 
+from confest._support.forks import fork_waits
+
 _POINTS_PER_UNIT = 1.5
 
 
 def root(function: Callable[[float], float], low: float, high: float, xtol: float) -> float:
-    from scipy.optimize import brentq  # a program that only wants a bound starts without it
+    with fork_waits():
+        from scipy.optimize import brentq  # a program that only wants a bound starts without it
 
     return brentq(function, low, high, xtol=xtol)
 

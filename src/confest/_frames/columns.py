@@ -8,6 +8,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from confest._inputs.numbers import MOST_TRIALS, Floats, as_float, with_missing
+from confest._support.forks import fork_waits
+
+# Their columns are queries. Some run when NumPy asks for their values, each in an order of its own.
+_QUERY_ENGINES = {"_duckdb", "bigframes", "daft", "duckdb", "ibis", "pyspark", "snowflake"}
+
+
+def refuse_query(column: Any) -> None:
+    kind = type(column)
+    library = kind.__module__.partition(".")[0]
+    if (
+        library in _QUERY_ENGINES
+        or kind.__name__ == "LazyFrame"
+        or (library, kind.__name__) == ("narwhals", "Expr")
+    ):
+        raise TypeError(
+            f"this {kind.__name__} from {library.lstrip('_')} is a query, whose rows cannot be "
+            "paired with others; fetch the table once and pass its columns, or give it to rank"
+        )
 
 
 def column_values(column: Any) -> NDArray[Any]:
@@ -19,6 +37,7 @@ def column_values(column: Any) -> NDArray[Any]:
     for module, names, read in _READERS:
         if isinstance(column, imported_types(module, names)):
             return read(column)
+    refuse_query(column)
     return np.asarray(column)
 
 
@@ -27,6 +46,10 @@ def imported_types(module: str, names: str) -> tuple[type[Any], ...]:
     # Another thread may be in the middle of the import.
     found = (getattr(sys.modules.get(module), name, None) for name in names.split())
     return tuple(kind for kind in found if kind is not None)
+
+
+def is_masked(values: Any) -> bool:
+    return isinstance(values, imported_types("numpy.ma", "MaskedArray"))
 
 
 def frame_values(frame: Any) -> NDArray[Any]:
@@ -70,6 +93,7 @@ def _from_polars(column: Any) -> NDArray[Any]:
     return np.asarray(column.to_numpy())
 
 
+@fork_waits()  # PyArrow imports pandas and its own kernels on first use
 def _from_arrow(column: Any) -> NDArray[Any]:
     import pyarrow as pa
 

@@ -10,19 +10,22 @@ from typing import Any
 import numpy as np
 
 from confest._frames.columns import column_values as column_values
-from confest._frames.columns import frame_values, imported_types
+from confest._frames.columns import frame_values, imported_types, is_masked, refuse_query
 from confest._inputs.counts import InvalidCountsError
 from confest._inputs.numbers import MOST_TRIALS, with_missing
+from confest._support.forks import fork_waits
 
-# Called as function(*operands, lazy=...), with NaN for missing entries. When `lazy` is true it
-# runs later, perhaps on dummy values, and must not raise for invalid ones.
+# Called as function(*operands), with NaN for missing entries. For lazy operands it runs later, a
+# chunk at a time.
 Elementwise = Callable[..., Any]
 
 _PLAIN = {int, float, bool, np.ndarray, np.int64, np.float64, list, tuple}
 
 
-def evaluate(function: Elementwise, *operands: Any, lazy: bool = False) -> Any:
+def evaluate(function: Elementwise, *operands: Any) -> Any:
     if not _PLAIN.issuperset(map(type, operands)):
+        for operand in operands:
+            refuse_query(operand)
         present = []
         for module, names, handler in _HANDLERS:
             kinds = imported_types(module, names)
@@ -31,8 +34,8 @@ def evaluate(function: Elementwise, *operands: Any, lazy: bool = False) -> Any:
         if present:
             _refuse_mixture({module for module, _, _ in present})
             _, handler, found = present[0]
-            return handler(partial(evaluate, function, lazy=lazy), list(operands), found)
-    return function(*operands, lazy=lazy)
+            return handler(partial(evaluate, function), list(operands), found)
+    return function(*operands)
 
 
 def _refuse_mixture(modules: set[str]) -> None:
@@ -73,7 +76,7 @@ def _on_dask_arrays(inner: Elementwise, operands: list[Any], found: list[int]) -
     from dask.array.core import elemwise
 
     arrays = [np.asarray(o) if isinstance(o, Sequence) else o for o in operands]
-    return elemwise(partial(inner, lazy=True), *arrays, dtype=np.float64)  # type: ignore[no-untyped-call]
+    return elemwise(partial(run_on_chunk, inner), *arrays, dtype=np.float64)  # type: ignore[no-untyped-call]
 
 
 def _on_dask_series(inner: Elementwise, operands: list[Any], found: list[int]) -> Any:
@@ -110,7 +113,16 @@ def _run_on_columns(
     inner: Elementwise, scalars: list[Any], found: list[int], columns: Sequence[Any]
 ) -> Any:
     by_place = dict(zip(found, columns, strict=True))
-    return inner(*(by_place.get(k, scalar) for k, scalar in enumerate(scalars)), lazy=True)
+    return run_on_chunk(inner, *(by_place.get(k, scalar) for k, scalar in enumerate(scalars)))
+
+
+def run_on_chunk(inner: Elementwise, *operands: Any) -> Any:
+    try:
+        return inner(*operands)
+    except InvalidCountsError as error:
+        if error.position:  # which is not the row's place in the whole input
+            error.args = (str(error).replace(":", " of a chunk:", 1),)
+        raise
 
 
 def _on_pandas(inner: Elementwise, operands: list[Any], found: list[int]) -> Any:
@@ -212,15 +224,16 @@ def _on_arrow(inner: Elementwise, operands: list[Any], found: list[int]) -> Any:
     for k in found:
         operands[k] = column_values(operands[k])
     values = _one_column(inner(*operands))
-    nulls = [np.asarray(column.is_null()) for column in columns if column.null_count]
-    result = pa.array(values, mask=_union(nulls, values.shape) if nulls else None)
+    with fork_waits():  # PyArrow imports pandas and its own kernels on first use
+        nulls = [np.asarray(column.is_null()) for column in columns if column.null_count]
+        result = pa.array(values, mask=_union(nulls, values.shape) if nulls else None)
     return pa.chunked_array([result]) if isinstance(columns[0], pa.ChunkedArray) else result
 
 
 def _one_column(values: Any) -> Any:
     if values.ndim != 1:
         raise ValueError(f"a result of shape {values.shape} is not a column; pass NumPy arrays")
-    return np.ma.filled(values, np.nan)
+    return values.filled(np.nan) if is_masked(values) else values
 
 
 def _on_masked(inner: Elementwise, operands: list[Any], found: list[int]) -> Any:

@@ -22,10 +22,10 @@ _PIECE = 1 << 14  # a formula's temporary arrays then stay in cache
 
 
 class Beside(NamedTuple):
-    """One more operand to pair with the counts, and what checks it: read(values, lazy)."""
+    """One more operand to pair with the counts, and what checks it: read(values)."""
 
     operand: Any
-    read: Callable[[Any, bool], Floats]
+    read: Callable[[Any], Floats]
 
 
 def apply(
@@ -67,13 +67,12 @@ def _with_last(
     family: PairFamily,
     kernel: Callable[..., Any],
     invalid: str,
-    read: Callable[[Any, bool], Floats],
+    read: Callable[[Any], Floats],
     *operands: Any,
-    lazy: bool,
 ) -> Any:
-    last = read(operands[-1], lazy)
+    last = read(operands[-1])
     rows = operands[:-1]
-    return _on_arrays(family, lambda *row: kernel(*row, last), invalid, False, *rows, lazy=lazy)
+    return _on_arrays(family, lambda *row: kernel(*row, last), invalid, False, *rows)
 
 
 def _on_arrays(
@@ -82,9 +81,8 @@ def _on_arrays(
     invalid: str,
     in_pieces: bool,
     *operands: Any,
-    lazy: bool,
 ) -> Any:
-    strict = invalid == "raise" and not lazy
+    strict = invalid == "raise"
     if not in_pieces:
         rows = usable_rows(*operands, strict=strict, family=family)
         return np.asarray(kernel(*rows), dtype=np.float64)[()]

@@ -3,14 +3,14 @@
 from collections.abc import Hashable, Mapping
 from typing import Any, cast
 
-import numpy as np
-
-from confest._frames.columns import imported_types
+from confest._frames.columns import imported_types, is_masked, refuse_query
 from confest._frames.tables import columns_of, is_dask_table, is_table
 from confest._inputs.numbers import as_numbers
 from confest._inputs.scales import check_level_count
+from confest._support.forks import fork_waits
 
 
+@fork_waits()  # Narwhals imports its backends on first use
 def level_columns(counts: Any) -> tuple[list[Any], list[Hashable]]:
     """Each level's counts, in the caller's kind of container; and the levels' labels, if any."""
     holder = "counts, which takes a column for each level,"
@@ -19,6 +19,8 @@ def level_columns(counts: Any) -> tuple[list[Any], list[Hashable]]:
         pairs = [(name, counts[name]) for name in counts.columns] if lazy else columns_of(counts)
         check_level_count(len(pairs), holder)
         return [column for _, column in pairs], [name for name, _ in pairs]
+    for part in counts[:1] if isinstance(counts, list | tuple) else [counts]:
+        refuse_query(part)
     if isinstance(counts, list | tuple) and counts and all(map(_is_column, counts)):
         check_level_count(len(counts), holder)
         labels = list(map(_name_of, counts))
@@ -27,7 +29,7 @@ def level_columns(counts: Any) -> tuple[list[Any], list[Hashable]]:
     names = list(counts.keys()) if labelled else []
     if labelled:
         counts = [count for _, count in counts.items()]
-    keeps_its_kind = np.ma.isMaskedArray(counts) or hasattr(type(counts), "__dask_graph__")
+    keeps_its_kind = is_masked(counts) or hasattr(type(counts), "__dask_graph__")
     if not keeps_its_kind:
         counts = as_numbers(counts, "counts")
     check_level_count(counts.shape[-1] if counts.ndim else 1, holder)

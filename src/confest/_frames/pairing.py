@@ -24,7 +24,7 @@ def paired(
     """Line up two containers as the bounds do, and flatten what `read` makes of their values."""
     found: list[Floats] = []
 
-    def keep(first: Any, second: Any, *, lazy: bool) -> Floats:
+    def keep(first: Any, second: Any) -> Floats:
         if found:
             raise TypeError("an xarray Dataset has several columns; pass one of its variables")
         found.extend(read(first, second))

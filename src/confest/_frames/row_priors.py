@@ -48,12 +48,13 @@ def two_parts(prior: Any) -> tuple[Any, Any]:
         raise ValueError(f"prior is {prior!r:.60}; {_REMEDY}, or a fitted prior") from None
     if isinstance(a, _SINGLE):
         return a, b
-    two_by_two = not isinstance(prior, tuple) and _is_pair(a) and _is_pair(b)
+    could_be_rows = isinstance(a, tuple) or not isinstance(prior, tuple)
+    two_by_two = could_be_rows and is_pair(a) and is_pair(b)
     if two_by_two or hasattr(type(a), "_fields"):  # the second: a BetaPrior for each row
         raise ValueError(f"prior is {prior!r:.60}, which may be a pair for each row; {_REMEDY}")
     return a, b
 
 
-def _is_pair(part: Any) -> bool:
+def is_pair(part: Any) -> bool:
     plain = isinstance(part, list | tuple) or (isinstance(part, np.ndarray) and part.ndim == 1)
     return plain and len(part) == 2

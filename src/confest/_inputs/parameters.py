@@ -8,24 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._inputs.advice import advise
 from confest._inputs.numbers import as_float, as_numbers
 
-# Up to here, an alpha is more likely a significance level than a confidence level.
-LOW_ALPHA = 0.1
 # A product such as 0.28 * 50 misses the count that it stands for by no more than this.
 _ROUNDING_ULPS = 4
 BETA_FIELDS, GAMMA_FIELDS = ("a", "b"), ("shape", "rate")
 _SINGLE = (float, int, np.generic, str, type(None))
-
-
-class SettledAlpha(float):
-    """A valid level that draws no more advice, however often it is passed on."""
-
-    __slots__ = ()
-
-    def __reduce__(self) -> tuple[type[float], tuple[float]]:
-        return float, (float(self),)
 
 
 class LevelCounts(tuple[float, ...]):
@@ -41,25 +29,25 @@ def refuse_prior_as_alpha(alpha: Any) -> None:
 
 
 def checked_alpha(alpha: Any) -> float:
-    """One confidence level. Pass on the result, and a low one is warned of only once."""
-    if type(alpha) is not float:
-        if type(alpha) is SettledAlpha:
-            return alpha
-        alpha = _one_level(alpha)
-    if LOW_ALPHA < alpha <= 1:
-        return float(alpha)
-    _require_fraction(alpha)
-    advise(
-        f"alpha is {alpha:g}, but alpha is the confidence level, not the significance level; "
-        f"for {100 * (1 - alpha):g}% confidence, give {1 - alpha:g}"
+    """One confidence level. Below one half, a lower bound would lie above the upper."""
+    level = alpha if type(alpha) is float else _one_level(alpha)
+    if 0.5 <= level <= 1:
+        return level
+    if 0 <= level < 0.5:
+        raise ValueError(
+            f"alpha is {level}, below 0.5, but it is the confidence level, not the significance "
+            f"level; for {100 * (1 - level):.10g}% confidence, give {1 - level:.12g}"
+        )
+    raise ValueError(
+        f"alpha is {level}, outside [0.5, 1]; give the confidence level as a fraction, "
+        "such as 0.99 for 99%"
     )
-    return SettledAlpha(alpha)
 
 
 def checked_inner_alpha(alpha: Any) -> float:
-    """As `checked_alpha`, but not 0 or 1, where every bound would be the same."""
-    if _one_level(alpha) in (0, 1):
-        raise ValueError(f"alpha must lie strictly between 0 and 1, such as 0.99, not {alpha}")
+    """As `checked_alpha`, but not 1, where every bound would be the same."""
+    if _one_level(alpha) == 1:
+        raise ValueError(f"alpha is {alpha}, which ties every row; give one below 1, like 0.99")
     return checked_alpha(alpha)
 
 
@@ -82,14 +70,6 @@ def checked_if_single(alpha: Any) -> Any:
     return alpha
 
 
-def _require_fraction(alpha: float) -> None:
-    if not 0 <= alpha <= 1:
-        raise ValueError(
-            f"alpha is {alpha}, outside [0, 1]; give the confidence level as a fraction, "
-            "such as 0.99 for 99%"
-        )
-
-
 def check_alphas(alphas: NDArray[Any]) -> bool:
     """Check an array of confidence levels, and say whether those that are not missing differ."""
     least, most = (
@@ -97,8 +77,8 @@ def check_alphas(alphas: NDArray[Any]) -> bool:
         for extreme in (np.fmin, np.fmax)
     )
     if not math.isnan(least):
-        _require_fraction(least)
-        _require_fraction(most)
+        checked_alpha(most)
+        checked_alpha(least)
     return least < most
 
 

@@ -97,15 +97,14 @@ def lower_bound(
         Trials, then successes: the reverse of SciPy's and statsmodels' order. They may be
         fractional. Labelled inputs are paired by label, and missing entries stay missing.
     alpha : float or array
-        The confidence level, in [0, 1]. statsmodels' ``alpha`` is 1 minus this, so a single
-        level of 0.1 or less draws a `UserWarning`.
+        The confidence level, from 0.5 to 1. statsmodels' ``alpha`` is 1 minus this.
     prior : pair of floats, arrays or columns
         The shapes (a, b) of a beta prior. The default is uniform. Arrays and columns give each
         row its own prior, and are paired, missing or invalid as the counts are.
     invalid : {"raise", "nan"}
         What to do with ``x > n``, negative or infinite counts, ``n > 2**53``, and a row's prior
-        that is not positive and finite. Lazy inputs (Dask collections, Polars expressions) always
-        give NaN.
+        that is not positive and finite. Lazy inputs (Dask collections, Polars expressions) raise
+        when they are computed.
     out : float64 array, optional
         Where to write the result. Invalid counts raise before anything is written.
     where : bool or array of bool

@@ -13,6 +13,7 @@ import numpy as np
 from llvmlite.binding import add_symbol
 from numba import objmode, types
 from numba.core.errors import TypingError
+from numba.core.targetconfig import ConfigStack
 from numba.extending import get_cython_function_address, overload, register_jitable
 
 from confest._inputs.numbers import MOST_TRIALS
@@ -154,7 +155,7 @@ def _attempt(lower: Any, two_sided: Any, n: Any, x: Any, alpha: Any, a: Any, b: 
     """One bound, and how the attempt ended."""
 
     def numbers(lower: bool, two_sided: bool, n: Any, x: Any, alpha: Any, a: Any, b: Any) -> Any:
-        if not (0 <= alpha <= 1 and _is_prior(a, b)):
+        if not (0.5 <= alpha <= 1 and _is_prior(a, b)):
             return np.nan, _NEEDS_PYTHON
         level = (1 - np.float64(alpha)) / 2 if two_sided else np.float64(alpha)
         given = (_as_real(n, True), _as_real(x, True), level, np.float64(a), np.float64(b))
@@ -165,7 +166,7 @@ def _attempt(lower: Any, two_sided: Any, n: Any, x: Any, alpha: Any, a: Any, b: 
         shape = (n, x, a, b)[leading].shape
         bounds = np.empty(shape)
         same_shape = _fits(n, shape) and _fits(x, shape) and _fits(a, shape) and _fits(b, shape)
-        if not (same_shape and 0 <= alpha <= 1 and bounds.size):
+        if not (same_shape and 0.5 <= alpha <= 1 and bounds.size):
             return bounds, _NEEDS_PYTHON
         level = (1 - np.float64(alpha)) / 2 if two_sided else np.float64(alpha)
         all_n, all_x, all_a, all_b, out = _flat(n), _flat(x), _flat(a), _flat(b), _flat(bounds)
@@ -207,6 +208,18 @@ def _result_type(n: Any, x: Any, alpha: Any, prior: Any) -> Any:
     return types.Array(_REAL, rank, "C") if rank else _REAL
 
 
+def _is_parallel(invalid: Any) -> bool:
+    """Whether the caller may be a prange loop, which loses exceptions and leaves results unset."""
+    flags = ConfigStack.top_or_none()
+    parallel = flags is not None and flags.auto_parallel.enabled
+    if parallel and getattr(invalid, "literal_value", None) != "nan":
+        raise TypingError(
+            "with parallel=True, Numba can lose the error for invalid counts and return garbage; "
+            "write invalid='nan' in the call"
+        )
+    return parallel
+
+
 def _in_c_order(result: Any) -> Any:
     return (
         tuple(map(_in_c_order, result))
@@ -224,14 +237,19 @@ def _overload(function: Any) -> None:
     ) -> Any:
         end = _result_type(n, x, alpha, prior)
         result_type = types.UniTuple(end, 2) if two_sided else end
+        never_raises = _is_parallel(invalid) and not any(
+            map(_is_array, (n, x, alpha, *getattr(prior, "types", ())))
+        )
 
         def call(
             n: Any, x: Any, alpha: Any = 0.99, prior: Any = (1, 1), invalid: Any = "raise"
         ) -> Any:
             a, b = prior
             first, ended = _attempt(lower, two_sided, n, x, alpha, a, b)
-            if (invalid == "raise" and ended == _DONE) or (
-                invalid == "nan" and ended != _NEEDS_PYTHON
+            if (
+                never_raises
+                or (invalid == "raise" and ended == _DONE)
+                or (invalid == "nan" and ended != _NEEDS_PYTHON)
             ):
                 if two_sided:
                     return first, _attempt(True, True, n, x, alpha, a, b)[0]

@@ -9,15 +9,11 @@ import numpy as np
 from confest import _core
 from confest._families.binomial import BINOMIAL, UNIFORM
 from confest._families.family import PairFamily
+from confest._frames.columns import is_masked
 from confest._frames.containers import evaluate, is_lazy
 from confest._frames.row_priors import checked_shapes, is_one_prior
 from confest._inputs.numbers import MOST_TRIALS, Floats, as_numbers
-from confest._inputs.parameters import (
-    LOW_ALPHA,
-    check_alphas,
-    check_invalid_option,
-    checked_if_single,
-)
+from confest._inputs.parameters import check_alphas, check_invalid_option, checked_if_single
 
 _SCALARS = frozenset({int, float, np.int64, np.float64})
 _PAIRS_FOR_A_PLAN = 10_000  # with fewer for each level, solving costs less than planning
@@ -82,24 +78,26 @@ def quantile(
         one_prior = is_one_prior(a, b)
         ufunc = family.planned[from_above]
     check_invalid_option(invalid)
-    if not (type(alpha) is float and LOW_ALPHA < alpha <= 1):
+    if not (type(alpha) is float and 0.5 <= alpha <= 1):
         alpha = checked_if_single(alpha)
-        alpha = float(alpha) if isinstance(alpha, float) else alpha
     # These pairs are valid in both families.
     one_pair = type(n) in _SCALARS and type(x) in _SCALARS and out is None and where is True
     if one_pair and one_prior and type(alpha) is float and 0 <= x <= n <= MOST_TRIALS:
         # The general path costs more than the bound.
         return ufunc(float(n), float(x), (1 - alpha) / 2 if two_sided else alpha, *shapes)
-    function = partial(_on_arrays, family, ufunc, family.solved[from_above], two_sided, invalid)
     operands = (n, x, alpha, *(shapes or (1.0, 1.0)))
+    # Only an array of levels, or `out`, needs to know.
+    lazy = (out is not None or type(alpha) is not float) and any(map(is_lazy, (*operands, where)))
+    solved = family.solved[from_above]
+    function = partial(_on_arrays, family, ufunc, solved, two_sided, invalid, lazy)
     if out is None:
         return evaluate(function, *operands, *(() if where is True else (where,)))
     if not (isinstance(out, np.ndarray) and out.dtype.kind == "f"):
         raise TypeError("out must be a NumPy array of floats, such as numpy.empty(len(n))")
-    if any(map(is_lazy, (*operands, where))):
+    if lazy:
         raise TypeError("a lazy result cannot be written to out; leave out= off, or compute first")
     result = evaluate(function, *operands, where, out.view(np.ndarray))
-    if np.ma.isMaskedArray(out):
+    if is_masked(out):
         masked: Any = out
         masked.mask = np.where(where, np.ma.getmaskarray(result), np.ma.getmaskarray(out))
     return out
@@ -111,6 +109,7 @@ def _on_arrays(
     solved: np.ufunc,
     two_sided: bool,
     invalid: str,
+    lazy: bool,
     n: Any,
     x: Any,
     alpha: Any,
@@ -118,8 +117,6 @@ def _on_arrays(
     b: Any,
     where: Any = True,
     out: Any = None,
-    *,
-    lazy: bool,
 ) -> Any:
     n, x = as_numbers(n, family.arguments[0]), as_numbers(x, family.arguments[1])
     unchecked = () if is_one_prior(a, b) else (as_numbers(a, "prior"), as_numbers(b, "prior"))
@@ -127,8 +124,6 @@ def _on_arrays(
     many_levels = False
     if type(alpha) is not float:
         alpha = as_numbers(alpha, "alpha")
-        if lazy:
-            alpha = np.where((alpha < 0) | (alpha > 1), np.nan, alpha)
         # A lazy chunk cannot tell what the others hold.
         many_levels = check_alphas(alpha) or (lazy and alpha.ndim > 0)
     if two_sided:  # exact, where (1 + alpha) / 2 would round away the digits of a small tail
@@ -136,7 +131,7 @@ def _on_arrays(
     if where is not True:
         where = as_numbers(where, "where")
         where = where if where.dtype == bool else (where != 0) & (where == where)
-    strict = invalid == "raise" and not lazy
+    strict = invalid == "raise"
     if out is not None and strict:
         family.check(n, x, where, prior=unchecked)
     if out is None and where is not True:

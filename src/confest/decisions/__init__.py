@@ -88,7 +88,7 @@ def q_values(error_probabilities: Any) -> Any:
     return evaluate(_q_values, *computed(error_probabilities))
 
 
-def _q_values(given: Any, *, lazy: bool) -> Any:
+def _q_values(given: Any) -> Any:
     array = as_numbers(given, "error_probabilities")
     errors = array.astype(np.float64, copy=False).ravel()
     if (strays := errors[(errors < 0) | (errors > 1)]).size:

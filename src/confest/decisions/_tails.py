@@ -19,7 +19,7 @@ def tail(
         raise TypeError(f"rate is {rate!r}; give a prior by name, as prior=...")
     bounded = family.span[1] == 1
     if rate is None or np.isscalar(rate):
-        rate = float(_read_rate(bounded, rate, lazy=False))
+        rate = float(_read_rate(bounded, rate))
     beside = Beside(rate, partial(_read_rate, bounded))
     kernel = partial(_run, family, above)
     return apply_with_prior(kernel, n, x, prior, invalid=invalid, family=family, beside=beside)
@@ -31,12 +31,10 @@ def _run(
     return family.tail(above, (n, x), (a, b), rate)
 
 
-def _read_rate(bounded: bool, rate: Any, lazy: bool) -> Floats:
+def _read_rate(bounded: bool, rate: Any) -> Floats:
     rates = as_numbers(rate, "rate").astype(np.float64, copy=False)
     outside = (rates < 0) | (rates > (1 if bounded else math.inf))
     if not outside.any():
         return rates
-    if lazy:
-        return np.where(outside, np.nan, rates)
     remedy = "a fraction from 0 to 1, such as 0.05 for 5%" if bounded else "0 or more"
     raise ValueError(f"rate {'holds' if rates.ndim else 'is'} {rates[outside][0]}; give {remedy}")

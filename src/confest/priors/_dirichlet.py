@@ -94,7 +94,7 @@ def _in_memory(columns: Sequence[Any]) -> list[Floats]:
     """Checked and flat, whatever held them."""
     found: list[Floats] = []
 
-    def keep(*arrays: Any, lazy: bool) -> Floats:
+    def keep(*arrays: Any) -> Floats:
         found.extend(usable_levels(arrays, strict=True, way_out="leave such rows out"))
         return found[0]
 

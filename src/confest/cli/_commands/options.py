@@ -12,6 +12,7 @@ import click
 from click.core import ParameterSource
 
 from confest._inputs.numbers import MOST_TRIALS
+from confest._inputs.parameters import checked_alpha
 from confest._support.extras import require
 from confest._support.files import is_stream
 from confest.cli._reading.marks import AMBIGUOUS
@@ -73,13 +74,16 @@ def parse_count(ctx: click.Context, param: click.Parameter, text: str) -> float:
 def _parse_alpha(ctx: click.Context, param: click.Parameter, text: str) -> float:
     level = float_or_nan(text)
     if not 0 <= level <= 1:
-        raise click.BadParameter(f"{text!r} is not a level from 0 to 1; write 95% as 0.95")
-    return level
+        raise click.BadParameter(f"{text!r} is not a level from 0.5 to 1; write 95% as 0.95")
+    with as_bad_parameter("--alpha"):
+        return checked_alpha(level)
 
 
-def parse_prior(ctx: click.Context, param: click.Parameter, text: str) -> tuple[float, float]:
+def parse_prior(
+    ctx: click.Context, param: click.Parameter, text: str | None
+) -> tuple[float, float] | None:
     with as_bad_parameter("--prior"):
-        return beta_shapes(text)
+        return None if text is None else beta_shapes(text)
 
 
 def beta_shapes(text: str) -> tuple[float, float]:
