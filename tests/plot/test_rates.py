@@ -114,6 +114,32 @@ def test_ranking_draws_the_bounds_that_it_was_ranked_with(ax, table, ascending):
     assert ax.get_xlabel() == "up / (up + down)"
 
 
+def test_ranking_has_the_default_prior_of_rank(ax):
+    rare = pd.DataFrame({"n": [3, 9000, 8000, 7000], "x": [0, 30, 8, 14]})
+    ranked = confest.rank(rare, "n", "x", details=True)
+    plot.ranking(rare, "n", "x", top=2, ax=ax)
+    bars = np.array(ax.collections[0].get_segments())[:, :, 0]
+    assert_allclose(bars, ranked[["lower", "upper"]][:2])
+    assert row_labels(ax) == ["1  (30 of 9,000)", "2  (14 of 7,000)"]
+
+
+def test_scores_of_an_unknown_prior_get_no_uniform_bars(ax):
+    ranked = confest.rank(pd.DataFrame(ADS), "n", "x", prior=(2, 30))
+    with pytest.raises(ValueError, match="details=True"):
+        plot.ranking(ranked, "n", "x", ax=ax)
+    plot.ranking(ranked, "n", "x", prior=(2, 30), ax=ax)
+    assert_allclose([bar[0, 0] for bar in ax.collections[0].get_segments()], ranked["score"])
+
+
+def test_ratings_in_another_order_are_refused(ax):
+    counts = ["bad", "fair", "good"]
+    films = pd.DataFrame([[1, 2, 30], [9, 4, 1]], columns=counts)
+    ranked = confest.ratings.rank(films, counts=counts, details=True)
+    with pytest.raises(ValueError, match="in the same order"):
+        plot.ratings(ranked, counts[::-1], ax=ax)
+    assert_allclose(plot.ratings(ranked, counts, ax=ax).lines[1].get_xdata(), [95 / 33, 20 / 14])
+
+
 def test_ranking_ignores_a_stray_column_of_bounds(ax):
     plot.ranking(pd.DataFrame(ADS | {"lower": 0.0, "upper": 1.0}), "n", "x", top=1, ax=ax)
     assert ax.collections[0].get_segments()[0][0, 0] == confest.lower_bound(100, 90)

@@ -48,6 +48,8 @@ def test_a_bar_runs_from_the_score_to_the_upper_bound(by):
 def test_pairs_under_other_estimators():
     rules = pairs(shop(), LowerBound(0.8, prior=(0.5, 4)), top=5)
     assert_allclose(bars(draw(rules, prior=(0.5, 4)))[0], rules["score"], rtol=1e-13)
+    with pytest.raises(ValueError, match="give the prior="):
+        draw(rules)
     rules = pairs(shop(), MLE(), top=5)
     assert_allclose(bars(draw(rules))[0], LowerBound()(rules["n"], rules["x"]), rtol=1e-13)
 

@@ -6,8 +6,21 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from confest._inputs.numbers import Floats
+from confest.estimators import MLE, ClopperPearson, Laplace, LowerBound, UpperBound, Wald, Wilson
 from confest.plot._axes import axes_or_new, legend_below
 from confest.plot._ticks import space_ticks
+
+
+def owe_nothing_to_a_prior(scores: Floats, n: Floats, x: Floats, alpha: float) -> bool:
+    """Whether one of our estimators gives these scores, near enough, with no prior of its own.
+
+    Any others may come from a fitted prior, and uniform bars would then contradict them.
+    """
+    classical = (ClopperPearson, Wilson, Wald)
+    known = [LowerBound(alpha), UpperBound(alpha), Laplace(), MLE()]
+    known += [kind(alpha, side) for kind in classical for side in ("lower", "upper")]
+    scored = ~np.isnan(scores)
+    return any(np.allclose(scores[scored], score(n, x)[scored], rtol=0.01) for score in known)
 
 
 def draw_bars(

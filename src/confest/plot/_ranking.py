@@ -8,13 +8,22 @@ from matplotlib.axes import Axes
 from scipy.special import betainc
 
 from confest._frames.series import column_doubles, read_counts, read_votes
-from confest._frames.tables import DETAILS, SCORE, Table, as_table, check_column
+from confest._frames.tables import (
+    DETAILS,
+    SCORE,
+    Table,
+    as_table,
+    check_column,
+    select,
+    take_rows,
+    with_arrays,
+)
 from confest._inputs.numbers import Floats
 from confest._inputs.parameters import checked_alpha
 from confest.bounds import lower_bound, upper_bound
-from confest.estimators import MLE, LowerBound
+from confest.estimators import MLE
 from confest.plot._axes import percent, rows_to_draw, short_label, table_to_draw
-from confest.plot._bars import draw_bars
+from confest.plot._bars import draw_bars, owe_nothing_to_a_prior
 from confest.plot._names import row_names
 from confest.ranking import rank
 
@@ -27,7 +36,7 @@ def ranking(
     *,
     failures: str | None = None,
     alpha: float = 0.99,
-    prior: tuple[float, float] = (1, 1),
+    prior: tuple[float, float] | None = None,
     top: int = 20,
     ax: Axes | None = None,
 ) -> Axes:
@@ -51,9 +60,10 @@ def ranking(
     failures : str, optional
         In place of ``trials``.
     alpha : float
-    prior : pair of float or BetaPrior
-        The level and the prior of the bars, for a table without details. Give the ones that it
-        was ranked with.
+    prior : pair of float or BetaPrior, optional
+        The level and the prior of the bars, for a table without details. One that is not ranked
+        yet has the default prior of `confest.rank`. For a ranked one, give those that it was
+        ranked with: scores that need a prior other than the uniform are refused without it.
     top : int
         How many rows to draw, at most 200.
     ax : matplotlib.axes.Axes, optional
@@ -83,22 +93,33 @@ def ranking(
     check_column(table.columns, successes, "successes")
     counts = cast(tuple[str, str], (other, successes))
     detailed = {SCORE, *DETAILS} <= set(table.columns)
-    if SCORE not in table.columns:
-        native, estimator = table.to_native(), LowerBound(alpha, prior)
-        table = as_table(rank(native, trials, successes, None, estimator, top, failures=failures))
-    table = table.head(top)
-    scores = _scores(table)
+    is_ranked = SCORE in table.columns
+    ranked = table = table.head(top) if is_ranked else table
     n, x, *_ = read_counts(table, *counts) if failures is None else read_votes(table, *counts[::-1])
+    if not is_ranked:
+        # Ranked apart from the other columns, whose names may be those of the details.
+        apart = {"row": np.arange(len(table)), "n": n, "x": x}
+        native = select(with_arrays(table, apart), list(apart)).to_native()
+        ranked = as_table(rank(native, "n", "x", top=top, alpha=alpha, prior=prior, details=True))
+        rows = ranked["row"].to_numpy()
+        table, n, x = take_rows(table, rows), n[rows], x[rows]
+    scores = _scores(ranked)
     names = row_names(table, label, (*counts, *(DETAILS if detailed else ())))
     labels = [
         f"{name}  (no counts)" if np.isnan(tried) else f"{name}  ({won:,.15g} of {tried:,.15g})"
         for name, tried, won in zip(names, n, x, strict=True)
     ]
     level: float | None = alpha
-    if detailed:
-        _, low, high, a, b = (column_doubles(table, name) for name in DETAILS)
-        level = _level(a + x, b + (n - x), high)
+    if detailed or not is_ranked:
+        _, low, high, a, b = (column_doubles(ranked, name) for name in DETAILS)
+        level = _level(a + x, b + (n - x), high) if detailed else alpha
     else:
+        if prior is None and not owe_nothing_to_a_prior(scores, n, x, alpha):
+            raise ValueError(
+                f"the scores are not those of the uniform prior at alpha {alpha:g}; rank with "
+                "details=True, or give the prior= and alpha= that the table was ranked with"
+            )
+        prior = (1, 1) if prior is None else prior
         low, high = lower_bound(n, x, alpha, prior=prior), upper_bound(n, x, alpha, prior=prior)
     sure = "" if level is None else f"{percent(level)} "
     out_of, counted = (short_label(str(name)) for name in counts)

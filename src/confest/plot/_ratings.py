@@ -18,6 +18,7 @@ from confest.plot._names import row_names
 
 _ADDED = (SCORE, *DETAILS[:3])
 _PRIOR = "prior_"
+_ROUNDING = 0.02  # of the scale: enough for a table that was rounded to one decimal
 
 
 def ratings(
@@ -61,6 +62,13 @@ def ratings(
     values = values_of_columns(list(map(float, levels)), len(names))
     tallies = np.array(usable_levels([column_doubles(table, name) for name in names], strict=False))
     totals = tallies.sum(axis=0)
+    posterior = tallies + [column_doubles(table, _PRIOR + level) for level in levels]
+    means = np.array(values) @ posterior / posterior.sum(axis=0)
+    if (abs(means - column_doubles(table, "estimate")) > _ROUNDING * np.ptp(values)).any():
+        raise ValueError(
+            f"the columns {list(names)} do not give the table's estimates; "
+            "pass the counts= that it was ranked with, in the same order"
+        )
     numbers = (*names, "count", *_ADDED, *(_PRIOR + level for level in levels))
     labels = [
         f"{name}  (no counts)"

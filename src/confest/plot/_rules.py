@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from confest._families.binomial import BINOMIAL
 from confest._inputs.parameters import checked_alpha
 from confest.plot._axes import axes_or_new, percent, rows_to_draw, short_label
+from confest.plot._bars import owe_nothing_to_a_prior
 from confest.plot._ticks import space_ticks
 from confest.rules import Rule, Rules
 from confest.ufuncs import betainccinv, betaincinv
@@ -21,7 +22,7 @@ def rules(
     top: int = 20,
     by: Literal["confidence", "lift"] | None = None,
     alpha: float | None = None,
-    prior: tuple[float, float] = (1, 1),
+    prior: tuple[float, float] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw the best rules, each with its score, its observed confidence or lift, and its bounds.
@@ -38,8 +39,9 @@ def rules(
         What the rules were scored by. Needed only after ``Rules.read_csv``.
     alpha : float, optional
         The level of the bars. By default that of the rules, or 0.99 if they have none.
-    prior : pair of float or BetaPrior
+    prior : pair of float or BetaPrior, optional
         The prior of the bars by confidence: give the one that `confest.rules.pairs` was given.
+        Without it the bars are uniform, and scores that need another prior are refused.
         By lift, the prior is centred on the consequent's share of the baskets.
     ax : matplotlib.axes.Axes, optional
 
@@ -75,8 +77,13 @@ def rules(
         share = shown["confidence"] / shown["lift"]
         a, b = x + 1.0, n - x + (1 - share) / share
     else:
+        if prior is None and not owe_nothing_to_a_prior(shown["score"], n, x, alpha):
+            raise ValueError(
+                f"the scores are not those of the uniform prior at alpha {alpha:g}; "
+                "give the prior= and alpha= that the rules were scored with"
+            )
         share = np.ones(len(shown))
-        prior_successes, prior_failures = BINOMIAL.checked_prior(prior)
+        prior_successes, prior_failures = BINOMIAL.checked_prior((1, 1) if prior is None else prior)
         a, b = x + prior_successes, n - x + prior_failures
     low, high = betainccinv(a, b, alpha) / share, betaincinv(a, b, alpha) / share
     labels = [_label(rule) for rule in shown]
