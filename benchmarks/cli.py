@@ -33,7 +33,9 @@ PEERS = {
         "t.write_parquet('out.parquet', compression='snappy')",
     ),
 }
-RANK = ["-m", "confest", "rank", "in.parquet", "--trials", "n", "--successes", "x"]
+# Clicks are rare, so the default would fit a prior, which the peers do not.
+OPTIONS = ["--trials", "n", "--successes", "x", "--prior", "1,1"]
+RANK = ["-m", "confest", "rank", "in.parquet", *OPTIONS]
 
 
 def write_clicks(path: Path, rows: int, text_ids: bool) -> None:

@@ -77,8 +77,8 @@ def rank_rows(rows: int) -> Iterator[list[str]]:
 
     def row(name, make, sort) -> list[str]:
         table, with_scores = make(columns), make(scored)
-        ours = best_seconds(lambda: confest.rank(table, "n", "x"), 2)
-        top = best_seconds(lambda: confest.rank(table, "n", "x", top=100), 2)
+        ours = best_seconds(lambda: confest.rank(table, "n", "x", prior=(1, 1)), 2)
+        top = best_seconds(lambda: confest.rank(table, "n", "x", top=100, prior=(1, 1)), 2)
         return [name, *timings(ours, best_seconds(lambda: sort(with_scores), 2)), f"{top:.3f}"]
 
     yield row(

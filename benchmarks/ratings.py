@@ -70,7 +70,7 @@ def truth_held() -> Iterator[list[str]]:
                 shares = rng.dirichlet(truth, rows)
                 counts = rng.multinomial((10 ** rng.uniform(0, 2, rows)).astype(int), shares)
                 means = shares @ STARS
-                for prior in ratings.DirichletPrior.fit(counts), None:
+                for prior in ratings.DirichletPrior.fit(counts), 1:
                     held.append(np.mean(ratings.lower_bound(counts, prior=prior) <= means))
                     held.append(np.mean(ratings.upper_bound(counts, prior=prior) >= means))
             shares_held = np.reshape(held, (-1, 4)).mean(axis=0)
@@ -84,7 +84,5 @@ if __name__ == "__main__":
     if sys.argv[1:] != ["speed"]:
         rows = [*posterior_held(1), *posterior_held(0.1)]
         print_table(["Ratings", "Prior a level", "confest", "Normal"], rows)
-        sides = [
-            f"{prior}, {side}" for prior in ("Fitted", "Default") for side in ("lower", "upper")
-        ]
+        sides = [f"{prior}, {side}" for prior in ("Fitted", "Flat") for side in ("lower", "upper")]
         print_table(["Items", "True strength", *sides], truth_held())

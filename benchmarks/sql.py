@@ -60,7 +60,8 @@ def rows(name: str, every_form: bool) -> Iterator[list[str]]:
         connection.execute(SHAPES[shape].format(score)).fetchall()
 
     def rank() -> None:
-        confest.rank(connection.sql("SELECT id, n, x FROM counts"), "n", "x", top=100)
+        counts = connection.sql("SELECT id, n, x FROM counts")
+        confest.rank(counts, "n", "x", top=100, prior=(1, 1))
 
     def batches() -> float:
         stream = pa.RecordBatchReader.from_stream(connection.sql("SELECT n, x FROM counts"))

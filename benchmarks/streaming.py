@@ -44,11 +44,11 @@ JOBS = {
         SUMS.format(score=LAPLACE, sums="count(*) as n, sum(won) as x"),
     ),
     "ratings": (
-        "--rating stars --by shop",
+        "--rating stars --by shop --prior 1",
         SUMS.format(score="(x + 15) / (n + 5) as score", sums="count(*) as n, sum(stars) as x"),
     ),
     "exposure": (
-        "--exposure hours --events x",
+        "--exposure hours --events x --prior 1,0",
         f"select *, (x + 1) / hours as score from {{file}} {BEST}",
     ),
 }

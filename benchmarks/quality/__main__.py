@@ -11,6 +11,7 @@ RANKINGS = [
     "Raw rate",
     "Minimum count",
     "Wilson",
+    "Default",
     *(
         f"{prior}, {score}"
         for prior in ("Uniform", "One prior", "Model")

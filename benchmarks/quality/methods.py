@@ -39,6 +39,12 @@ def model_priors(seen: pd.DataFrame, groups: list[str], covariates: list[str]):
     return model.fit(seen, trials="n", successes="x").fitted_priors
 
 
+def default_scores(seen: pd.DataFrame) -> np.ndarray:
+    """What `rank` gives with no option set, in the order of the rows."""
+    counts = seen[["n", "x"]].reset_index(drop=True)
+    return confest.rank(counts, "n", "x")["score"].sort_index().to_numpy()
+
+
 def all_scores(task: Task, split: pd.DataFrame) -> dict[str, np.ndarray]:
     seen = split.drop(columns=["held_n", "held_x"])
     n, x = seen["n"].to_numpy(), seen["x"].to_numpy()
@@ -50,7 +56,7 @@ def all_scores(task: Task, split: pd.DataFrame) -> dict[str, np.ndarray]:
         "Log trials alone": model_priors(seen, [], ["log_n"]),
         "Model and log trials": model_priors(seen, task.groups, [*task.covariates, "log_n"]),
     }
-    scores = without_a_prior(n, x)
+    scores = without_a_prior(n, x) | {"Default": default_scores(seen)}
     for name, (a, b) in priors.items():
         scores |= with_prior(name, n, x, a, b)
     return scores

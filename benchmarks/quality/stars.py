@@ -37,7 +37,7 @@ def posteriors(counts: np.ndarray, values: np.ndarray) -> dict[str, tuple[np.nda
     mean, deviation = normal_posterior(counts, values)
     found = {"Normal": tuple(mean + side * ndtri(ALPHA) * deviation for side in (-1, 0, 1))}
     fitted = ratings.DirichletPrior.fit(counts, values=values)
-    for name, prior in ("Default prior", 1), ("Fitted prior", fitted):
+    for name, prior in ("Flat prior", 1), ("Fitted prior", fitted):
         found[name] = (
             ratings.lower_bound(counts, ALPHA, values=values, prior=prior),
             (counts + prior) @ values / (counts + prior).sum(axis=1),
