@@ -24,7 +24,7 @@ from confest._frames.labels import NO_ITEM, in_order, positions
 from confest._frames.series import encode_column
 from confest._frames.tables import maybe_table
 from confest._inputs.numbers import Floats
-from confest.priors import BetaPrior, fit_or_model
+from confest.priors import BetaPrior
 
 __all__ = ["RateEncoder"]
 
@@ -141,7 +141,7 @@ class RateEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # typ
         classes, won = _binary_target(y, len(columns[0]))
         codes, categories = zip(*map(_categorised, columns), strict=True)
         tallies = [_tally(c, won, len(labels)) for c, labels in zip(codes, categories, strict=True)]
-        self.priors_ = [given or fit_or_model(lost + x, x) for lost, x in tallies]
+        self.priors_ = [given or BetaPrior.fit(lost + x, x) for lost, x in tallies]
         self.classes_ = classes
         self.categories_ = [np.fromiter(labels, object, len(labels)) for labels in categories]
         self.encodings_ = list(map(self._encoded, tallies, self.priors_))

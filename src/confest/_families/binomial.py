@@ -1,7 +1,7 @@
 """Successes in trials, under a beta prior. The statistics begin with (n, x)."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from confest import _core
 from confest._families.family import OnePrior, PairFamily, Prior, Statistics
-from confest._families.histogram import Tally
-from confest._families.peaks import highest_peak, root
+from confest._families.histogram import Histogram, Histograms
+from confest._families.multinomial import DirichletMultinomial
 from confest._inputs.counts import (
     ASK_FOR_NAN,
     InvalidCountsError,
@@ -79,15 +79,16 @@ class Binomial(PairFamily):
         n, x = totals[:2]
         return None if (n - x if ascending else x) < _RARE * n else UNIFORM
 
-    def summary(self, counts: Statistics) -> "TrialsSummary":
-        return TrialsSummary([counts[:2]])
+    def summary(self, counts: Statistics) -> Histograms:
+        n, x = counts[:2]
+        return Histograms(*map(Histogram.of, (n, x, n - x)))
 
-    def fit(self, summary: "TrialsSummary") -> OnePrior:
-        trials, successes, failures = summary.sums.tolist()
-        if not summary.has_mixed_row:
-            return 2 * (successes + 1) / (trials + 2), 2 * (failures + 1) / (trials + 2)
-        a, b = most_likely_shapes(summary)
-        return (a, b) if 0 < a < math.inf else (successes + 0.5, failures + 0.5)
+    def fit(self, summary: Histograms) -> OnePrior:
+        trials, successes, failures = summary.for_fit()
+        if not trials.values.size:
+            return UNIFORM
+        likelihood = DirichletMultinomial(trials, successes, failures)
+        return likelihood.prior(*likelihood.posterior())
 
 
 BINOMIAL = Binomial()
@@ -140,83 +141,3 @@ def _cause(n: Any, x: Any) -> str:
     if np.isinf(n) or np.isinf(x):
         return "counts must be finite"
     return "there are more successes than trials" if x > n else "n is above the limit of 2**53"
-
-
-class TrialsSummary:
-    """Of parts that are each (trials, successes)."""
-
-    def __init__(self, parts: Iterable[Sequence[Floats]]) -> None:
-        self.trials, self.successes, self.failures = Tally(), Tally(), Tally()
-        self.rows, self.most_trials, self.has_mixed_row = 0, 0.0, False
-        self.sums = np.zeros(3)  # of trials, successes and failures
-        for n, x in parts:
-            informative = n > 0
-            n, x = n[informative], x[informative]
-            failed = n - x
-            for tally, column in (self.trials, n), (self.successes, x), (self.failures, failed):
-                tally.add(column)
-            self.rows += n.size
-            self.most_trials = max(self.most_trials, float(n.max(initial=0)))
-            self.has_mixed_row |= bool(((x > 0) & (failed > 0)).any())
-            self.sums += n.sum(), x.sum(), failed.sum()
-
-    def merge(self, other: "TrialsSummary") -> None:
-        self.trials.merge(other.trials)
-        self.successes.merge(other.successes)
-        self.failures.merge(other.failures)
-        self.rows += other.rows
-        self.most_trials = max(self.most_trials, other.most_trials)
-        self.has_mixed_row |= other.has_mixed_row
-        self.sums += other.sums
-
-
-# A prior this many times stronger than the largest row adds 0.01% to that row's variance, which
-# is as good as none. Past the absolute limit, rounding hides the slope.
-_STRENGTH_PER_TRIAL = 1e4
-MAX_STRENGTH = 1e12
-_MIN_STRENGTH = 1e-20
-_MAX_LOG_ODDS = 300.0
-
-
-def most_likely_shapes(rows: TrialsSummary) -> tuple[float, float]:
-    """The best (a, b), for rows that hold both successes and failures.
-
-    Both are infinite if the likelihood is highest with no spread of rates at all, and both are 0
-    if it is highest with all rates at 0 and 1.
-    """
-    profile = _Profile(rows)
-    weakest = 0.01
-    while profile.slope(math.log(weakest)) <= 0:
-        weakest /= 100
-        if weakest < _MIN_STRENGTH:
-            return 0.0, 0.0
-    strongest = min(_STRENGTH_PER_TRIAL * max(rows.most_trials, 1), MAX_STRENGTH)
-    high = math.log(strongest)
-    best = highest_peak(profile.slope, math.log(weakest), high)
-    return (math.inf, math.inf) if best == high else profile.shapes(math.exp(best))
-
-
-class _Profile:
-    """The log-likelihood as a function of log strength, with the mean at its best."""
-
-    def __init__(self, rows: TrialsSummary) -> None:
-        self._trials = rows.trials.histogram()
-        self._successes = rows.successes.histogram()
-        self._failures = rows.failures.histogram()
-
-    def shapes(self, strength: float) -> tuple[float, float]:
-        def split(log_odds: float) -> tuple[float, float]:
-            return strength / (1 + math.exp(-log_odds)), strength / (1 + math.exp(log_odds))
-
-        def imbalance(log_odds: float) -> float:
-            # The logarithms make this nearly linear, so a wide bracket costs little.
-            a, b = split(log_odds)
-            return math.log(self._successes.slope(a)) - math.log(self._failures.slope(b))
-
-        return split(root(imbalance, -_MAX_LOG_ODDS, _MAX_LOG_ODDS, xtol=1e-14))
-
-    def slope(self, log_strength: float) -> float:
-        strength = math.exp(log_strength)
-        a, b = self.shapes(strength)
-        gain = a * self._successes.slope(a) + b * self._failures.slope(b)
-        return gain - strength * self._trials.slope(strength)

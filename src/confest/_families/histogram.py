@@ -1,10 +1,9 @@
-"""A column of numbers, condensed so that sums of smooth functions over it cost little."""
+"""Columns of numbers, condensed so that sums of smooth functions over them cost little."""
 
-import math
-from functools import cache
+from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.polynomial import chebyshev, polynomial
+from numpy.polynomial import chebyshev
 
 from confest._inputs.numbers import Floats
 from confest._support.forks import fork_waits
@@ -12,93 +11,121 @@ from confest._support.forks import fork_waits
 # Interpolating at 8 Chebyshev nodes in bins of 1/16 octave errs by about 64**-8 = 4e-15.
 _BINS_PER_OCTAVE = 16
 _NODES = chebyshev.chebpts1(8)
-_MAX_EXACT_VALUES = 2048
-_MAX_TALLIED_VALUES = 2**16
-
-# Smaller counts would push a fit's sums out of the range of a double.
-NEGLIGIBLE_COUNT = 1e-30
-
-# From 16 up, the asymptotic series of ψ (DLMF 5.11.2) is good to 1e-18 with terms up to B12.
-_ASYMPTOTIC_FROM = 16
+_MAX_EXACT_VALUES = 2048  # in a fit
+_MAX_HELD_VALUES = 2**16  # in a summary
+_COUNTED_BELOW = 2**16  # whole numbers that need no sort
+_BLOCK = 2**17  # rows that stay in cache
+# From here up, ψ's asymptotic series (DLMF 5.11.2) is good to rounding with terms up to B4.
+_ASYMPTOTIC_FROM = 256
 
 
-class Tally:
-    """The distinct positive numbers of a column that comes in parts, and the weight of each.
+class Histogram(NamedTuple):
+    """Sorted values with weights, which stand for the positive numbers of a column."""
 
-    Too many are condensed before more are added, which keeps the moments of every bin.
-    """
+    values: Floats
+    weights: Floats
 
-    def __init__(self) -> None:
-        self.values: Floats = np.empty(0)
-        self.weights: Floats = np.empty(0)
+    @classmethod
+    def of(cls, column: Floats, weights: Floats | None = None) -> "Histogram":
+        """A row weighs 1 unless told. Missing rows are left out."""
+        counted = _count_whole_numbers(column, weights)
+        rest = column > 0 if counted is None else column >= _COUNTED_BELOW
+        column, weights = column[rest], None if weights is None else weights[rest]
+        if counted is not None:
+            return counted.plus(_distinct(column, weights))
+        if column.size > _MAX_HELD_VALUES:
+            return _condensed(column, np.ones(column.size) if weights is None else weights)
+        return _distinct(column, weights)
 
-    def add(self, column: Floats, weights: Floats | None = None) -> None:
-        added = _distinct(column, weights)
-        if self.values.size:
-            held = self.values, self.weights
-            held = _condensed(*held) if self.values.size > _MAX_TALLIED_VALUES else held
-            added = _distinct(np.append(held[0], added[0]), np.append(held[1], added[1]))
-        self.values, self.weights = added
+    def plus(self, other: "Histogram") -> "Histogram":
+        if not other.values.size:
+            return self
+        values = np.append(self.values, other.values)
+        return _distinct(values, np.append(self.weights, other.weights)).within(_MAX_HELD_VALUES)
 
-    def merge(self, other: "Tally") -> None:
-        self.add(other.values, other.weights)
+    def within(self, most: int) -> "Histogram":
+        """Condensed, if it has more values than this."""
+        return _condensed(*self) if self.values.size > most else self
 
-    def histogram(self, unit: float = 1) -> "Histogram":
-        return Histogram(self.values / unit, self.weights)
+    @property
+    def total(self) -> float:
+        return float(self.sum(self.values))
+
+    def sum(self, terms: Floats) -> Floats:
+        """Over the last axis. A matrix product's bits would depend on the BLAS and its threads."""
+        found: Floats = (terms * self.weights).sum(axis=-1)
+        return found
+
+    def gain(self, shapes: Floats) -> Floats:
+        """The slope of Σ log Γ(c + value) / Γ(c) in log c, at each shape c."""
+        with fork_waits():  # a program that only wants a bound starts without SciPy
+            from scipy.special import digamma
+
+        rise = np.empty((shapes.size, self.values.size))
+        large = shapes >= _ASYMPTOTIC_FROM
+        start = shapes[~large, None]
+        rise[~large] = digamma(start + self.values) - digamma(start)
+        # That difference would cancel where the shape is much larger than the value.
+        start = shapes[large, None]
+        near, far = 1 / start, 1 / (start + self.values)
+        series = 1 / 2 + (near + far) * (1 / 12 - (near**2 + far**2) / 120)
+        rise[large] = np.log1p(self.values * near) + self.values * near * far * series
+        return shapes * self.sum(rise)
 
 
-class Histogram:
-    """Weighted values that stand for the positive numbers of a column. Those given are sorted."""
+class Histograms:
+    """The summary of every family: a few histograms, which add up over batches of rows."""
 
-    def __init__(self, values: Floats, weights: Floats) -> None:
-        self.values, self.weights = values, weights
-        if values.size > _MAX_EXACT_VALUES:
-            self.values, self.weights = _condensed(values, weights)
+    def __init__(self, *histograms: Histogram) -> None:
+        self._histograms = histograms
 
-    def slope(self, shape: float) -> float:
-        """Σ ψ(shape + count) - ψ(shape), the derivative of Σ log Γ(shape + count) / Γ(shape)."""
-        return float((self.weights * _digamma_rise(shape, self.values)).sum())
+    def merge(self, other: Self) -> None:
+        pairs = zip(self._histograms, other._histograms, strict=True)
+        self._histograms = tuple(mine.plus(theirs) for mine, theirs in pairs)
+
+    def for_fit(self) -> list[Histogram]:
+        return [histogram.within(_MAX_EXACT_VALUES) for histogram in self._histograms]
 
 
-def _distinct(column: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
-    positive = column > 0
+def _count_whole_numbers(column: Floats, weights: Floats | None) -> Histogram | None:
+    """Those below the limit, or None if a fraction is among them."""
+    sums = np.zeros(0)
+    for start in range(0, column.size, _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        capped = np.fmin(column[rows], _COUNTED_BELOW)  # which takes in the missing rows too
+        places = capped.astype(np.intp)
+        if (places != capped).any():
+            return None
+        more = np.bincount(places, None if weights is None else weights[rows], sums.size)
+        sums = np.append(sums + more[: sums.size], more[sums.size :])
+    values = np.flatnonzero(sums[1:_COUNTED_BELOW]) + 1
+    return Histogram(values.astype(np.float64), sums[values])
+
+
+def _distinct(column: Floats, weights: Floats | None) -> Histogram:
     if weights is None:
-        values, repeats = np.unique(column[positive], return_counts=True)
+        values, sums = np.unique(column, return_counts=True)
     else:
-        values, places = np.unique(column[positive], return_inverse=True)
-        repeats = np.bincount(places, weights[positive])
-    return values, repeats.astype(np.float64)
+        values, places = np.unique(column, return_inverse=True)
+        sums = np.bincount(places, weights)
+    return Histogram(values[sums != 0], sums[sums != 0].astype(np.float64))
 
 
-def _condensed(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """Replace the sorted values of each narrow bin by a few nodes with the same moments."""
-    mantissa, exponent = np.frexp(values)
-    fraction, step = np.modf(mantissa * (2 * _BINS_PER_OCTAVE))
-    starts = np.flatnonzero(np.append(True, (np.diff(step) != 0) | (np.diff(exponent) != 0)))
-    offset = 2 * fraction - 1
-    moments = []
-    for _ in _NODES:
-        moments.append(np.add.reduceat(weights, starts))
-        weights = weights * offset
-    node_weights = np.linalg.solve(np.vander(_NODES, increasing=True).T, moments)
-    node_mantissas = (step[starts] + (_NODES[:, None] + 1) / 2) / (2 * _BINS_PER_OCTAVE)
-    return np.ldexp(node_mantissas, exponent[starts]).ravel(), node_weights.astype(float).ravel()
-
-
-@cache
-def _digamma_series() -> Floats:
-    with fork_waits():
-        from scipy.special import bernoulli
-
-    return np.append(0, bernoulli(12)[2::2] / np.arange(2, 13, 2))
-
-
-def _digamma_rise(start: float, step: Floats) -> Floats:
-    """ψ(start + step) - ψ(start), without the cancellation of a step much smaller than start."""
-    shifts = start + np.arange(max(math.ceil(_ASYMPTOTIC_FROM - start), 0))[:, None]
-    rise: Floats = (step / (shifts + step) / shifts).sum(axis=0)
-    start += len(shifts)
-    end = start + step
-    series = polynomial.polyval(1 / np.append(start, end) ** 2, _digamma_series())
-    rise += np.log1p(step / start) + step / (2 * start * end) + (series[0] - series[1:])
-    return rise
+def _condensed(values: Floats, weights: Floats) -> Histogram:
+    """Replace the values of each narrow bin by a few nodes with the same moments."""
+    lowest = np.frexp(values.min())[1]
+    moments = np.zeros((_NODES.size, (np.frexp(values.max())[1] - lowest + 1) * _BINS_PER_OCTAVE))
+    for start in range(0, values.size, _BLOCK):
+        mantissa, exponent = np.frexp(values[start : start + _BLOCK])
+        steps = (2 * mantissa - 1) * _BINS_PER_OCTAVE
+        bins = steps.astype(np.intp)
+        offsets, terms = 2 * (steps - bins) - 1, weights[start : start + _BLOCK].copy()
+        bins += (exponent - lowest) * _BINS_PER_OCTAVE
+        for moment in moments:
+            moment += np.bincount(bins, terms, moment.size)
+            terms *= offsets
+    used = np.flatnonzero(moments.any(axis=0))
+    node_weights = np.linalg.solve(np.vander(_NODES, increasing=True).T, moments[:, used])
+    octave, step = np.divmod(used[:, None], _BINS_PER_OCTAVE)
+    nodes = np.ldexp((1 + (step + (_NODES + 1) / 2) / _BINS_PER_OCTAVE) / 2, octave + lowest)
+    return Histogram(nodes.ravel(), node_weights.T.astype(np.float64).ravel())

@@ -1,7 +1,8 @@
 """Events in an exposure, under a gamma prior. The statistics are (exposure, events)."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,17 +10,25 @@ from numpy.typing import NDArray
 
 from confest import _core
 from confest._families.family import OnePrior, PairFamily, Prior, Statistics
-from confest._families.histogram import NEGLIGIBLE_COUNT, Tally
-from confest._families.peaks import highest_peak, root
+from confest._families.histogram import Histogram, Histograms
+from confest._families.strength import (
+    BEYOND_THE_ROWS,
+    MAX_STRENGTH,
+    Profile,
+    averaged,
+    rows_worth,
+    weakest,
+    widened,
+)
 from confest._inputs.counts import ASK_FOR_NAN, first_row, invalid_row, unless_missing
 from confest._inputs.numbers import MOST_TRIALS, Floats
 from confest._inputs.parameters import BETA_FIELDS, two_numbers
 
 FLAT = (1, 0)
 _PRIOR_RULE = "the shape must be finite and above 0, and the rate finite and 0 or more"
-# Beyond this, the fit's sums would leave the range of a double.
-_MOST_EXPOSURE = 1e30
-_JEFFREYS_SHAPE = 0.5
+# Beyond these, the fit's sums would leave the range of a double.
+_MOST_EXPOSURE, _NEGLIGIBLE_EVENTS = 1e100, 1e-30
+_WEAK_SHAPE = 0.5  # Jeffreys's
 
 
 class Poisson(PairFamily):
@@ -76,22 +85,33 @@ class Poisson(PairFamily):
     def default_prior(self, totals: Floats, rows: int, ascending: bool) -> OnePrior | None:
         return None if totals[1] else FLAT
 
-    def summary(self, counts: Statistics) -> "ExposuresSummary":
-        return ExposuresSummary([counts])
+    def summary(self, counts: Statistics) -> Histograms:
+        exposure, events = counts
+        return Histograms(*map(Histogram.of, counts), Histogram.of(exposure, events))
 
-    def fit(self, summary: "ExposuresSummary") -> OnePrior:
-        least, unit = summary.least, summary.most
-        if not unit:
+    def fit(self, summary: Histograms) -> OnePrior:
+        exposures, events, by_events = summary.for_fit()
+        if not exposures.values.size:
             return FLAT
-        if not (least >= 1 / _MOST_EXPOSURE and unit <= _MOST_EXPOSURE):
+        least, most = exposures.values[[0, -1]]
+        if least < 1 / _MOST_EXPOSURE or most > _MOST_EXPOSURE:
             raise ValueError(
-                f"the exposures run from {least:g} to {unit:g}, and a fit takes those from "
-                f"{1 / _MOST_EXPOSURE:g} to {_MOST_EXPOSURE:g}; change their unit"
+                f"the exposures run from {least:.2g} to {most:.2g}, and a fit takes those from "
+                f"{1 / _MOST_EXPOSURE:g} to {_MOST_EXPOSURE:g}; change their unit, or give a prior"
             )
-        if not summary.all_events:
-            return _JEFFREYS_SHAPE, summary.all_exposure
-        shape, rate = best_gamma(summary, unit)
-        return shape, rate * unit
+        if events.total < _NEGLIGIBLE_EVENTS:
+            return _WEAK_SHAPE, exposures.total
+        # The rates of the weakest and the strongest prior that need a look.
+        low = least * weakest(exposures) / max(events.total, 1)
+        high = exposures.total * min(
+            BEYOND_THE_ROWS / min(events.total, 1), MAX_STRENGTH / events.total
+        )
+        profile = partial(_profile, exposures, events, by_events)
+        multiple, (mean,) = averaged(profile, math.log(low), math.log(high))
+        # A fraction of an event must not give a lower mean than no event does.
+        weak_rate = min(_WEAK_SHAPE, events.total) / float(mean)
+        multiple = widened(multiple, exposures, weak_rate)
+        return multiple * _WEAK_SHAPE, multiple * weak_rate
 
 
 POISSON = Poisson()
@@ -105,77 +125,15 @@ def _cause(exposure: Any, events: Any) -> str:
     return "events need an exposure above 0" if exposure == 0 else "the limit is 2**53 events"
 
 
-class ExposuresSummary:
-    """Of parts that are each (exposure, events)."""
+def _profile(
+    exposures: Histogram, events: Histogram, by_events: Histogram, log_rate: Floats
+) -> Profile:
+    """Under Gamma(shape, rate), a row's events are negative binomial. The shape is the strength.
 
-    def __init__(self, parts: Iterable[Sequence[Floats]]) -> None:
-        self.events, self.exposures, self.exposures_by_events = Tally(), Tally(), Tally()
-        self.least, self.most = math.inf, 0.0
-        self.all_exposure = self.all_events = 0.0
-        for exposure, events in parts:
-            informative = exposure > 0
-            exposure, events = exposure[informative], events[informative]
-            events[events < NEGLIGIBLE_COUNT] = 0
-            self.least = min(self.least, float(exposure.min(initial=math.inf)))
-            self.most = max(self.most, float(exposure.max(initial=0)))
-            self.events.add(events)
-            with np.errstate(over="ignore"):  # the fit refuses such exposures
-                self.exposures.add(exposure)
-                self.exposures_by_events.add(exposure, events)
-                self.all_exposure += float(exposure.sum())
-            self.all_events += float(events.sum())
-
-    def merge(self, other: "ExposuresSummary") -> None:
-        self.events.merge(other.events)
-        self.exposures.merge(other.exposures)
-        self.exposures_by_events.merge(other.exposures_by_events)
-        self.least, self.most = min(self.least, other.least), max(self.most, other.most)
-        self.all_exposure += other.all_exposure
-        self.all_events += other.all_events
-
-
-# The peak lies below about twice the number of events. Past the limit, rounding hides the slope.
-_SHAPE_PER_EVENT = 100
-_MAX_SHAPE = 1e12
-_MAX_LOG_RATE = 400.0
-
-
-def best_gamma(rows: ExposuresSummary, unit: float) -> tuple[float, float]:
-    """The (shape, rate) for rows with some events, in a unit that no exposure exceeds."""
-    profile = _Profile(rows, unit)
-    least = 0.01
-    while profile.slope(math.log(least)) <= 0:
-        least /= 100
-    most = min(_SHAPE_PER_EVENT * max(rows.all_events, 1), _MAX_SHAPE)
-    shape = math.exp(highest_peak(profile.slope, math.log(least), math.log(most)))
-    rate = profile.rate(shape)
-    # The mean is an estimate too. It hides a row's worth of the spread, and its error adds one.
-    widening = 1 + 2 / profile.rows_worth(rate)
-    return shape / widening, rate / widening
-
-
-class _Profile:
-    """The penalised log-likelihood as a function of log shape, with the rate at its best."""
-
-    def __init__(self, rows: ExposuresSummary, unit: float) -> None:
-        self._events = rows.events.histogram()
-        self._rows = rows.exposures.histogram(unit)
-        self._by_events = rows.exposures_by_events.histogram(unit)
-
-    def rows_worth(self, rate: float) -> float:
-        """How many rows of unlimited exposure would say as much about the mean."""
-        rows = self._rows
-        return float(rows.weights @ (rows.values / (rate + rows.values)))
-
-    def rate(self, shape: float) -> float:
-        def imbalance(log_rate: float) -> float:
-            rate, events = math.exp(log_rate), self._by_events
-            pulled = math.log(events.weights @ (1 / (1 + events.values / rate)))
-            return pulled - math.log(self.rows_worth(rate)) - math.log(shape)
-
-        return math.exp(root(imbalance, -_MAX_LOG_RATE, _MAX_LOG_RATE, xtol=1e-14))
-
-    def slope(self, log_shape: float) -> float:
-        shape = math.exp(log_shape)
-        cost = self._rows.weights @ np.log1p(self._rows.values / self.rate(shape))
-        return shape * (self._events.slope(shape) - float(cost)) - 0.5
+    The best rate for a shape has no closed form, but the shape for which a rate is best has one.
+    """
+    rates = np.exp(log_rate)[:, None]
+    shapes = by_events.sum(rates / (rates + by_events.values)) / rows_worth(exposures, rates[:, 0])
+    slope = events.gain(shapes) - shapes * exposures.sum(np.log1p(exposures.values / rates))
+    logs = np.log(shapes)
+    return Profile(logs, slope, logs - math.log(_WEAK_SHAPE), (logs - log_rate)[None])

@@ -1,7 +1,7 @@
 """Ratings, under a Dirichlet prior. The statistics are their number, and then each level's."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from confest._families.binomial import BINOMIAL
 from confest._families.family import Family, OnePrior, Prior, Statistics
-from confest._families.histogram import NEGLIGIBLE_COUNT, Tally
-from confest._families.peaks import highest_peak
+from confest._families.histogram import Histogram, Histograms
+from confest._families.multinomial import DirichletMultinomial, weak_strength
+from confest._families.strength import MAX_STRENGTH, Profile, averaged, weakest
 from confest._inputs.counts import ASK_FOR_NAN, first_row, invalid_row, unless_missing
 from confest._inputs.numbers import MOST_TRIALS, Floats, as_doubles, as_numbers
 from confest._inputs.scales import check_level_count, level_name
@@ -63,13 +64,36 @@ class Ratings(Family):
     def default_prior(self, totals: Floats, rows: int, ascending: bool) -> OnePrior | None:
         return None if rows >= _FEWEST_TO_FIT else (1.0,) * len(self.values)
 
-    def summary(self, counts: Statistics) -> "RatingsSummary":
-        return RatingsSummary([counts[1:]], np.array(self.values))
+    def summary(self, counts: Statistics) -> Histograms:
+        sizes, *levels = counts
+        sums = np.zeros(sizes.size)
+        for level, height in zip(levels, self._heights(), strict=True):
+            sums += height * level
+        by_size = Histogram.of(sizes, sums), Histogram.of(sizes, sums**2)
+        return Histograms(*by_size, *map(Histogram.of, counts))
 
-    def fit(self, summary: "RatingsSummary") -> OnePrior:
-        if not summary.pooled.any():
-            return (1.0,) * len(self.values)
-        return tuple(best_dirichlet(summary).tolist())
+    def fit(self, summary: Histograms) -> OnePrior:
+        """Real items differ more in their mean rating than in other features of their histograms.
+
+        One strength for all features would make bounds on the mean too tight, so it is lowered to
+        the one that the spread of the means supports.
+        """
+        sums, squares, sizes, *levels = summary.for_fit()
+        if not sizes.values.size:
+            return (1.0,) * len(levels)
+        likelihood = DirichletMultinomial(sizes, *levels)
+        multiple, shares = likelihood.posterior()
+        of_means = _multiple_of_means(
+            (sizes, sums, squares), shares, self._heights(), likelihood.strongest
+        )
+        strength = min(multiple, of_means) * weak_strength(shares)
+        shares = likelihood.shares(np.array([strength]))[:, 0]
+        return likelihood.prior(float(strength / weak_strength(shares)), shares)
+
+    def _heights(self) -> Floats:
+        """The levels, from 0 to under 1. Scaling by a power of two keeps whole sums exact."""
+        lowest, highest = self.span
+        return np.ldexp(np.subtract(self.values, lowest), -math.frexp(highest - lowest)[1])
 
     def _beta(self, counts: Statistics, prior: Prior) -> tuple[Floats, Floats]:
         """The beta with the mean and variance of the mean rating, on a scale from 0 to 1."""
@@ -167,138 +191,33 @@ def _matched_beta(counts: Sequence[Floats], rising: Sequence[float]) -> tuple[Fl
     return above * ratio, below * ratio
 
 
-class RatingsSummary:
-    """Of parts that each have a column for every level.
+def _multiple_of_means(
+    powers: Sequence[Histogram], shares: Floats, heights: Floats, strongest: float
+) -> float:
+    """The multiple of the weak strength that the rows' mean ratings support, taken as normal.
 
-    `powers` tallies the sizes of rows by their mean rating to the powers 0, 1 and 2. A mean is on
-    the scale `values`, whose zero is a much used level, so that one next to it keeps its digits.
+    The mean of n ratings has (n + s) / (n (s + 1)) times the variance of a single one. `powers`
+    are the rows' sizes, weighted by the sum of their ratings to the powers 0, 1 and 2.
     """
+    mean = shares @ heights
+    variance = shares @ (heights - mean) ** 2
+    # One rating or less says nothing of the spread.
+    sizes, sums, squares = (Histogram(n[n > 1], weights[n > 1]) for n, weights in powers)
 
-    def __init__(self, parts: Iterable[Sequence[Floats]], values: Floats) -> None:
-        self.levels, self.sizes = [Tally() for _ in values], Tally()
-        self.pooled = np.zeros(values.size)
-        self.powers = Tally(), Tally(), Tally()
-        self.values = (values - values.min()) / np.ptp(values)
-        for part in parts:
-            columns = [np.where(column >= NEGLIGIBLE_COUNT, column, 0) for column in part]
-            pooled = np.array([column.sum() for column in columns])
-            if not self.pooled.any():
-                self.values = self.values - self.values[pooled.argmax()]
-            self.pooled += pooled
-            for level, column in zip(self.levels, columns, strict=True):
-                level.add(column)
-            n = sum(columns[1:], columns[0])
-            self.sizes.add(n)
-            sums = sum((c * v for c, v in zip(columns, self.values, strict=True)), np.zeros(n.size))
-            n, sums = n[n > 1], sums[n > 1]  # a single rating says nothing of the spread
-            for tally, weights in zip(self.powers, (None, sums / n, (sums / n) ** 2), strict=True):
-                tally.add(n, weights)
+    def profile(log_strength: Floats) -> Profile:
+        s = np.exp(log_strength)
 
-    def merge(self, other: "RatingsSummary") -> None:
-        if not self.pooled.any():
-            self.values = other.values
-        self.pooled += other.pooled
-        for mine, theirs in zip(self.levels, other.levels, strict=True):
-            mine.merge(theirs)
-        self.sizes.merge(other.sizes)
-        shift = self.values[0] - other.values[0]
-        rows, first, second = (tally.weights for tally in other.powers)
-        moved = rows, first + shift * rows, second + shift * (2 * first + shift * rows)
-        for tally, weights in zip(self.powers, moved, strict=True):
-            tally.add(other.powers[0].values, weights)
+        def moment(rows: Histogram, power: int) -> Floats:
+            n = rows.values
+            return rows.sum(n ** (1 - power) * (n - 1) / (n + s[:, None]) ** 2)
 
+        expected = sizes.sum((sizes.values - 1) / (sizes.values + s[:, None])) / (s + 1)
+        found = moment(squares, 2) - 2 * mean * moment(sums, 1) + mean**2 * moment(sizes, 0)
+        slope = s * (expected - found / variance) / 2
+        return Profile(
+            log_strength, slope, np.log(s / weak_strength(shares)), np.empty((0, s.size))
+        )
 
-_EXTRA_RATINGS = 0.5
-# The peak lies below about k times the number of ratings. Past the limit, rounding hides the slope.
-_STRENGTH_PER_RATING = 10
-_MAX_STRENGTH = 1e12
-_NUDGE = 1e-6
-_SETTLED = 1e-7  # the step after one this small would change only the last digits
-_MOST_STEPS = 100
-
-
-def best_dirichlet(rows: RatingsSummary) -> Floats:
-    """The prior's counts, for rows that hold some ratings."""
-    profile, levels = _Profile(rows), len(rows.levels)
-    most = min(_STRENGTH_PER_RATING * levels * (profile.ratings + 1), _MAX_STRENGTH)
-    strength = _best_strength(profile.slope, levels, most)
-    means = _Means(rows, profile.counts(strength) / strength)
-    strength = _best_strength(means.slope, levels, strength)
-    shares = profile.counts(strength) / strength
-    # The shares are estimates too, so few rows earn only part of any strength above the default's.
-    if strength > levels:
-        strength = levels + (strength - levels) / (1 + 2 / profile.rows_worth(strength))
-    return shares * strength
-
-
-def _best_strength(slope: Callable[[float], float], levels: int, most: float) -> float:
-    """`slope` is that of a log-likelihood in log strength, as a function of the strength."""
-
-    def penalised(log_strength: float) -> float:
-        strength = math.exp(log_strength)
-        return slope(strength) + 0.5 - strength / (strength + levels)
-
-    least = min(0.1, most / 10)
-    while penalised(math.log(least)) <= 0:
-        least /= 100
-    return math.exp(highest_peak(penalised, math.log(least), math.log(most)))
-
-
-class _Means:
-    """The rows' mean ratings, taken as normal.
-
-    The mean of n ratings has (n + s) / (n (s + 1)) times the variance of a single one.
-    """
-
-    def __init__(self, rows: RatingsSummary, shares: Floats) -> None:
-        mean = shares @ rows.values
-        variance = shares @ (rows.values - mean) ** 2
-        self._rows, first, second = (tally.histogram() for tally in rows.powers)
-        squares = second.weights - 2 * mean * first.weights + mean**2 * self._rows.weights
-        self._squares = squares / variance
-
-    def slope(self, strength: float) -> float:
-        n = self._rows.values
-        expected = self._rows.weights @ ((n - 1) / (n + strength)) / (strength + 1)
-        found = self._squares @ (n * (n - 1) / (n + strength) ** 2)
-        return strength * float(expected - found) / 2
-
-
-class _Profile:
-    """The Dirichlet-multinomial likelihood along the strength, with the shares at their best."""
-
-    def __init__(self, rows: RatingsSummary) -> None:
-        self._levels = [level.histogram() for level in rows.levels]
-        self._rows = rows.sizes.histogram()
-        pooled = rows.pooled
-        self.ratings = float(pooled.sum())
-        self._pooled_shares: Floats = (pooled + _EXTRA_RATINGS) / (pooled + _EXTRA_RATINGS).sum()
-
-    def rows_worth(self, strength: float) -> float:
-        """How many rows with unlimited ratings would say as much about the shares."""
-        rows = self._rows
-        return float(rows.weights @ (rows.values / (strength + rows.values)))
-
-    def counts(self, strength: float) -> Floats:
-        """At their best, all levels have one slope. Its inverse is nearly linear, for Newton."""
-        counts = strength * self._pooled_shares
-        for _ in range(_MOST_STEPS):
-            inverse = self._inverse_slopes(counts)
-            run = counts * _NUDGE / (self._inverse_slopes(counts * (1 + _NUDGE)) - inverse)
-            step = (np.average(inverse, weights=run) - inverse) * run
-            counts = np.maximum(counts + step, counts / 10)
-            counts *= strength / counts.sum()
-            if (np.abs(step) <= _SETTLED * counts).all():
-                break
-        return counts
-
-    def slope(self, strength: float) -> float:
-        gain = float(self._gains(self.counts(strength)).sum())
-        return gain - strength * self._rows.slope(strength)
-
-    def _gains(self, counts: Floats) -> Floats:
-        pairs = zip(self._levels, counts.tolist(), strict=True)
-        return np.array([count * level.slope(count) for level, count in pairs])
-
-    def _inverse_slopes(self, counts: Floats) -> Floats:
-        return counts / (self._gains(counts) + _EXTRA_RATINGS)
+    # Rounding in `found` hides the slope sooner where nearly all ratings are the same.
+    strongest = min(strongest, 1 + MAX_STRENGTH * variance / (variance + mean**2))
+    return averaged(profile, math.log(weakest(powers[0])), math.log(strongest))[0]

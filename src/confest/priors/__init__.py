@@ -5,12 +5,13 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from confest._families.binomial import BINOMIAL, MAX_STRENGTH, TrialsSummary, most_likely_shapes
+from confest._families.binomial import BINOMIAL
+from confest._families.family import fit_parts
 from confest._frames.pairing import paired_counts
 from confest._inputs.numbers import Floats, as_float
 from confest.priors._dirichlet import DirichletPrior
 from confest.priors._gamma import GammaPrior
-from confest.priors._model import PriorModel, without_terms
+from confest.priors._model import PriorModel
 
 __all__ = ["LOW_FREQUENCY_RATES", "BetaPrior", "DirichletPrior", "GammaPrior", "PriorModel"]
 
@@ -19,7 +20,6 @@ LOW_FREQUENCY_RATES: tuple[float, ...] = tuple(
 )
 """The rates that five trials or fewer can give, which Kikuchi et al. leave out of their fit."""
 
-_REMEDY = "choose a prior yourself, such as the uniform (1, 1)"
 # Fractional counts can give a rate so near 0 that the shape to match it would underflow.
 _NEGLIGIBLE_RATE = 1e-100
 
@@ -83,9 +83,11 @@ class BetaPrior(_Shapes):
             Trials and successes, as for `confest.lower_bound`. Rows with a missing count or with
             no trials say nothing about the prior, and are skipped.
         method : {"likelihood", "moments"}
-            "likelihood" maximises the beta-binomial likelihood. "moments" matches the mean and
-            variance of the observed rates ``x / n``, as Kikuchi et al. do. It counts sampling
-            noise as spread, so its prior is too wide where ``n`` is small.
+            "likelihood" is the fit of ``prior="fit"`` in `confest.rank`, and always answers. With
+            many rows it is the maximum of the beta-binomial likelihood. With few it is wider, as
+            they leave the spread of rates in doubt. "moments" matches the mean and variance of
+            the observed rates ``x / n``, as Kikuchi et al. do. It counts sampling noise as
+            spread, so its prior is too wide where ``n`` is small.
         exclude : iterable of float
             Observed rates that "moments" leaves out. The paper's choice is
             ``confest.priors.LOW_FREQUENCY_RATES``.
@@ -97,8 +99,8 @@ class BetaPrior(_Shapes):
         Raises
         ------
         ValueError
-            If a count is invalid, or if no prior fits: there are no successes or no failures,
-            every rate is 0 or 1, or the rates differ no more than chance would make them.
+            If a count is invalid, or if "moments" has no answer: there are fewer than two rows,
+            the rates do not vary, or every rate is 0 or 1.
 
         Examples
         --------
@@ -117,30 +119,13 @@ class BetaPrior(_Shapes):
             )
         n, x = paired_counts(n, x)
         if method == "likelihood":
-            return cls._fit_parts([(n, x)])
-        _require_a_spread(TrialsSummary([(n, x)]))
+            return cls(*BINOMIAL.fit(BINOMIAL.summary((n, x))))
         return cls(*_by_moments(x[n > 0] / n[n > 0], excluded))
 
     @classmethod
     def _fit_parts(cls, parts: Iterable[Sequence[Floats]]) -> Self:
         """`fit`, for valid (n, x) that come a part at a time."""
-        rows = TrialsSummary(parts)
-        _require_a_spread(rows)
-        try:
-            return cls(*_by_likelihood(rows))
-        except ValueError as error:  # so that a caller can tell it from a failure to read a part
-            raise NoFitError(*error.args) from None
-
-
-def fit_or_model(n: Floats, x: Floats) -> BetaPrior:
-    """`BetaPrior.fit`, or ``PriorModel()``'s prior for a new row where that has no answer.
-
-    The counts are valid already, and hold both a success and a failure.
-    """
-    try:
-        return BetaPrior.fit(n, x)
-    except ValueError:
-        return BetaPrior(*without_terms(n, x))
+        return cls(*fit_parts(BINOMIAL, parts))
 
 
 def _checked_rates(exclude: Iterable[float]) -> Floats:
@@ -153,36 +138,20 @@ def _checked_rates(exclude: Iterable[float]) -> Floats:
     return rates
 
 
-def _no_fit(cause: str, remedy: str = _REMEDY) -> ValueError:
-    return NoFitError(f"no beta prior fits: {cause}; {remedy}")
-
-
-def _require_two_rows(rows: int, which: str) -> None:
-    if rows < 2:
-        raise _no_fit(f"a spread takes at least two rows {which}, and the data has {rows}")
-
-
-def _require_a_spread(rows: TrialsSummary) -> None:
-    _require_two_rows(rows.rows, "with trials")
-    trials, successes, failures = rows.sums
-    negligible = _NEGLIGIBLE_RATE * max(trials, 1)
-    if successes <= negligible:
-        raise _no_fit("there are no successes, so every rate looks like 0")
-    if failures <= negligible:
-        raise _no_fit("there are no failures, so every rate looks like 1")
-    if not rows.has_mixed_row:
-        raise _no_fit(
-            "every observed rate is 0 or 1",
-            f"if a row is a single trial, sum the rows of each item first, or else {_REMEDY}",
-        )
+def _no_fit(cause: str) -> ValueError:
+    return ValueError(f"no beta prior has these moments: {cause}; leave out method='moments'")
 
 
 def _by_moments(rates: Floats, excluded: Floats) -> tuple[float, float]:
     for rate in excluded:
         # Weighted counts, such as 0.1 of 0.3, miss the rate they stand for by a rounding.
         rates = rates[np.abs(rates - rate) > 4 * np.spacing(rate)]
-    _require_two_rows(rates.size, "whose rates are not excluded")
+    if rates.size < 2:
+        which = "whose rates are not excluded" if excluded.size else "with trials"
+        raise _no_fit(f"a spread takes at least two rows {which}, and the data has {rates.size}")
     mean, variance = float(rates.mean()), float(rates.var())
+    if mean <= _NEGLIGIBLE_RATE:
+        raise _no_fit("there are no successes")
     if np.ptp(rates) <= 4 * np.spacing(mean) or variance == 0:
         raise _no_fit(f"the rates do not vary: all are {mean:.4g}")
     # This is mean * (1 - mean) - variance, in a form that rounding cannot make negative.
@@ -190,20 +159,3 @@ def _by_moments(rates: Floats, excluded: Floats) -> tuple[float, float]:
     if strength == 0:
         raise _no_fit("every rate that is not excluded is 0 or 1")
     return mean * strength, (1 - mean) * strength
-
-
-def _by_likelihood(rows: TrialsSummary) -> tuple[float, float]:
-    a, b = most_likely_shapes(rows)
-    if a == np.inf and rows.most_trials > MAX_STRENGTH / 100:  # such rows can show a finer spread
-        raise _no_fit(
-            f"the rates differ so little that a + b would be above {MAX_STRENGTH:.0e}, the limit "
-            "(no overdispersion that the fit can measure)"
-        )
-    if a == np.inf:
-        raise _no_fit(
-            "the rates differ no more than chance would make them (no overdispersion), so one "
-            f"rate of {rows.sums[1] / rows.sums[0]:.4g} explains every row"
-        )
-    if a == 0:
-        raise _no_fit("the rates lie too near 0 and 1")
-    return a, b

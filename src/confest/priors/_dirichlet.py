@@ -4,14 +4,8 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
-import numpy as np
-
-from confest._families.ratings import (
-    RatingsSummary,
-    best_dirichlet,
-    checked_prior_counts,
-    usable_levels,
-)
+from confest._families.family import fit_parts
+from confest._families.ratings import Ratings, checked_prior_counts, usable_levels
 from confest._frames.containers import computed, evaluate
 from confest._frames.levels import level_columns
 from confest._inputs.numbers import Floats
@@ -77,17 +71,14 @@ class DirichletPrior(LevelCounts):
         ([0.0, 0.5, 0.4], True)
         """
         columns, names = level_columns(counts)
-        values = values_of_columns(values, len(columns), names)
-        return cls._fit_parts([_in_memory(columns)], values)
+        family = Ratings(tuple(values_of_columns(values, len(columns), names)))
+        levels = _in_memory(columns)
+        return cls(family.fit(family.summary((sum(levels[1:], levels[0]), *levels))))
 
     @classmethod
     def _fit_parts(cls, parts: Iterable[Sequence[Floats]], values: Sequence[float]) -> Self:
         """`fit`, for valid columns of counts that come a part at a time."""
-        rows = RatingsSummary(parts, np.array(values))
-        if not rows.pooled.any():
-            return cls([1] * len(values))
-
-        return cls(best_dirichlet(rows))
+        return cls(fit_parts(Ratings(tuple(values)), ((sum(p[1:], p[0]), *p) for p in parts)))
 
 
 def _in_memory(columns: Sequence[Any]) -> list[Floats]:

@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Self
 
-from confest._families.poisson import POISSON, ExposuresSummary
+from confest._families.family import fit_parts
+from confest._families.poisson import POISSON
 from confest._frames.pairing import paired_counts
 from confest._inputs.numbers import Floats
 
@@ -64,9 +65,9 @@ class GammaPrior(_Parameters):
         >>> round(prior.shape, 1), round(prior.mean, 3)
         (0.9, 0.05)
         """
-        return cls._fit_parts([paired_counts(exposure, events, POISSON)])
+        return cls(*POISSON.fit(POISSON.summary(paired_counts(exposure, events, POISSON))))
 
     @classmethod
     def _fit_parts(cls, parts: Iterable[Sequence[Floats]]) -> Self:
         """`fit`, for valid (exposure, events) that come a part at a time."""
-        return cls(*POISSON.fit(ExposuresSummary(parts)))
+        return cls(*fit_parts(POISSON, parts))

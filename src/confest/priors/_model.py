@@ -314,15 +314,3 @@ def _usable_counts(
             error.args = (f"with {given} and successes={successes!r}: {error}",)
             raise
     return np.nan_to_num(n), np.nan_to_num(x)
-
-
-def without_terms(n: Floats, x: Floats) -> tuple[float, float]:
-    """What ``PriorModel()`` gives a new row, for callers with valid counts and no table."""
-    scaling = Scaling(np.empty(0), np.empty(0))
-    cells = Cells.of(fingerprints([], len(n)), n)
-    with np.errstate(under="ignore"):
-        estimates, *_ = _mixed.fit(
-            n, x, scaling.regressors([], len(n)), [], cells, lambda share: None
-        )
-    a, b = Fitted(estimates, {}, scaling, LIBRARIES[0], {}).priors([], [], 1)
-    return a.item(), b.item()

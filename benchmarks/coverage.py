@@ -1,0 +1,75 @@
+"""How often a 98% interval misses the true rate, under a prior fitted to the same table."""
+
+import sys
+from collections.abc import Callable, Iterator
+from itertools import product
+
+import numpy as np
+
+import confest
+from benchmarks.harness import print_table
+from confest import exposure, ratings
+
+ROWS = 5, 10, 20, 50, 200
+SPREADS = 0.01, 0.1, 0.2, 0.4, 0.8, 1.5
+STARS = np.arange(1, 6)
+
+# True rates, and their lower and upper bounds.
+Table = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+def trials(rng: np.random.Generator, sizes: np.ndarray, spread: float, mean: float) -> Table:
+    rates = rng.beta(1 / (spread**2 * (1 - mean)), 1 / (spread**2 * mean), sizes.size)
+    n = np.ceil(sizes / mean).astype(int)
+    x = rng.binomial(n, rates)
+    return rates, *confest.interval(n, x, 0.98, prior=confest.BetaPrior.fit(n, x))
+
+
+def events(rng: np.random.Generator, sizes: np.ndarray, spread: float) -> Table:
+    rates = rng.gamma(spread**-2, spread**2, sizes.size)
+    x = rng.poisson(sizes * rates)
+    return rates, *exposure.interval(sizes, x, 0.98, prior=exposure.GammaPrior.fit(sizes, x))
+
+
+def stars(rng: np.random.Generator, sizes: np.ndarray, spread: float, shape: list[int]) -> Table:
+    shares = rng.dirichlet(np.divide(shape, sum(shape)) * 4 / spread**2, sizes.size)
+    counts = rng.multinomial(np.ceil(2 * sizes).astype(int), shares)
+    prior = ratings.DirichletPrior.fit(counts)
+    bounds = ratings.lower_bound(counts, prior=prior), ratings.upper_bound(counts, prior=prior)
+    return shares @ STARS, *bounds
+
+
+KINDS: dict[str, Callable[[np.random.Generator, np.ndarray, float], Table]] = {
+    "Rates near 30%": lambda *given: trials(*given, 0.3),
+    "Rates near 0.1%": lambda *given: trials(*given, 0.001),
+    "Exposures": events,
+    "Ratings, mostly 4": lambda *given: stars(*given, [1, 2, 5, 9, 4]),
+    "Ratings, mostly 5": lambda *given: stars(*given, [3, 1, 1, 3, 12]),
+}
+# The least and the most successes or events that a row expects.
+SIZES = (0.1, 3), (1, 300), (30, 30)
+
+
+def misses(kind: str, rows: int, spread: float, sizes: tuple[float, float], tables: int) -> list:
+    """The share of intervals that miss, and of tables whose leader's lower bound is too high."""
+    rng = np.random.default_rng([rows, round(100 * spread), round(sizes[1])])
+    found = []
+    for _ in range(tables):
+        truth, low, high = KINDS[kind](rng, np.exp(rng.uniform(*np.log(sizes), rows)), spread)
+        found.append([np.mean((truth < low) | (truth > high)), (truth < low)[low.argmax()]])
+    return list(np.mean(found, axis=0))
+
+
+def lines(rates: int) -> Iterator[list[str]]:
+    for kind, rows in product(KINDS, ROWS):
+        cases = product(SPREADS, SIZES)
+        tables = max(rates // rows, rates // 50)
+        missed, leaders = np.transpose([misses(kind, rows, *case, tables) for case in cases])
+        shares = missed.mean(), missed.max(), leaders.mean()
+        yield [kind, str(rows), *(f"{share:.1%}" for share in shares)]
+
+
+if __name__ == "__main__":
+    confest.set_num_threads(1)
+    header = ["Counts", "Rows", "Missed, mean", "Missed, worst case", "Leader's bound too high"]
+    print_table(header, lines(int(sys.argv[1]) if sys.argv[1:] else 3000))
