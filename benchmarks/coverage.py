@@ -14,29 +14,36 @@ ROWS = 5, 10, 20, 50, 200
 SPREADS = 0.01, 0.1, 0.2, 0.4, 0.8, 1.5
 STARS = np.arange(1, 6)
 
-# True rates, and their lower and upper bounds.
+# Each row is judged on many true rates, drawn from its true posterior. That is the same
+# distribution as the one rate that gave its counts, with less noise.
+DRAWS = 20
+
+# True rates, with a column for each row; then the rows' lower and upper bounds.
 Table = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def trials(rng: np.random.Generator, sizes: np.ndarray, spread: float, mean: float) -> Table:
-    rates = rng.beta(1 / (spread**2 * (1 - mean)), 1 / (spread**2 * mean), sizes.size)
+    a, b = 1 / (spread**2 * (1 - mean)), 1 / (spread**2 * mean)
     n = np.ceil(sizes / mean).astype(int)
-    x = rng.binomial(n, rates)
-    return rates, *confest.interval(n, x, 0.98, prior=confest.BetaPrior.fit(n, x))
+    x = rng.binomial(n, rng.beta(a, b, n.size))
+    truth = rng.beta(a + x, b + n - x, (DRAWS, n.size))
+    return truth, *confest.interval(n, x, 0.98, prior=confest.BetaPrior.fit(n, x))
 
 
 def events(rng: np.random.Generator, sizes: np.ndarray, spread: float) -> Table:
-    rates = rng.gamma(spread**-2, spread**2, sizes.size)
-    x = rng.poisson(sizes * rates)
-    return rates, *exposure.interval(sizes, x, 0.98, prior=exposure.GammaPrior.fit(sizes, x))
+    shape = spread**-2
+    x = rng.poisson(sizes * rng.gamma(shape, 1 / shape, sizes.size))
+    truth = rng.gamma(shape + x, 1 / (shape + sizes), (DRAWS, sizes.size))
+    return truth, *exposure.interval(sizes, x, 0.98, prior=exposure.GammaPrior.fit(sizes, x))
 
 
 def stars(rng: np.random.Generator, sizes: np.ndarray, spread: float, shape: list[int]) -> Table:
-    shares = rng.dirichlet(np.divide(shape, sum(shape)) * 4 / spread**2, sizes.size)
-    counts = rng.multinomial(np.ceil(2 * sizes).astype(int), shares)
+    true_prior = np.divide(shape, sum(shape)) * 4 / spread**2
+    counts = rng.multinomial(np.ceil(2 * sizes).astype(int), rng.dirichlet(true_prior, sizes.size))
+    weights = rng.gamma(true_prior + counts, size=(DRAWS, *counts.shape))
     prior = ratings.DirichletPrior.fit(counts)
     bounds = ratings.lower_bound(counts, prior=prior), ratings.upper_bound(counts, prior=prior)
-    return shares @ STARS, *bounds
+    return weights @ STARS / weights.sum(axis=-1), *bounds
 
 
 KINDS: dict[str, Callable[[np.random.Generator, np.ndarray, float], Table]] = {
@@ -56,7 +63,8 @@ def misses(kind: str, rows: int, spread: float, sizes: tuple[float, float], tabl
     found = []
     for _ in range(tables):
         truth, low, high = KINDS[kind](rng, np.exp(rng.uniform(*np.log(sizes), rows)), spread)
-        found.append([np.mean((truth < low) | (truth > high)), (truth < low)[low.argmax()]])
+        too_high = truth < low
+        found.append([np.mean(too_high | (truth > high)), too_high[:, low.argmax()].mean()])
     return list(np.mean(found, axis=0))
 
 

@@ -77,6 +77,7 @@ class DirichletMultinomial:
 
 
 def weak_strength(shares: Floats) -> Floats:
-    """(k - 1) / (1 - Σ share²): a count a level if all are even, and half a count of a rare one."""
-    found: Floats = (len(shares) - 1) / (2 * shares[1:] * shares.cumsum(axis=0)[:-1]).sum(axis=0)
+    """A quarter of a count a level if the shares are even, and an eighth of a rare one of two."""
+    pairs = (shares[1:] * shares.cumsum(axis=0)[:-1]).sum(axis=0)  # (1 - Σ share²) / 2
+    found: Floats = (len(shares) - 1) / (8 * pairs)
     return found

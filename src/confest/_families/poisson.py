@@ -28,7 +28,8 @@ FLAT = (1, 0)
 _PRIOR_RULE = "the shape must be finite and above 0, and the rate finite and 0 or more"
 # Beyond these, the fit's sums would leave the range of a double.
 _MOST_EXPOSURE, _NEGLIGIBLE_EVENTS = 1e100, 1e-30
-_WEAK_SHAPE = 0.5  # Jeffreys's
+_WEAK_SHAPE = 1 / 8  # the limit of the weak beta prior, as successes grow rare
+_HALF_AN_EVENT = 0.5
 
 
 class Poisson(PairFamily):
@@ -100,7 +101,7 @@ class Poisson(PairFamily):
                 f"{1 / _MOST_EXPOSURE:g} to {_MOST_EXPOSURE:g}; change their unit, or give a prior"
             )
         if events.total < _NEGLIGIBLE_EVENTS:
-            return _WEAK_SHAPE, exposures.total
+            return _HALF_AN_EVENT, exposures.total
         # The rates of the weakest and the strongest prior that need a look.
         low = least * weakest(exposures) / max(events.total, 1)
         high = exposures.total * min(
@@ -109,7 +110,7 @@ class Poisson(PairFamily):
         profile = partial(_profile, exposures, events, by_events)
         multiple, (mean,) = averaged(profile, math.log(low), math.log(high))
         # A fraction of an event must not give a lower mean than no event does.
-        weak_rate = min(_WEAK_SHAPE, events.total) / float(mean)
+        weak_rate = _WEAK_SHAPE / float(mean) * min(events.total / _HALF_AN_EVENT, 1)
         multiple = widened(multiple, exposures, weak_rate)
         return multiple * _WEAK_SHAPE, multiple * weak_rate
 

@@ -6,6 +6,8 @@ strong. The fit averages over the strength's posterior instead, which many rows 
 
 A strength is measured as a multiple r of a weak prior's, which the family names. The spread
 1 / sqrt(r) is half-Cauchy beforehand, and the average is that of 1 / (1 + r), a bounded variance.
+A prior that is too strong costs more coverage than one too weak gives back, so r is then divided
+by 1 + that variance's posterior coefficient of variation.
 
 Only the likelihood's slope is evaluated, and then integrated: the likelihood itself is a small
 difference of large terms.
@@ -28,6 +30,8 @@ BEYOND_THE_ROWS = 1e4
 _PANEL_WIDTH, _PANEL_NODES, _FEWEST_PANELS = 4.0, 10, 4
 _NEGLIGIBLE_LOG_DENSITY = -25.0
 _MOST_ZOOMS = 8
+# The mean hides a row's worth of spread, and its error adds another. Simulation asks for a third.
+_ROWS_SPENT_ON_THE_MEAN = 3
 
 
 class Profile(NamedTuple):
@@ -61,17 +65,20 @@ def averaged(profile: Callable[[Floats], Profile], low: float, high: float) -> t
         low, high = start, end
     mass = np.exp(height) * (np.abs(log_multiple @ derivative) * weights).ravel()
     multiples = np.exp(found.log_multiple)
-    multiple = np.average(multiples, weights=mass / (1 + multiples))
+    variances = 1 / (1 + multiples)
+    variance = np.average(variances, weights=mass)
+    doubt = math.sqrt(np.average((variances / variance - 1) ** 2, weights=mass))
+    multiple = np.average(multiples, weights=mass * variances) / (1 + doubt)
     return float(multiple), np.exp(np.average(found.log_means, axis=1, weights=mass))
 
 
 def widened(multiple: float, sizes: Histogram, weak_size: float) -> float:
-    """Allow for the mean being an estimate: it hides a row's worth of spread, and adds another.
+    """Allow for the mean being an estimate too.
 
     `weak_size` is the trials or exposure that the weak prior is worth. Widening stops at that one.
     """
     worth = float(rows_worth(sizes, np.array(multiple * weak_size)))
-    return min(multiple, 1 + (multiple - 1) * worth / (worth + 2))
+    return min(multiple, 1 + (multiple - 1) * worth / (worth + _ROWS_SPENT_ON_THE_MEAN))
 
 
 def rows_worth(sizes: Histogram, prior_sizes: Floats) -> Floats:
