@@ -153,9 +153,7 @@ def test_a_prior_is_found_where_the_likelihood_has_no_peak(n, x):
     y = np.concatenate([np.arange(size) < won for size, won in zip(n, x, strict=True)])
     encoder = RateEncoder(output="log_odds", random_state=0)
     assert np.isfinite(encoder.fit_transform(X, y)).all()
-    counts = pd.DataFrame({"n": n, "x": x})
-    a, b = confest.PriorModel().fit(counts, "n", "x").priors(counts[["n"]])
-    assert encoder.priors_[0] == pytest.approx((a[0], b[0]))
+    assert encoder.priors_[0] == confest.BetaPrior.fit(n, x)
 
 
 def test_names_and_index_survive_a_column_transformer():

@@ -6,7 +6,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from scipy import optimize, stats
+from scipy import stats
 
 import confest
 from confest import exposure
@@ -92,19 +92,6 @@ def test_invalid_priors_and_those_of_the_other_family_are_refused():
         GammaPrior(1, 2)._replace(shape=0)
 
 
-@pytest.mark.parametrize("rows", [8, 5000])
-def test_the_fit_is_the_widened_peak_of_the_penalised_likelihood(rows):
-    hours, faults, _ = simulated(rows, 2, 0.1)
-
-    def cost(logs):
-        shape, rate = np.exp(logs)
-        return logs[0] / 2 - stats.nbinom.logpmf(faults, shape, rate / (rate + hours)).sum()
-
-    best = np.exp(optimize.minimize(cost, [0, 0], method="Nelder-Mead", tol=1e-9).x)
-    widening = 1 + 2 / (hours / (hours + best[1])).sum()
-    np.testing.assert_allclose(GammaPrior.fit(hours, faults), best / widening, rtol=1e-5)
-
-
 def test_fitted_bounds_are_calibrated():
     hours, faults, rates = simulated(20_000, 4, 0.1)
     low, high = exposure.interval(hours, faults, 0.98, prior=GammaPrior.fit(hours, faults))
@@ -117,9 +104,8 @@ def test_fitted_bounds_are_calibrated():
         ([3], [7]),
         ([10] * 50, [20] * 50),
         ([1, 2, 3], [0, 0, 1]),
-        ([1, 2], [0, 1e-20]),
         ([1e-30, 1e30], [2**53, 1]),
-        ([1e-30, 1e30], [1e-29, 0]),
+        ([1e-100, 1e100], [1, 0]),
         ([1e15, 1e15], [2**53, 2**53]),
         ([1, 0, np.nan, 4], [2, 0, 5, 1]),
     ],

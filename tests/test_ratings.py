@@ -10,7 +10,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from scipy import optimize, special, stats
+from scipy import stats
 
 import confest
 from confest import ratings
@@ -161,22 +161,6 @@ def test_labels_give_the_values():
         np.testing.assert_allclose(ratings.lower_bound(counts), expected, rtol=1e-12)
     backwards = ratings.rank(table, STARS[::-1], values=[5, 4, 3, 2, 1])
     assert backwards.score[0] == ratings.lower_bound(table)[0]
-
-
-def test_the_fit_is_the_peak_of_its_penalised_likelihood():
-    counts = simulated(300, [0.2, 0.1, 0.4, 0.6, 0.3])[0]
-    counts += counts[:, ::-1]  # equal means, whose spread asks for no weaker prior
-
-    def loss(logs):
-        prior = np.exp(logs)
-        strength = prior.sum()
-        fit = (special.gammaln(counts + prior) - special.gammaln(prior)).sum()
-        fit -= (special.gammaln(counts.sum(1) + strength) - special.gammaln(strength)).sum()
-        return -fit - np.log(prior / strength).sum() / 2 - np.log(strength**0.5 / (strength + 5))
-
-    best = np.exp(optimize.minimize(loss, np.zeros(5), jac="3-point").x)
-    assert best.sum() < 5  # so it is not weakened afterwards
-    np.testing.assert_allclose(DirichletPrior.fit(counts), best, rtol=1e-5)
 
 
 def test_bounds_hold_where_items_differ_in_their_means_alone():

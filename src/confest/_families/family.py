@@ -138,10 +138,3 @@ class PairFamily(Family):
 
     def average(self, totals: Floats) -> float:
         return float(totals[1] / totals[0]) if totals[0] else np.nan
-
-
-def fit_parts(family: Family, parts: Any) -> OnePrior:
-    whole = family.summary((np.empty(0),) * (len(getattr(family, "values", "x")) + 1))
-    for part in parts:
-        whole.merge(family.summary(tuple(part)))
-    return family.fit(whole)

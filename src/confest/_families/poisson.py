@@ -103,7 +103,7 @@ class Poisson(PairFamily):
         if events.total < _NEGLIGIBLE_EVENTS:
             return _HALF_AN_EVENT, exposures.total
         # The rates of the weakest and the strongest prior that need a look.
-        low = least * weakest(exposures) / max(events.total, 1)
+        low = weakest(exposures) / max(events.total, 1) / exposures.sum(1 / exposures.values)
         high = exposures.total * min(
             BEYOND_THE_ROWS / min(events.total, 1), MAX_STRENGTH / events.total
         )

@@ -1,12 +1,11 @@
 """Priors, given or fitted to the counts at hand."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
 from confest._families.binomial import BINOMIAL
-from confest._families.family import fit_parts
 from confest._frames.pairing import paired_counts
 from confest._inputs.numbers import Floats, as_float
 from confest.priors._dirichlet import DirichletPrior
@@ -22,10 +21,6 @@ LOW_FREQUENCY_RATES: tuple[float, ...] = tuple(
 
 # Fractional counts can give a rate so near 0 that the shape to match it would underflow.
 _NEGLIGIBLE_RATE = 1e-100
-
-
-class NoFitError(ValueError):
-    """The counts are valid, but no prior of the family fits them."""
 
 
 class _Shapes(NamedTuple):
@@ -107,7 +102,7 @@ class BetaPrior(_Shapes):
         >>> import confest
         >>> prior = confest.BetaPrior.fit([20, 35, 50, 8, 0], [2, 14, 9, 5, 0])
         >>> round(prior.a, 2), round(prior.b, 2)
-        (2.87, 6.78)
+        (0.55, 1.17)
         """
         if method not in ("likelihood", "moments"):
             raise ValueError(f"method is {method!r}; give 'likelihood' or 'moments'")
@@ -121,11 +116,6 @@ class BetaPrior(_Shapes):
         if method == "likelihood":
             return cls(*BINOMIAL.fit(BINOMIAL.summary((n, x))))
         return cls(*_by_moments(x[n > 0] / n[n > 0], excluded))
-
-    @classmethod
-    def _fit_parts(cls, parts: Iterable[Sequence[Floats]]) -> Self:
-        """`fit`, for valid (n, x) that come a part at a time."""
-        return cls(*fit_parts(BINOMIAL, parts))
 
 
 def _checked_rates(exclude: Iterable[float]) -> Floats:

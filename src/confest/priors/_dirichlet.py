@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
-from confest._families.family import fit_parts
 from confest._families.ratings import Ratings, checked_prior_counts, usable_levels
 from confest._frames.containers import computed, evaluate
 from confest._frames.levels import level_columns
@@ -74,11 +73,6 @@ class DirichletPrior(LevelCounts):
         family = Ratings(tuple(values_of_columns(values, len(columns), names)))
         levels = _in_memory(columns)
         return cls(family.fit(family.summary((sum(levels[1:], levels[0]), *levels))))
-
-    @classmethod
-    def _fit_parts(cls, parts: Iterable[Sequence[Floats]], values: Sequence[float]) -> Self:
-        """`fit`, for valid columns of counts that come a part at a time."""
-        return cls(fit_parts(Ratings(tuple(values)), ((sum(p[1:], p[0]), *p) for p in parts)))
 
 
 def _in_memory(columns: Sequence[Any]) -> list[Floats]:

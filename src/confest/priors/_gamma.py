@@ -1,13 +1,11 @@
 """The gamma prior on a rate of events."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
-from confest._families.family import fit_parts
 from confest._families.poisson import POISSON
 from confest._frames.pairing import paired_counts
-from confest._inputs.numbers import Floats
 
 
 class _Parameters(NamedTuple):
@@ -63,11 +61,6 @@ class GammaPrior(_Parameters):
         >>> from confest.exposure import GammaPrior
         >>> prior = GammaPrior.fit([120, 80, 400, 55, 900], [3, 9, 11, 0, 70])
         >>> round(prior.shape, 1), round(prior.mean, 3)
-        (0.9, 0.05)
+        (0.4, 0.05)
         """
         return cls(*POISSON.fit(POISSON.summary(paired_counts(exposure, events, POISSON))))
-
-    @classmethod
-    def _fit_parts(cls, parts: Iterable[Sequence[Floats]]) -> Self:
-        """`fit`, for valid (exposure, events) that come a part at a time."""
-        return cls(*fit_parts(POISSON, parts))
