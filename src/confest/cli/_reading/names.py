@@ -102,8 +102,8 @@ def note_lookalikes(labels: pa.Array | pa.ChunkedArray) -> None:
             keys = pc.replace_substring_regex(keys, typeset, plain)
     if keys.equals(distinct):
         return
-    remarks = pc.value_counts(keys)
-    shared = remarks.field("values").filter(pc.greater(remarks.field("counts"), 1))
+    frequencies = pc.value_counts(keys)
+    shared = frequencies.field("values").filter(pc.greater(frequencies.field("counts"), 1))
     if len(shared):
         first, second = distinct.filter(pc.equal(keys, shared[0]))[:2].to_pylist()
         others = f" (and {len(shared) - 1:,} more like them)" if len(shared) > 1 else ""
