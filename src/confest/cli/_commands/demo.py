@@ -82,7 +82,7 @@ def _show_fitted_model() -> None:
     ads = pa.table({"campaign": campaign, "log_price": log_price, **counts, "rate": true_rate})
 
     model = PriorModel(groups=["campaign"], covariates=["log_price"])
-    priors: list[Any] = [None, "fit", model]
+    priors: list[Any] = [(1, 1), "fit", model]
     uniform, single, modelled = (
         rank(ads, "views", "clicks", top=_BEST_ADS, prior=prior)["rate"].to_numpy().mean()
         for prior in priors

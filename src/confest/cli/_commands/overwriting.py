@@ -20,7 +20,7 @@ from confest.cli._writing.output import PLOT_CREATOR
 # Whether a file is an earlier result of the command, which reads these inputs.
 IsResult = Callable[[Path, Sequence[Path]], bool]
 
-_AFTER_SCORE = re.compile("estimate|lower|upper|prior_.+|q_value")
+_AFTER_SCORE = re.compile("estimate|lower|upper|prior_.+|probability|q_value")
 
 
 def replaces(is_result: IsResult) -> Callable[[Callable[..., None]], Callable[..., None]]:

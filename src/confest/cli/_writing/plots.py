@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sized
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 from matplotlib.axes import Axes
@@ -22,19 +23,18 @@ _MOST_ROWS = 100
 def plot_ranking(
     path: Path,
     ranked: pa.Table,
-    trials: str,
-    successes: str,
+    counts: Mapping[str, Any],
     labels: list[str],
     alpha: float,
     top: int | None,
 ) -> None:
     rows = _rows(ranked, top)
     with _picture(path, _size(rows)) as ax:
-        plot.ranking(ranked, trials, successes, labels, alpha=alpha, top=rows, ax=ax)
+        plot.ranking(ranked, **counts, label=labels, alpha=alpha, top=rows, ax=ax)
 
 
 def plot_ratings(
-    path: Path, ranked: pa.Table, counts: list[str], labels: list[str], top: int | None
+    path: Path, ranked: pa.Table, counts: list[str] | None, labels: list[str], top: int | None
 ) -> None:
     rows = _rows(ranked, top)
     with _picture(path, _size(rows)) as ax:
@@ -44,16 +44,13 @@ def plot_ratings(
 def plot_funnel(
     path: Path,
     table: pa.Table,
-    counts: Mapping[str, str],
+    counts: Mapping[str, Any],
     labels: list[str],
     alpha: float,
     rate: float | None,
 ) -> None:
-    exposure, events = counts["exposure"], counts["events"]
     with _picture(path, (8, 5)) as ax:
-        plot.funnel(
-            table, label=labels, exposure=exposure, events=events, rate=rate, alpha=alpha, ax=ax
-        )
+        plot.funnel(table, **counts, label=labels, rate=rate, alpha=alpha, ax=ax)
 
 
 def plot_rules(path: Path, found: Rules, top: int | None) -> None:

@@ -7,19 +7,12 @@ import click
 
 from confest.cli._commands import options
 from confest.cli._commands.overwriting import is_ranking, replaces
-from confest.cli._commands.rank.families import EXPOSURES
 from confest.cli._commands.rank.kinds import choose_kind, kind_options
 from confest.cli._commands.rank.ranked import rank_rows
 from confest.cli._commands.rank.results import write_results
-from confest.cli._commands.rank.rows import Roles
+from confest.cli._commands.rank.roles import Roles
 from confest.cli._commands.rank.scan import Scan
 from confest.cli._commands.rank.scoring import choose_scoring, scoring_options
-from confest.cli._commands.rank.thresholds import (
-    Q_VALUE,
-    choose_threshold,
-    threshold_options,
-    with_q_values,
-)
 from confest.cli._reading.reader import open_table
 from confest.cli._reading.source import FileOptions
 from confest.cli._writing.terminal import progress
@@ -37,7 +30,6 @@ from confest.cli._writing.terminal import progress
     help="Stop at rows with impossible counts, or leave them out.",
 )
 @scoring_options
-@threshold_options
 @click.option("--top", type=click.IntRange(min=1), metavar="K", help="Keep the best K rows.")
 @click.option("--details", is_flag=True, help="Add the estimate, both bounds and the prior.")
 @options.column("--label", multiple=True, help="What names a row, in a terminal and in --plot.")
@@ -73,11 +65,8 @@ def rank(
     FILE is CSV, TSV, Parquet or a workbook, or - for standard input. Several are read as one table.
     """
     kind = choose_kind(given, grouped=bool(by))
-    scoring = choose_scoring(given, kind.family)
-    threshold = choose_threshold(given, scoring)
-    # q-values and a funnel need the rows that --top cuts.
-    early_top = None if threshold or (plot and kind.family is EXPOSURES) else top
-    roles = Roles(by, within, scoring.groups, scoring.covariates, label)
+    scoring = choose_scoring(given, kind.subject)
+    roles = Roles(by, within, given["prior_group"], given["prior_covariate"], label)
 
     with progress("Reading") as update:
         wanted = [*kind.columns, *by]
@@ -94,20 +83,7 @@ def rank(
         roles.refuse_outcomes([spelling[name] for name in kind.outcomes])
         scan = Scan(reader, kind.reader(reader, decimal, invalid == "skip"), roles, update)
         ranked = scan.settled(
-            lambda heading, values: rank_rows(
-                scan,
-                heading,
-                values,
-                scoring,
-                early_top,
-                details,
-                reserved=[Q_VALUE] if threshold else [],
-                needs_details=bool(plot or threshold),
-                advise=scoring.unchosen and not threshold,
-                update=update,
-            )
+            lambda names: rank_rows(scan, names, kind.subject, scoring, top, details, bool(plot))
         )
-        if threshold:
-            ranked = with_q_values(ranked, scoring, threshold)
 
-    write_results(ranked, scoring, threshold, top, output, stream_format, plot)
+    write_results(ranked, kind.subject, scoring, top, output, stream_format, plot)

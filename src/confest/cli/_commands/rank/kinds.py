@@ -9,13 +9,13 @@ import click
 
 from confest._inputs.scales import check_level_count, checked_values
 from confest.cli._commands import options
-from confest.cli._commands.rank.families import EXPOSURES, RATES, RATINGS, Family
+from confest.cli._commands.rank.subjects import EXPOSURES, RATES, RATINGS, Subject
 from confest.cli._reading import rates, ratings, trials
 from confest.cli._reading.count_reader import CountReader
 from confest.cli._reading.reader import TableReader
 
 # The options of each kind, in the order in which its reader expects their columns.
-_READERS: dict[tuple[str, ...], tuple[Family, Callable[..., CountReader]]] = {
+_READERS: dict[tuple[str, ...], tuple[Subject, Callable[..., CountReader]]] = {
     ("trials", "successes"): (RATES, trials.Successes),
     ("failures", "successes"): (RATES, trials.Votes),
     ("trials", "rate"): (RATES, rates.Rates),
@@ -87,7 +87,7 @@ class Kind:
     The text of those in `replaced` gives way to numbers in the result.
     """
 
-    family: Family
+    subject: Subject
     columns: list[str]
     outcomes: list[str]
     replaced: list[str]
@@ -99,17 +99,17 @@ def choose_kind(given: Mapping[str, Any], grouped: bool) -> Kind:
     typed = {
         name: column for kind in _READERS for name in kind if (column := given[name]) is not None
     }
-    for names, (family, read) in _READERS.items():
+    for names, (subject, read) in _READERS.items():
         if set(names) == set(typed) and (grouped or names not in _LOGS):
-            family.refuse_foreign_options()
+            subject.refuse_foreign_options()
             if levels := typed.get("ratings"):
                 values = ratings.values_of_levels(levels, given["values"])
-                return Kind(family, levels, levels, levels, partial(read, values=values))
+                return Kind(subject, levels, levels, levels, partial(read, values=values))
             outcomes = [typed[name] for name in names if name not in _DENOMINATORS]
-            scale = {"values": given["values"]} if family is RATINGS else {}
+            scale = {"values": given["values"]} if subject is RATINGS else {}
             columns = [typed[name] for name in names]
             replaced = [typed[name] for name in names if name != "rate"]
-            return Kind(family, columns, outcomes, replaced, partial(read, **scale))
+            return Kind(subject, columns, outcomes, replaced, partial(read, **scale))
     flags = " and ".join(f"--{name}" for name in typed)
     fault = f"cannot rank by {flags}{' alone' * (len(typed) == 1)}" if typed else "name the counts"
     raise click.UsageError(f"{fault}: {_REMEDY}")

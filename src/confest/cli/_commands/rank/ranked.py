@@ -1,133 +1,126 @@
-"""The call to the family's `rank`, and the note on the prior that it fitted."""
+"""The call to the library's `rank`, with the file's columns named apart from those that it adds."""
 
-import math
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from confest._frames.columns import column_values
+from confest._frames.arrow import groups
 from confest._frames.tables import DETAILS, SCORE
-from confest._inputs.options import Progress
 from confest._inputs.scales import level_name
-from confest.bounds import lower_bound, upper_bound
-from confest.cli._commands.rank.families import RATES
-from confest.cli._commands.rank.rows import Roles, Rows, totals_and_outcomes
+from confest.cli._commands.rank.notes import note_findings
+from confest.cli._commands.rank.roles import Roles
 from confest.cli._commands.rank.scan import Scan
 from confest.cli._commands.rank.scoring import Scoring
-from confest.cli._commands.rank.watch import Watch
+from confest.cli._commands.rank.subjects import EXPOSURES, Subject
 from confest.cli._reading.batch import distinct_names
+from confest.cli._reading.names import note_lookalikes
 from confest.cli._writing.terminal import note
 from confest.priors import PriorModel
+from confest.ranking._streams import Batches
+from confest.ranking._job import SplitGroupError
 
 _POSTERIOR = DETAILS[:3]  # the prior follows
 
 
 @dataclass(frozen=True)
-class Ranked(Rows):
-    """The result. `details` has those columns, row for row, if anything needs them."""
+class Ranked:
+    """`table` is the result, and `essential` has the columns that a terminal must show.
 
-    details: pa.Table | None
-    shows_details: bool
+    `drawn` is the ranking as a picture needs it. `counts` has its columns, as the arguments of
+    `rank` named them, and `labels` those that name a row.
+    """
 
-
-class _WatchedModel(PriorModel):
-    """A model that reports its progress when `confest.rank` fits it."""
-
-    def __init__(self, roles: Roles, progress: Progress) -> None:
-        groups = [group[0] if len(group) == 1 else tuple(group) for group in roles.groups]
-        super().__init__(groups, roles.covariates)
-        self._progress = progress
-
-    def fit(self, *given: Any, **named: Any) -> Self:
-        named["progress"] = self._progress
-        return super().fit(*given, **named)
+    table: pa.Table
+    essential: list[str]
+    drawn: pa.Table
+    counts: Mapping[str, Any]
+    labels: list[str]
+    within: bool
 
 
 def rank_rows(
     scan: Scan,
-    rows: Rows,
-    values: Sequence[float],
+    names: Sequence[str],
+    subject: Subject,
     scoring: Scoring,
     top: int | None,
     details: bool,
-    *,
-    reserved: Sequence[str],
-    needs_details: bool,
-    advise: bool,
-    update: Callable[..., None],
+    plot: bool,
 ) -> Ranked:
-    """Rank what is scanned. The file's columns keep their names unless the result needs them.
-
-    `rows` is the table without its rows, and `values` the scale of ratings. `reserved` has the
-    columns that will be added later.
-    """
-    levels = list(map(level_name, values))
+    """Rank what is scanned. Its columns keep these names unless the result needs them."""
+    levels = list(map(level_name, scan.counts.values))
     detail_names = [*_POSTERIOR, *(f"prior_{level}" for level in levels)] if levels else DETAILS
-    tallies = _tallies(rows, levels)
-    shown = [SCORE, *reserved, *(detail_names if details else ()), *tallies.values()]
-    names = _names_apart(rows.table.column_names, shown)
-    inner = rows.renamed(_names_apart(names, detail_names))
-    inner_names = dict(zip(rows.table.column_names, inner.table.column_names, strict=True))
-    watch = Watch(scan.read, rows, inner_names, scoring, update)
+    detailed = details or (plot and subject is not EXPOSURES)
+    scores = [SCORE, *(("probability", "q_value") if scoring.side else ())]
+    sums = _sums_of_a_log(scan.counts.columns, levels)
+    shown = _names_apart(names, [*sums, *scores, *(detail_names if details else ())])
+    inner = _names_apart(shown, detail_names) if detailed and not details else shown
+    to_inner = dict(zip(names, inner, strict=True))
+    roles = scan.roles.renamed(to_inner)
+    columns = {count: to_inner[name] for count, name in scan.counts.columns.items()}
+    counts = {"counts": list(columns.values())} if levels and not sums else columns
 
-    roles = inner.roles
-    model = None
+    def read() -> Iterator[pa.Table]:
+        return (table.rename_columns(inner) for table in scan.read())
+
+    # A label is kept beside the sums by being one of their keys.
+    labels = [name for name in roles.labels if roles.by and name not in columns.values()]
+    arguments = {
+        **counts,
+        **scoring.arguments,
+        **({"values": scan.counts.values} if levels else {}),
+    }
     if roles.groups or roles.covariates:
-        model = _WatchedModel(roles, lambda done, total: update(completed=done, total=total))
-    detailed = details or needs_details or scoring.fitted
-    table = scoring.family.rank(
-        watch.parts,
-        **_own_arguments(inner, scoring, values, model),
-        by=inner.keys,
-        top=top,
-        within=roles.within,
-        ascending=scoring.ascending,
-        details=detailed,
+        terms = [group[0] if len(group) == 1 else tuple(group) for group in roles.groups]
+        arguments["prior"] = PriorModel(terms, roles.covariates)
+    by = list(dict.fromkeys([*roles.by, *labels]))
+    rank = partial(subject.rank, **arguments, by=by, within=roles.within, details=detailed)
+    batches = Batches(
+        read,
+        on_sums=lambda table: _check_sums(table, roles, labels),
+        on_result=lambda findings: note_findings(findings, subject, scoring),
+        progress=lambda done, total: scan.update(
+            description="Fitting the prior", completed=done, total=total
+        ),
     )
-    for old, new in zip(rows.table.column_names, names, strict=True):
-        if old not in (new, rows.counts.get("rating")):  # the tallies replace a rating
-            note(f"the file's column {old!r} is renamed {new!r}")
-    if advise:
-        watch.note_distant_prior()
-    if labels := scan.default_labels:
-        roles = replace(roles, labels=[inner_names[name] for name in labels])
-    counts = tallies | {role: name for role, name in inner.counts.items() if role != "rating"}
-    if (details or needs_details) and scoring.family is RATES and scoring.name in ("mean", "mle"):
-        table = _with_bounds(Rows(table, counts, roles), scoring.alpha)
-    extra = table.select(detail_names) if detailed else None
-    if extra is not None and scoring.fitted:
-        note(_describe_model(model) if model else _describe_prior(extra, scoring.family.prior_name))
-    if detailed and not details:
-        table = table.drop_columns(list(detail_names))
+    try:
+        ranked = rank(batches, top=top)
+    except SplitGroupError as error:
+        option = "--prior-covariate" if error.column in roles.covariates else "--prior-group"
+        raise ValueError(
+            f"{option} {error.column!r} differs between rows that --by sums; give it to --by too, "
+            "to rank each of its values apart, or leave it out"
+        ) from None
+    # A funnel has the rows that --top cuts.
+    drawn = rank(Batches(read)) if plot and top and subject is EXPOSURES else ranked
 
-    outer = dict(zip(inner.table.column_names, names, strict=True))
-    result = Rows(table, counts, roles)
-    result = result.renamed([outer.get(name, name) for name in table.column_names])
-    return Ranked(result.table, result.counts, result.roles, extra, details)
+    for name, new in zip(names, shown, strict=True):
+        if new != name and to_inner[name] in ranked.column_names:
+            note(f"the file's column {name!r} is renamed {new!r}")
+    table = ranked.drop_columns(list(detail_names)) if detailed and not details else ranked
+    to_shown = dict(zip(inner, shown, strict=True))
+    named_by = [to_inner[name] for name in scan.default_labels] or roles.labels or roles.by
+    labels = list(dict.fromkeys([*roles.within, *named_by]))
+    # A rating may have too many levels for a terminal.
+    numbers = [*(() if levels else columns.values()), *sums[:1], *scores, *_POSTERIOR * details]
+    return Ranked(
+        table.rename_columns([to_shown.get(name, name) for name in table.column_names]),
+        [to_shown.get(name, name) for name in (*labels, *numbers)],
+        drawn,
+        counts,
+        labels,
+        bool(roles.within),
+    )
 
 
-def _tallies(rows: Rows, levels: Sequence[str]) -> dict[str, str]:
-    """The counts that ranking a log adds, and what it calls their columns."""
-    if "rating" in rows.counts:
-        return {"count": "count"} | {level: f"count_{level}" for level in levels}
-    return {"trials": "trials"} if len(rows.counts) == 1 else {}
-
-
-def _own_arguments(
-    rows: Rows, scoring: Scoring, values: Sequence[float], model: PriorModel | None
-) -> dict[str, Any]:
-    """What the three functions are told in different ways: the counts, the score and the prior."""
-    if scoring.family is RATES:
-        prior = model or ("fit" if scoring.fitted else None)
-        return {**rows.counts, "estimator": scoring.estimator, "prior": prior}
-    score = {"score": scoring.name, "alpha": scoring.alpha, "prior": scoring.prior}
-    if not values:
-        return {**rows.counts, **score}
-    counts = rows.counts if "rating" in rows.counts else {"counts": list(rows.counts.values())}
-    return {**counts, "values": values, **score}
+def _sums_of_a_log(counts: Collection[str], levels: Sequence[str]) -> list[str]:
+    """The columns that ranking a log adds."""
+    if "rating" in counts:
+        return ["count", *(f"count_{level}" for level in levels)]
+    return ["trials"] if len(counts) == 1 else []
 
 
 def _names_apart(names: Sequence[str], taken: Collection[str]) -> list[str]:
@@ -136,44 +129,17 @@ def _names_apart(names: Sequence[str], taken: Collection[str]) -> list[str]:
     ]
 
 
-def _with_bounds(rows: Rows, alpha: float) -> pa.Table:
-    """An estimator with no level of its own could not tell `confest.rank` of --alpha."""
-    table = rows.table
-    prior = column_values(table["prior_a"]), column_values(table["prior_b"])
-    for name, bound in ("lower", lower_bound), ("upper", upper_bound):
-        values = pa.array(bound(*totals_and_outcomes(rows), alpha, prior=prior), from_pandas=True)
-        column = pc.if_else(table[name].is_null(), None, values)
-        table = table.set_column(table.column_names.index(name), name, column)
-    return table
+def _check_sums(sums: pa.Table, roles: Roles, labels: Sequence[str]) -> None:
+    keys = [*roles.by, *roles.within]
+    for label in labels:
+        if label not in keys and _group_count(sums, [*keys, label]) > _group_count(sums, keys):
+            raise ValueError(
+                f"--label {label!r} differs between rows that --by sums; "
+                "choose another column, or give it to --by too"
+            )
+    for name in roles.categories:
+        note_lookalikes(sums[name])
 
 
-def _describe_prior(details: pa.Table, name: str) -> str:
-    shapes = list(map(column_values, details.columns[len(_POSTERIOR) :]))
-    if all((shape == shape[0]).all() for shape in shapes):
-        return f"the fitted prior is {name}({', '.join(f'{s[0]:.5g}' for s in shapes)})"
-    return (
-        f"the fitted prior is about {name}({', '.join(f'{s.mean():.3g}' for s in shapes)}); "
-        "it differs between rows, since each one's own counts are left out"
-    )
-
-
-def _describe_model(model: PriorModel) -> str:
-    _, *terms = model.summary("pyarrow").to_pylist()  # the intercept alone says little
-    spreads = [
-        f"{term['estimate']:.2f} between {term['term']}"
-        if term is terms[-1]
-        else f"{term['estimate']:.2f} by {term['term']!r}"
-        for term in terms
-        if term["kind"] == "spread"
-    ]
-    slopes = [_describe_slope(term) for term in terms if term["kind"] == "coefficient"]
-    return "; ".join(
-        [f"the fitted prior has, in log-odds, a spread of {', '.join(spreads)}", *slopes]
-    )
-
-
-def _describe_slope(term: Mapping[str, Any]) -> str:
-    name, error = term["term"], term["standard_error"]
-    if error is None or not math.isfinite(error):
-        return f"no slope on {name!r}, which adds nothing to the other terms"
-    return f"a slope of {term['estimate']:.3g} ± {error:.2g} on {name!r}"
+def _group_count(table: pa.Table, keys: Sequence[str]) -> int:
+    return groups([table[key] for key in keys])[1].size

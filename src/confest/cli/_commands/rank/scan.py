@@ -9,10 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from confest.cli._commands.rank.label import LabelSample
-from confest.cli._commands.rank.rows import Roles, Rows
+from confest.cli._commands.rank.roles import Roles
 from confest.cli._reading.batch import Batch, Remarks
 from confest.cli._reading.count_reader import CountReader, widenable
 from confest.cli._reading.faults import refuse_any
+from confest.cli._reading.names import is_string, note_lookalikes
 from confest.cli._reading.reader import TableReader
 from confest.cli._writing.terminal import note
 
@@ -37,7 +38,7 @@ class Scan:
                 )
         if (rating := counts.columns.get("rating")) and rating in roles.labels:
             raise click.UsageError(f"column {rating!r} holds ratings; give --label another column")
-        self._reader, self._counts, self._roles, self._update = reader, counts, roles, update
+        self._reader, self.counts, self.roles, self.update = reader, counts, roles, update
         self._readings = 0
         self._begun: Iterator[pa.Table] | None = None
         taken = {*counts.columns.values(), *roles.within}
@@ -49,8 +50,8 @@ class Scan:
         """Known once the table has been read."""
         return self._sample.best()
 
-    def settled(self, work: Callable[[Rows, tuple[float, ...]], _Result]) -> _Result:
-        """Run work that calls `read`, given the table without its rows and the scale of ratings.
+    def settled(self, work: Callable[[list[str]], _Result]) -> _Result:
+        """Run work that calls `read`, given the names of the columns.
 
         The first batch decides what only a whole column can, and the work is begun again in the
         rare case that a later batch shows otherwise.
@@ -65,30 +66,34 @@ class Scan:
         begun, self._begun = self._begun, None
         return begun or self._tables()
 
-    def _attempt(self, work: Callable[[Rows, tuple[float, ...]], _Result]) -> _Result:
+    def _attempt(self, work: Callable[[list[str]], _Result]) -> _Result:
         tables = self._tables()
         first = [next(tables)]
-        heading = Rows(first[0].schema.empty_table(), self._counts.columns, self._roles)
         self._begun = _after(first, tables)
         try:
-            return work(heading, self._counts.values)
+            return work(first[0].column_names)
         except ValueError:
             for _ in tables:  # the rest may show a fault in the file, or another scale
                 pass
             raise
 
     def _tables(self) -> Iterator[pa.Table]:
-        counts, first = self._counts, not self._readings
+        counts, first = self.counts, not self._readings
         self._readings += 1
         counts.restart()
         remarks = Remarks(held=True)
-        self._update(description="Reading" if first else "Reading again")
+        # With --by, the sums have each value, at less cost.
+        watched = self.roles.categories if first and not self.roles.by else ()
+        categories = {name: _Distinct() for name in watched}
+        self.update(description="Reading" if first else "Reading again")
         for batch in self._reader:
-            self._update(completed=self._reader.done, total=self._reader.total)
+            self.update(completed=self._reader.done, total=self._reader.total)
             table = self._with_roles(counts.read(replace(batch, remarks=remarks))).table
             refuse_any(counts.numbers.unreadable)
             if first:
                 self._sample.add(table)
+            for name, distinct in categories.items():
+                distinct.add(table[name])
             if not counts.outdated:
                 yield table
         counts.finish()
@@ -96,12 +101,15 @@ class Scan:
             remarks.release()
             for remark in counts.remarks():
                 note(remark)
+        for distinct in categories.values():
+            note_lookalikes(distinct.values())
         if counts.outdated:
             raise _OutdatedError
+        self.update(description="Ranking", completed=0)
 
     def _with_roles(self, batch: Batch) -> Batch:
         """Check the other columns that options name, and read the covariates."""
-        roles, numbers = self._roles, self._counts.numbers
+        roles, numbers = self.roles, self.counts.numbers
         for name, option in roles.categories.items():
             batch.require_plain(name, option)
             if batch.table[name].null_count:
@@ -121,3 +129,19 @@ class Scan:
 def _after(first: list[pa.Table], rest: Iterator[pa.Table]) -> Iterator[pa.Table]:
     yield first.pop()  # so that nothing holds on to it
     yield from rest
+
+
+class _Distinct:
+    """The different texts of a column that comes in batches, in order."""
+
+    def __init__(self) -> None:
+        self._found: list[pa.Array] = []
+
+    def add(self, column: pa.ChunkedArray) -> None:
+        if is_string(column.type):
+            self._found.append(pc.unique(column))
+            if sum(map(len, self._found)) > 4 * len(self._found[0]):
+                self._found = [self.values()]
+
+    def values(self) -> pa.Array:
+        return pc.unique(pa.chunked_array(self._found or [pa.array([], pa.string())]))

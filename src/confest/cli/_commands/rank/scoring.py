@@ -1,5 +1,6 @@
-"""What the rows are scored by: the estimator, and its prior."""
+"""The options that say how rows are scored: the estimator, the prior and the threshold."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -7,20 +8,26 @@ from typing import Any, Literal
 import click
 
 from confest import estimators
-from confest._families import poisson
+from confest._families.poisson import POISSON
 from confest._families.ratings import checked_prior_counts
 from confest.cli._commands import options
-from confest.cli._commands.rank.families import EXPOSURES, RATES, Family
+from confest.cli._commands.rank.subjects import EXPOSURES, RATES, Subject
 
 _Side = Literal["lower", "upper"]
 
-_WITH_PRIOR: dict[str, Callable[[float, Any], estimators.Estimator]] = {
-    "lower": estimators.LowerBound,
-    "upper": estimators.UpperBound,
-    "mean": lambda alpha, prior: estimators.PosteriorMean(prior),
-}
+AVERAGE = "average"
+
+
+@dataclass(frozen=True)
+class _Ratio(estimators.MLE):
+    """The ratio, with a level for the bounds that its details show."""
+
+    alpha: float = 0.99
+
+
+_SCORES = ("lower", "upper", "mean")
 _WITHOUT_PRIOR: dict[str, Callable[[float, _Side], estimators.Estimator]] = {
-    "mle": lambda alpha, side: estimators.MLE(),
+    "mle": lambda alpha, side: _Ratio(alpha=alpha),
     "clopper-pearson": estimators.ClopperPearson,
     "wilson": estimators.Wilson,
     "wald": estimators.Wald,
@@ -36,12 +43,10 @@ def _parse_groups(
 scoring_options = options.together(
     click.option(
         "--prior",
-        default="1,1",
-        show_default=False,
         metavar="A,B|fit",
-        help="Shapes of the beta prior (1,1 by default), or 'fit' to learn them from the table. "
-        "For --exposure, a gamma's shape and rate (1,0). For ratings, a count for each level, or "
-        "one for all (1).",
+        help="Shapes of the beta prior, or 'fit' to learn them from the table. For --exposure, a "
+        "gamma's shape and rate. For ratings, a count for each level, or one for all. By default, "
+        "the table decides, and a note gives any prior that is fitted.",
     ),
     click.option(
         "--prior-group",
@@ -56,7 +61,7 @@ scoring_options = options.together(
     options.alpha,
     click.option(
         "--estimator",
-        type=click.Choice([*_WITH_PRIOR, *_WITHOUT_PRIOR], case_sensitive=False),
+        type=click.Choice([*_SCORES, *_WITHOUT_PRIOR], case_sensitive=False),
         default="lower",
         help="What to rank by.",
     ),
@@ -65,71 +70,90 @@ scoring_options = options.together(
         is_flag=True,
         help="Low rates are good: put them first, and use upper bounds.",
     ),
+    *(
+        click.option(
+            f"--{side}",
+            metavar=f"RATE|{AVERAGE}",
+            help=f"Add the probability that a row is {side} this rate, and q_value: the share of "
+            "wrong calls, if this row and all surer ones are called so.",
+        )
+        for side in ("above", "below")
+    ),
 )
 
 
 @dataclass(frozen=True)
 class Scoring:
-    """`prior` is "fit", or numbers, or None if no option chose one."""
+    """`arguments` are for the library's `rank`. `side` is the one that names a threshold."""
 
-    family: Family
-    name: str
-    prior: Any
+    arguments: Mapping[str, Any]
     alpha: float
-    ascending: bool
-    groups: list[list[str]]
-    covariates: tuple[str, ...]
+    side: str | None
 
     @property
-    def has_prior(self) -> bool:
-        return self.name in _WITH_PRIOR
-
-    @property
-    def fitted(self) -> bool:
-        return bool(self.prior == "fit")
-
-    @property
-    def unchosen(self) -> bool:
-        return self.has_prior and self.prior is None
-
-    @property
-    def estimator(self) -> estimators.Estimator:
-        """For trials and successes. A fitted prior replaces its own."""
-        if self.has_prior:
-            shapes = (1, 1) if self.fitted or self.unchosen else self.prior
-            return _WITH_PRIOR[self.name](self.alpha, shapes)
-        return _WITHOUT_PRIOR[self.name](self.alpha, "upper" if self.ascending else "lower")
+    def rate(self) -> float | None:
+        """The threshold, if it is a number."""
+        rate = self.arguments[self.side] if self.side else None
+        return None if rate == AVERAGE else rate
 
 
-def choose_scoring(given: Mapping[str, Any], family: Family) -> Scoring:
+def choose_scoring(given: Mapping[str, Any], subject: Subject) -> Scoring:
     """Refuse options that contradict each other."""
-    prior = _parse_prior(given["prior"], family) if options.is_given("prior") else None
-    groups, covariates = given["prior_group"], given["prior_covariate"]
-    side: _Side = "upper" if given["ascending"] else "lower"
-    name = given["estimator"] if options.is_given("estimator") else side
+    alpha, ascending = given["alpha"], given["ascending"]
+    bound: _Side = "upper" if ascending else "lower"
+    name = given["estimator"] if options.is_given("estimator") else bound
+    prior = None if given["prior"] is None else _parse_prior(given["prior"], subject)
+    terms = [f"--prior-{term}" for term in ("group", "covariate") if given[f"prior_{term}"]]
+    sides = [side for side in ("above", "below") if given[side] is not None]
+    if len(sides) > 1:
+        raise click.UsageError("--above and --below each add a q-value; give one of them")
 
-    term = "--prior-group" if groups else "--prior-covariate" if covariates else None
-    if name in _WITHOUT_PRIOR and family is not RATES:
-        raise click.UsageError(
-            f"--estimator {name} does not apply to {family.subject}; give lower, upper or mean"
-        )
-    if name in _WITHOUT_PRIOR and (term or prior not in (None, (1, 1))):
-        raise click.UsageError(f"--estimator {name} uses no prior; leave out {term or '--prior'}")
-    if term and prior not in (None, "fit"):
-        raise click.UsageError(f"{term} fits the prior; leave out --prior")
-    prior = "fit" if term else prior
-    return Scoring(family, name, prior, given["alpha"], given["ascending"], groups, covariates)
+    if name in _WITHOUT_PRIOR:
+        if subject is not RATES:
+            raise click.UsageError(
+                f"--estimator {name} does not apply to {subject.words}; give lower, upper or mean"
+            )
+        for flag in [*terms, *(f"--{side}" for side in sides)]:
+            raise click.UsageError(
+                f"{flag} needs a prior, and --estimator {name} uses none; leave one out"
+            )
+        if prior not in (None, (1, 1)):
+            raise click.UsageError(f"--estimator {name} uses no prior; leave out --prior")
+        estimator = _WITHOUT_PRIOR[name](alpha, bound)
+        return Scoring({"estimator": estimator, "ascending": ascending}, alpha, None)
+
+    if terms and prior not in (None, "fit"):
+        raise click.UsageError(f"{terms[0]} fits the prior; leave out --prior")
+    arguments = {"score": name, "alpha": alpha, "prior": prior, "ascending": ascending}
+    arguments |= {side: _parse_rate(given[side], side, subject) for side in sides}
+    return Scoring(arguments, alpha, sides[0] if sides else None)
 
 
-def _parse_prior(text: str, family: Family) -> Any:
+def _parse_rate(text: str, side: str, subject: Subject) -> float | str:
+    if text.lower() == AVERAGE:
+        return AVERAGE
+    rate = options.float_or_nan(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    if subject is RATES:
+        valid, wanted = 0 < rate < 1, "a rate between 0 and 1, such as 0.05 or 5%"
+    elif subject is EXPOSURES:
+        valid, wanted = 0 < rate < math.inf, "a rate above 0, such as 1.5"
+    else:
+        valid, wanted = math.isfinite(rate) and "%" not in text, "a rating, such as 3.5"
+    if not valid:
+        problem = f"{text!r} is not {wanted}, or '{AVERAGE}'"
+        raise click.BadParameter(problem, param_hint=f"'--{side}'")
+    return rate
+
+
+def _parse_prior(text: str, subject: Subject) -> Any:
     if text.lower() == "fit":
         return "fit"
     with options.as_bad_parameter("--prior"):
-        if family is RATES:
+        if subject is RATES:
             return options.beta_shapes(text)
         numbers = options.split_numbers(text)
-        if family is EXPOSURES:
+        if subject is EXPOSURES:
             if len(numbers) != 2:
                 raise ValueError(f"{text!r} is not a gamma's shape and rate, such as 0.5,0")
-            return poisson.POISSON.checked_prior(numbers)
+            return POISSON.checked_prior(numbers)
         return numbers[0] if len(numbers) == 1 else checked_prior_counts(numbers)
