@@ -20,13 +20,13 @@ def test_exposures_rank_by_the_gamma_bound(confest):
     expected = gamma.ppf(0.1, [102, 4, 6]) / [53, 3.5, 103]
     assert list(map(float, run.column("score")[:3])) == pytest.approx(expected)
     assert confest(f"{HOURS} --ascending --top 1", PUMPS).column("hours", float) == [80]
-    assert confest(f"{HOURS} --estimator mean --top 1", PUMPS).column("score", float) == [6]
+    assert confest(f"{HOURS} --estimator mean --top 1 --prior 1,0", PUMPS).column("score", float) == [6]
     assert confest(HOURS, "hours,faults\n1e30,2\n").column("hours", float) == [1e30]
 
 
 def test_a_fitted_gamma_prior_is_reported(confest):
     prior = exposure.GammaPrior.fit([0.5, 50, 80, 20], [2, 100, 3, 1])
-    run = confest(f"{HOURS} --prior fit --details", PUMPS)
+    run = confest(f"{HOURS} --details", PUMPS)
     assert f"Gamma({prior.shape:.5g}, {prior.rate:.5g})" in run.err
     assert run.column("prior_b", float)[0] == pytest.approx(prior.rate)
 
@@ -110,7 +110,6 @@ def test_totals_and_clashing_names_among_ratings(confest):
         (f"{STARS} --label score", LOG, "give --label another"),
         (f"{HOURS} --trials hours", PUMPS, "cannot rank by"),
         (f"{HOURS} --by faults", PUMPS, "faults"),
-        (f"{LEVELS} --above 2", FILMS, "--above does not apply to ratings"),
         (f"{LEVELS} --values 1,2", FILMS, "one for each column"),
         (f"{LEVELS} --values 1,2,x", FILMS, "not numbers"),
         (f"{LEVELS} --prior 1,2", FILMS, "each of the 3 levels"),

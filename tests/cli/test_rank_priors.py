@@ -1,6 +1,5 @@
-"""Fitted priors, and the note that asks for one."""
+"""Default and fitted priors, and the note that gives them."""
 
-import re
 from contextlib import contextmanager
 
 import numpy as np
@@ -8,7 +7,7 @@ import pyarrow as pa
 import pytest
 from scipy.special import betaincinv, expit
 
-from confest import PriorModel
+from confest import BetaPrior, PriorModel
 from confest.cli._commands.rank import command
 
 
@@ -76,7 +75,7 @@ def test_a_fit_reports_progress_and_stops_on_ctrl_c(rank, monkeypatch):
     ("options", "phrase"),
     [
         ("--prior-group k --prior 2,3", "leave out --prior"),
-        ("--prior-group k --estimator mle", "leave out --prior-group"),
+        ("--prior-group k --estimator mle", "--prior-group needs a prior"),
         ("--prior-group x", "holds the outcome"),
         ("--prior-covariate x", "holds the outcome"),
         ("--prior-covariate k", "row 2, column 'k'"),
@@ -89,60 +88,43 @@ def test_refusals(rank, options, phrase):
     rank("k,n,x\na,9,1\nb,9,5\n", options).assert_refused(phrase)
 
 
-def simulated(shapes, rows=200, trials=(1, 2000), seed=0):
-    rng = np.random.default_rng(seed)
-    n = np.exp(rng.uniform(*np.log(trials), rows)).astype(int)
-    return as_csv(id=range(rows), n=n, x=rng.binomial(n, rng.beta(*shapes, rows)))
+def simulated(shapes):
+    rng = np.random.default_rng(0)
+    n = np.exp(rng.uniform(0, 8, 200)).astype(int)
+    x = rng.binomial(n, rng.beta(*shapes, 200))
+    return n, x, as_csv(id=range(200), n=n, x=x)
 
 
-@pytest.mark.parametrize("options", ["", "--top 1", "--by id", "--by id --top 1"])
-def test_rare_successes_get_a_note_that_names_fit(rank, options):
-    table = simulated((2, 200))
-    assert re.search(r"rate is [01]\.\d+%.*--prior fit", rank(table, options).err)
-
-
-@pytest.mark.parametrize("options", ["--prior 1,1", "--prior fit", "--estimator wilson"])
-def test_a_chosen_prior_gets_no_advice(rank, options):
-    assert "--prior" not in rank(simulated((2, 200)), options).err
-
-
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("cut", ["", "--top 1", "--by id"])
 @pytest.mark.parametrize(
-    "table",
+    ("shapes", "options", "fitted"),
     [
-        {"shapes": (1, 1)},
-        {"shapes": (4, 1)},  # votes
-        {"shapes": (30, 1)},  # likes
-        {"shapes": (2, 12)},
-        {"shapes": (2, 200), "rows": 20},
-        {"shapes": (2, 200), "trials": (1e5, 1e6)},
+        ((2, 200), "", True),
+        ((2, 200), "--prior 1,1", False),
+        ((2, 200), "--estimator wilson", False),
+        ((2, 200), "--ascending", False),
+        ((200, 2), "--ascending", True),
+        ((2, 12), "", False),
+        ((2, 12), "--estimator mean", True),
+        ((2, 12), "--above 0.1", True),
     ],
 )
-def test_ordinary_and_small_tables_get_no_note(rank, table, seed):
-    assert not rank(simulated(**table, seed=seed)).err
+def test_the_prior_is_uniform_unless_a_note_gives_it(rank, shapes, options, fitted, cut):
+    n, x, table = simulated(shapes)
+    run = rank(table, f"{options} {cut} --details")
+    a, b = BetaPrior.fit(n, x) if fitted else (1, 1)
+    assert (run.column("prior_a", float)[0], run.column("prior_b", float)[0]) == (a, b)
+    assert (f"the fitted prior is Beta({a:.5g}, {b:.5g})" in run.err) if fitted else not run.err
 
 
-def test_the_note_judges_the_rows_that_are_ranked(confest, rank):
-    def log(groups):
-        table = as_csv(k=np.arange(6000) % groups, x=(np.arange(6000) % 101 == 0).astype(int))
-        return confest("rank - --successes x --by k --top 1", table).err
-
-    assert "--prior fit" in log(100)
-    assert not log(5)
-    assert not rank(simulated((1, 1)) + "giant,1000000000,5\n").err
-
-
-def test_ascending_turns_the_criterion_round(rank):
-    assert "--prior fit" in rank(simulated((30, 1)), "--ascending").err
-    assert not rank(simulated((1, 30)), "--ascending").err
-
-
-def test_a_column_of_the_prior_that_splits_sums_gets_a_note(rank):
+@pytest.mark.parametrize("option", ["--prior-group", "--prior-covariate"])
+def test_a_column_of_the_prior_must_not_split_a_group(rank, option):
     table = "k,shop,day,n,x\na,s,1,9,1\na,s,2,9,5\nb,t,1,9,3\n"
-    run = rank(table, "--by k --prior-group shop --prior-group day")
-    assert len(run.rows) == 3
-    assert "differ in 'day', which" in run.err
-    assert "differ in" not in rank(table, "--by k --within day --prior-group day").err
+    options = f"--by k --prior-group shop {option} day"
+    rank(table, options).assert_refused(f"{option} 'day' differs", "give it to --by too")
+    rank(table, f"{options} --label day").assert_refused("'day' differs")
+    for remedy in "--by day", "--within day":
+        assert len(rank(table, f"{options} {remedy}").rows) == 3
 
 
 def test_covariates_that_tell_nothing(rank):

@@ -45,6 +45,12 @@ def test_details(rank, estimator):
     assert run.rows[1]["lower"] == ""
 
 
+def test_the_ratio_has_details_at_the_given_level(rank):
+    run = rank("n,x\n10,3\n", "--details --alpha 0.9 --estimator mle")
+    assert run.column("score", float) == [0.3]
+    assert run.column("lower", float) == pytest.approx([betaincinv(4, 8, 0.1)])
+
+
 def test_a_column_is_renamed_only_if_the_result_needs_its_name(rank, drawn):
     table = "lower,n,x\na,20,2\nb,35,24\n"
     assert rank(table, "--details").column("input_lower") == ["b", "a"]

@@ -6,7 +6,7 @@ TABLE = "ad,site,n,x\na,s,10,0\nb,s,60,5\nc,t,9,7\nd,t,400,40\ne,s,200,50\nf,t,3
 
 
 def running_means(errors):
-    return [errors[errors <= error].mean() for error in errors]
+    return [errors[errors <= error].mean() if error <= 0.5 else 1 for error in errors]
 
 
 @pytest.mark.parametrize("prior", ["--prior 2,9", "--prior fit", "--prior-group site", ""])
@@ -20,20 +20,21 @@ def test_q_values_use_the_prior_of_the_ranking(rank, prior, option, error, rate)
     expected = running_means(error(rate, x + a, n - x + b))
     assert run.column("q_value", float) == pytest.approx(expected)
     assert f"{(np.array(expected) <= 0.05).sum()} of 6 row(s)" in run.err
-    assert ("try --prior fit" in run.err) == (not prior)
+    assert run.column("probability", float) == pytest.approx(1 - error(rate, x + a, n - x + b))
+    assert ("the fitted prior" in run.err) == (prior != "--prior 2,9")
 
 
 @pytest.mark.parametrize("cut", ["--top 2", "--top 2 --within site", "--top 1 --ascending --by ad"])
 def test_top_cuts_after_the_q_values(rank, cut):
     whole = {row["ad"]: row["q_value"] for row in rank(TABLE, "--above average").rows}
     run = rank(TABLE, f"--above average {cut} --plot best.svg")
-    assert run.column("ad") == rank(TABLE, cut).column("ad")
+    assert run.column("ad") == rank(TABLE, f"{cut} --prior fit").column("ad")
     assert run.column("q_value") == [whole[ad] for ad in run.column("ad")]
 
 
 def test_exposures_and_missing_counts(confest):
     table = "q_value,e,d\na,2,9\nb,40,44\nc,7,\nd,0,0\n"
-    run = confest("rank - --exposure e --events d --above 1", table)
+    run = confest("rank - --exposure e --events d --above 1 --prior 1,0", table)
     assert run.column("input_q_value") == ["a", "b", "d", "c"]
     *found, unexposed, missing = run.column("q_value")
     assert list(map(float, found)) == pytest.approx(running_means(gamma.cdf([2, 40], [10, 45])))
@@ -41,14 +42,38 @@ def test_exposures_and_missing_counts(confest):
 
 
 def test_votes_and_logs(confest):
-    votes = confest("rank - --successes up --failures down --below 0.5", "up,down\n0,3\n")
-    log = confest("rank - --successes up --by id --below 0.5", "id,up\na,0\na,0\na,0\n")
+    votes = confest("rank - --successes up --failures down --below 0.5 --prior 1,1", "up,down\n0,3\n")
+    log = confest("rank - --successes up --by id --below 0.5 --prior 1,1", "id,up\na,0\na,0\na,0\n")
     assert votes.column("q_value", float) == log.column("q_value", float) == [pytest.approx(1 / 16)]
+
+
+def test_ratings(confest):
+    line, table = "rank - --ratings bad,good --prior 1", "probability,bad,good\na,1,9\nb,4,3\n"
+    run = confest(f"{line} --above average", table)
+    assert run.column("input_probability") == ["a", "b"]
+    assert run.column("probability", float) == pytest.approx(beta.sf(12 / 17, [10, 4], [2, 5]))
+    confest(f"{line} --above 3", table).assert_refused("between 1 and 2")
+    confest(f"{line} --above 150%", table).assert_refused("not a rating")
+
+
+def test_rows_with_no_rare_success_are_not_above_average(rank):
+    rng = np.random.default_rng(0)
+    n = np.exp(rng.uniform(0, 6, 1000)).astype(int)
+    x = rng.binomial(n, rng.beta(3, 110, n.size))
+    run = rank("n,x\n" + "".join(map("{},{}\n".format, n, x)), "--above average")
+    called = [int(row["x"]) for row in run.rows if float(row["q_value"]) <= 0.05]
+    assert min(called) > 0
+    assert f"{len(called)} of 1,000 row(s) are above the average" in run.err
+
+
+def test_a_ranking_with_q_values_is_replaced_without_force(rank):
+    for _ in range(2):
+        assert rank(TABLE, "--above 0.1 --details -o best.csv").status == 0
 
 
 def test_refusals(rank):
     rank(TABLE, "--above 5").assert_refused("'--above'", "0.05 or 5%")
     rank(TABLE, "--above 0.1 --below 0.2").assert_refused("give one of them")
     rank(TABLE, "--below 0.1 --estimator wilson").assert_refused("needs a prior")
-    rank("n,x\n5,0\n", "--above average").assert_refused("give --above a rate")
+    rank("n,x\n5,0\n", "--above average").assert_refused("tells none")
     assert rank("n,x\n", "--above 0.1 --top 1").out.strip().endswith("q_value")
