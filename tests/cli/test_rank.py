@@ -62,7 +62,7 @@ def test_fitting_sums_the_groups_once_and_sees_them_all(rank, monkeypatch):
     ],
 )
 def test_estimators(rank, estimator, score):
-    assert rank("n,x\n3,3\n", f"--estimator {estimator}").column("score", float) == [
+    assert rank("n,x\n3,3\n", f"--estimator {estimator} --prior 1,1").column("score", float) == [
         pytest.approx(score)
     ]
 
@@ -88,9 +88,15 @@ def test_rows_with_no_key_form_a_group_with_a_note(rank):
     assert "2 row(s), first in row 3" in run.err
 
 
+@pytest.mark.parametrize(
+    "options", ["", "--prior fit --top 1", "--prior-group k", "--by k --above average"]
+)
+def test_a_table_with_no_rows_gives_no_rows_and_no_note(rank, options):
+    run = rank("k,n,x\n", options)
+    assert (run.rows, run.err) == ([], "")
+
+
 def test_refusals(rank):
-    rank("n,x\n5,0\n9,0\n20,0\n", "--prior fit").assert_refused("no beta prior fits")
-    rank("n,x\n", "--prior fit").assert_refused("no rows")
     rank("id n x\na 2 1\n").assert_refused("'id n x'", "--separator")
     rank(TABLE, "--by N").assert_refused("'n' is given twice")
     rank(TABLE, "--estimator wilson --prior fit").assert_refused("uses no prior")

@@ -20,7 +20,9 @@ def test_exposures_rank_by_the_gamma_bound(confest):
     expected = gamma.ppf(0.1, [102, 4, 6]) / [53, 3.5, 103]
     assert list(map(float, run.column("score")[:3])) == pytest.approx(expected)
     assert confest(f"{HOURS} --ascending --top 1", PUMPS).column("hours", float) == [80]
-    assert confest(f"{HOURS} --estimator mean --top 1 --prior 1,0", PUMPS).column("score", float) == [6]
+    assert confest(f"{HOURS} --estimator mean --top 1 --prior 1,0", PUMPS).column(
+        "score", float
+    ) == [6]
     assert confest(HOURS, "hours,faults\n1e30,2\n").column("hours", float) == [1e30]
 
 

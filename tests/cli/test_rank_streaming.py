@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from confest._ranking import batches
 
 from confest import BetaPrior
 from confest.cli._commands.rank import command
 from confest.cli._reading import grids
 from confest.cli._reading.reader import TableReader
+from confest.ranking import _stages
 
 ROWS = 150
 COUNTS = "--trials n --successes x"
@@ -29,7 +29,7 @@ LOGS = ["--successes won", "--rating stars"]
 @pytest.fixture
 def cut(confest, monkeypatch):
     """Run a command on one batch and on tiny ones, and insist on the same output."""
-    monkeypatch.setattr(batches, "_ROWS_PER_STEP", 32)
+    monkeypatch.setattr(_stages, "ROWS_PER_STEP", 32)
 
     def run(text, options, sizes=(40,)):
         Path("t.csv").write_text(text, encoding="utf-8")
@@ -276,7 +276,7 @@ def test_a_prior_that_is_fitted_in_batches_is_the_librarys(cut):
 )
 def test_batches_are_let_go(confest, monkeypatch, options):
     monkeypatch.setattr(grids, "BLOCK_BYTES", 1 << 15)
-    monkeypatch.setattr(batches, "_ROWS_PER_STEP", 2000)
+    monkeypatch.setattr(_stages, "ROWS_PER_STEP", 2000)
     held = []
 
     @contextmanager

@@ -42,7 +42,9 @@ def test_exposures_and_missing_counts(confest):
 
 
 def test_votes_and_logs(confest):
-    votes = confest("rank - --successes up --failures down --below 0.5 --prior 1,1", "up,down\n0,3\n")
+    votes = confest(
+        "rank - --successes up --failures down --below 0.5 --prior 1,1", "up,down\n0,3\n"
+    )
     log = confest("rank - --successes up --by id --below 0.5 --prior 1,1", "id,up\na,0\na,0\na,0\n")
     assert votes.column("q_value", float) == log.column("q_value", float) == [pytest.approx(1 / 16)]
 

@@ -19,8 +19,8 @@ from confest.cli._reading.batch import distinct_names
 from confest.cli._reading.names import note_lookalikes
 from confest.cli._writing.terminal import note
 from confest.priors import PriorModel
-from confest.ranking._streams import Batches
 from confest.ranking._job import SplitGroupError
+from confest.ranking._streams import Batches
 
 _POSTERIOR = DETAILS[:3]  # the prior follows
 
