@@ -81,7 +81,7 @@ def _show_fitted_model() -> None:
     counts = {"views": views, "clicks": rng.binomial(views, true_rate)}
     ads = pa.table({"campaign": campaign, "log_price": log_price, **counts, "rate": true_rate})
 
-    model = PriorModel(groups=["campaign"], covariates=["log_price"])
+    model = PriorModel(groups=["campaign"], covariates=["log_price"]).fit(ads, "views", "clicks")
     priors: list[Any] = [(1, 1), "fit", model]
     uniform, single, modelled = (
         rank(ads, "views", "clicks", top=_BEST_ADS, prior=prior)["rate"].to_numpy().mean()
