@@ -144,6 +144,14 @@ def test_small_tables_settle(seed):
     assert np.isfinite(log_odds(fitted(table).fitted_priors)).all()
 
 
+def test_a_fit_settles_where_acceleration_is_trapped():
+    table = simulated(59, 0.00987, 1, 6.21e08, seed=4)
+    table["x"] *= table.group % 2
+    table.loc[0, ["n", "x"]] = 20, 1
+    *_, groups, rows = fitted(table, ["group"]).summary().estimate
+    assert groups > 5 * rows  # half of the groups have no success
+
+
 def test_a_fit_that_does_not_settle_stops(monkeypatch):
     monkeypatch.setattr("confest.priors._fixed_point._MOST_STEPS", 2)
     with pytest.raises(ValueError, match="does not settle"):

@@ -8,7 +8,8 @@ import numpy as np
 from confest._inputs.numbers import Floats
 
 _TOLERANCE = 1e-4  # in log-odds: a tenth of the standard errors of a million rows
-_MOST_STEPS = 300
+_MOST_STEPS = 1000
+_STEPS_WITH_LEAPS = 300
 _MEMORY = 6
 _NEAR = 0.5  # With longer steps than this, the map is too far from linear to extrapolate.
 _LONGEST_LEAP = 1.0
@@ -28,6 +29,7 @@ def fixed_point(
     images: list[Floats] = []
     residuals: list[Floats] = []
     least, stalled, damping = math.inf, 0, 1.0
+    strides, last = np.full_like(state, 0.5), np.zeros_like(state)
     for count in range(_MOST_STEPS):
         change = advance(state) - state
         residual = change * weights
@@ -36,6 +38,12 @@ def fixed_point(
             break
         least, stalled = (size, 0) if size < least else (least, stalled + 1)
         report(max(math.log(least) / math.log(_TOLERANCE), count / _MOST_STEPS))
+        if count >= _STEPS_WITH_LEAPS:
+            # Leaps keep returning to where the change is small but never 0. Plain steps walk on,
+            # and shorten for each entry that turns back.
+            strides = np.where(change * last < 0, strides / 2, np.minimum(strides * 1.2, 1))
+            state, last = state + strides * change, change
+            continue
         if stalled == _PATIENCE:  # going round in circles
             least, stalled, damping = size, 0, max(damping / 2, 1 / 16)
             images, residuals = [], []

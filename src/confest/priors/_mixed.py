@@ -35,7 +35,7 @@ _FIRST_SPREAD = 0.2
 _LOG_GROUP_SPREADS = math.log(1e-8), math.log(1e2)
 _LOG_ROW_SPREADS = math.log(1e-8), math.log(1e4)
 _LONGEST_STEP = 1.5
-_SETTLED = 1e-2
+_SETTLED = 1e-3
 _MOST_ROUNDS = 6
 _ROWS_WORTH_A_GROUP = 32
 
