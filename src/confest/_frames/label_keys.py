@@ -43,7 +43,7 @@ def fitted_places(
 
 def _check_kinds(given: Iterable[Hashable], fitted: Iterable[Hashable], column: str) -> None:
     kinds = {_kind(key) for key in given if key is not None}
-    known = set()
+    known: set[str] = set()
     for key in fitted:
         if kinds <= known:
             return

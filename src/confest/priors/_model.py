@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from numpy.typing import NDArray
 
 from confest._frames.label_keys import numbered
 from confest._frames.pairing import paired_counts
@@ -156,7 +157,7 @@ class PriorModel:
         moments = [centre_and_scale(values[n > 0]) for values in covariates]
         scaling = Scaling(*np.reshape(moments, (-1, 2)).T)
         regressors = scaling.regressors(covariates, len(n))
-        terms = [*(codes for codes, _ in groupings), *covariates]
+        terms: list[NDArray[Any]] = [*(codes for codes, _ in groupings), *covariates]
         cells = Cells.of(fingerprints(terms, len(n)), n)
         with np.errstate(under="ignore"):
             estimates, log_odds, doubt = _mixed.fit(n, x, regressors, groupings, cells, advanced)
