@@ -18,6 +18,8 @@ from confest._frames.vectors import one_or_each, vector_numbers
 from confest.sql import register
 
 BOUNDS = pytest.mark.parametrize("bound", [confest.lower_bound, confest.upper_bound])
+OLD = duckdb.__version__.startswith("1.")
+in_a_transaction = pytest.mark.skipif(OLD, reason="register refuses there")
 SAMPLE, ANSWER = "lower_bound(100, 95, 0.9)", confest.lower_bound(100, 95, 0.9)
 
 
@@ -210,7 +212,7 @@ def test_parameters_and_no_rows(shared):
 
 def test_registering_again_and_cursors(connection):
     cursor = connection.cursor()
-    if not duckdb.__version__.startswith("1."):
+    if not OLD:
         assert one(cursor, SAMPLE) == ANSWER
     register(connection)
     register(cursor)
@@ -229,6 +231,7 @@ def test_the_functions_outlive_the_cursor_that_registered_them():
         assert one(connection, SAMPLE) == ANSWER
 
 
+@in_a_transaction
 def test_an_open_transaction_is_kept():
     with duckdb.connect() as connection:
         connection.execute("BEGIN; CREATE TABLE t AS SELECT 5 AS k")
@@ -238,6 +241,7 @@ def test_an_open_transaction_is_kept():
         assert one(connection, f"[k, {SAMPLE}] FROM t") == [5, ANSWER]
 
 
+@in_a_transaction
 def test_registering_after_a_rollback():
     with duckdb.connect() as connection:
         connection.begin()

@@ -84,6 +84,8 @@ def _create(connection: duckdb.DuckDBPyConnection, name: str) -> None:
             cursor.create_function(inner, form, **options)
     if _DROPS_NAMES:
         overloads = ", ".join(f"({form}) AS {inner}({form})" for form in _FORMS)
+        if not _is_taken(connection, inner):
+            raise ValueError("a transaction is open; on DuckDB 1.x, register before it begins")
         connection.execute(f"CREATE TEMP MACRO {name}{overloads}")
 
 

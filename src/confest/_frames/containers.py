@@ -213,7 +213,8 @@ def _on_polars(inner: Elementwise, operands: list[Any], found: list[int]) -> Any
         operands[k] = column_values(operands[k])
     values = _one_column(inner(*operands))
     nulls = [column.is_null().to_numpy() for column in columns if column.null_count()]
-    result = pl.Series(columns[0].name, values)
+    with fork_waits():  # Polars imports numpy.ma on first use
+        result = pl.Series(columns[0].name, values)
     return result.set(pl.Series(_union(nulls, values.shape)), None) if nulls else result
 
 
