@@ -44,7 +44,7 @@ def given_shapes(counts: tuple[Any, ...], prior: Any, priors: Any) -> tuple[Any,
 
 def _is_two_pairs(given: Any) -> bool:
     if isinstance(given, np.ndarray):
-        return given.shape == (2, 2)
+        return bool(given.shape == (2, 2))
     return is_pair(given) and all(map(is_pair, given))
 
 
