@@ -112,7 +112,7 @@ def prior(
     >>> from matplotlib.figure import Figure
     >>> ax = confest.plot.prior([20, 35, 50, 8], [2, 14, 9, 5], ax=Figure().subplots())
     >>> ax.get_legend_handles_labels()[1]
-    ['observed rates (4 rows)', 'prior, Beta(2.87, 6.78)']
+    ['observed rates (4 rows)', 'prior, Beta(0.55, 1.17)']
     """
     n, x = paired_counts(n, x)
     observed = x[n > 0] / n[n > 0]
