@@ -48,7 +48,7 @@ def test_containers_pair_and_stay_lazy():
     found = table.select(exposure.lower_bound(pl.col("hours"), pl.col("faults"), invalid="nan"))
     np.testing.assert_array_equal(found.to_numpy().ravel(), expected)
     lazy = dd.from_pandas(table.to_pandas(), 2)
-    found = pickle.loads(pickle.dumps(exposure.lower_bound(lazy.hours, lazy.faults)))
+    found = pickle.loads(pickle.dumps(exposure.lower_bound(lazy.hours, lazy.faults, invalid="nan")))
     np.testing.assert_array_equal(found.compute(), expected)
 
 

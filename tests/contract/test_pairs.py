@@ -103,13 +103,15 @@ def test_series_pair_by_label(entry):
 
 
 @pytest.mark.parametrize("entry", ELEMENTWISE)
-def test_invalid_counts_give_nan_on_request_or_when_lazy(entry):
+def test_invalid_counts_give_nan_only_on_request(entry):
     call, invalid = ELEMENTWISE[entry], INVALID[family(entry)]
     n, x = zip((10, 3), *invalid, strict=True)
     wanted = [call(10, 3)] + [np.nan] * len(invalid)
     assert_array_equal(call(n, x, invalid="nan"), wanted)
     for make in LAZY.values():
-        assert_array_equal(call(make(n), make(x)).compute(), wanted)
+        assert_array_equal(call(make(n), make(x), invalid="nan").compute(), wanted)
+        with pytest.raises(ValueError, match="invalid counts"):
+            call(make(n), make(x)).compute()
 
 
 @elementwise

@@ -61,12 +61,14 @@ def test_the_first_invalid_row_is_found_far_into_a_table(call):
 
 
 @every_entry
-def test_invalid_shapes_give_nan_on_request_or_when_lazy(call):
+def test_invalid_shapes_give_nan_on_request(call):
     a, wanted = [2, *INVALID], [call(10, 3, prior=(2, 1))] + [np.nan] * len(INVALID)
     assert_array_equal(call(10, 3, prior=(a, 1), invalid="nan"), wanted)
     for make in LAZY.values():
-        assert_array_equal(call(10, 3, prior=(make(a), 1)).compute(), wanted)
-    found = pl.DataFrame({"a": np.array(a)}).select(call(10, 3, prior=(pl.col("a"), 1)))
+        assert_array_equal(call(10, 3, prior=(make(a), 1), invalid="nan").compute(), wanted)
+    found = pl.DataFrame({"a": np.array(a)}).select(
+        call(10, 3, prior=(pl.col("a"), 1), invalid="nan")
+    )
     assert_array_equal(found.to_series(), wanted)
 
 

@@ -258,8 +258,8 @@ def test_ctrl_c_stops_a_search_that_would_take_days():
         ({"max_antecedent": 17}, ValueError, "at most 16"),
         ({"by": "support"}, ValueError, "'confidence' or 'lift'"),
         ({"alpha": 99}, ValueError, "such as 0.99"),
-        ({"alpha": 0}, ValueError, "between 0 and 1"),
-        ({"alpha": 1}, ValueError, "between 0 and 1"),
+        ({"alpha": 0}, ValueError, "below 0.5"),
+        ({"alpha": 1}, ValueError, "below 1"),
         ({"alpha": float("nan")}, ValueError, "such as 0.99"),
         ({"consequents": [1, "tea"]}, ValueError, "'tea' is in no basket"),
     ],
@@ -267,8 +267,3 @@ def test_ctrl_c_stops_a_search_that_would_take_days():
 def test_bad_settings_are_refused(settings, error, message):
     with pytest.raises(error, match=message):
         mine([range(700)], **settings)
-
-
-def test_an_alpha_of_one_is_refused():
-    with pytest.raises(ValueError, match="give one below 1"):
-        mine([["tea", "jam"]], alpha=1)

@@ -37,7 +37,8 @@ def given_shapes(counts: tuple[Any, ...], prior: Any, priors: Any) -> tuple[Any,
         if not columns or all(map(np.isscalar, counts)):
             raise ValueError(
                 f"prior is {prior!r:.60}, but it is the one (a, b) that both sides share; "
-                "for a prior on each side, pass it as priors="
+                "for a prior on each side, pass it as priors=; "
+                "for one on each row, give a tuple (a, b) of arrays"
             )
     return _checked_prior(prior)
 
