@@ -119,7 +119,7 @@ def test_a_percentage_without_its_sign_is_never_skipped(ranked, rates, phrase):
 )
 def test_impossible_rows_are_counted_or_skipped(ranked, bad, options):
     good = "a,99,100%\n" if "--rate" in options else "a,99,1\n"
-    table, options = f"k,n,x\na,{bad[0]}\n{good}a,{bad[1]}\n", f"{options} --by k"
+    table, options = f"k,n,x\na,{bad[0]}\n{good}a,{bad[1]}\n", f"{options} --by k --prior 1,1"
     ranked(table, options).assert_refused("row 2", "2 row(s)", "--invalid skip")
     run = ranked(table, f"{options} --invalid skip")
     assert run.rows == ranked(f"k,n,x\n{good}", options).rows

@@ -124,7 +124,7 @@ def test_sums_do_not_depend_on_the_cuts(cut, seed, kind, options):
         "--top 5 --format table",
         "--top 5 --above average",
         "--top 5 --prior-group site --prior-covariate hours --details",
-        "--by shop --prior-covariate stars",
+        "--by shop --by stars --prior-covariate stars",
     ],
 )
 def test_options_that_need_every_row(cut, options):
@@ -213,7 +213,7 @@ def test_one_late_fraction_makes_floats_of_a_column(cut, confest, monkeypatch, o
 
 
 def test_a_late_rate_can_change_how_earlier_ones_are_read(cut):
-    options = "--trials n --rate pct --by k"
+    options = "--trials n --rate pct --by k --prior 1,1"
     run = cut(table("n,pct", "1000,0.5", r31="0,2.5"), options)
     assert run.column("successes") == ["50", "50", "45"]
     assert run.err == "Note: column 'pct' is read as percentages, since it goes above 1.\n"
@@ -249,6 +249,12 @@ def test_the_default_label_is_judged_on_the_whole_file(cut, monkeypatch):
         (f"{COUNTS} --top 3", 1),
         (f"{COUNTS} --top 3 --prior fit", 2),
         (f"{COUNTS} --top 3 --prior-group site", 2),
+        (f"{COUNTS} --top 3 --above 0.5 --prior 1,1", 2),
+        (f"{COUNTS} --top 3 --above average --prior 1,1", 3),
+        (f"{COUNTS} --top 3 --above average", 3),
+        (f"{COUNTS} --top 3 --above average --prior-group site", 4),
+        (f"{COUNTS} --above average", 1),
+        ("--exposure n --events x --top 3", 2),
         (f"{COUNTS} --by shop --top 3 --prior fit", 1),
         ("--rating won --by shop", 1),
         ("--rating stars --by shop", 2),
