@@ -65,10 +65,10 @@ def test_checks_of_names_and_output(check):
 @pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)
 def test_every_container_gives_the_posterior_means(table):
     encoder = pickle.loads(pickle.dumps(RateEncoder(prior=(1, 1)).fit(table(COLUMNS), WON)))
-    np.testing.assert_allclose(encoder.transform(table(COLUMNS)), EXPECTED)
+    np.testing.assert_allclose(encoder.transform(table(COLUMNS)), EXPECTED, rtol=1e-13)
     assert encoder.categories_[0].tolist() == ["a", "b", None]
     unseen = table({"town": ["z", "a"], "id": [None, None]})
-    np.testing.assert_allclose(encoder.transform(unseen), [[0.5, 0.5], [0.6, 0.5]])
+    np.testing.assert_allclose(encoder.transform(unseen), [[0.5, 0.5], [0.6, 0.5]], rtol=1e-13)
 
 
 @pytest.mark.parametrize("container", [list, np.array, pd.Series, pd.Categorical, pl.Series])
@@ -77,15 +77,17 @@ def test_any_two_labels(labels, container):
     y = container([labels[won] for won in WON])
     encoder = RateEncoder(prior=(1, 1)).fit(pd.DataFrame(COLUMNS), y)
     assert tuple(encoder.classes_) == labels
-    np.testing.assert_allclose(encoder.transform(pd.DataFrame(COLUMNS)), EXPECTED)
+    np.testing.assert_allclose(encoder.transform(pd.DataFrame(COLUMNS)), EXPECTED, rtol=1e-13)
 
 
 def test_a_category_is_itself_in_another_type():
     encoder = RateEncoder(prior=(1, 1)).fit([[7], [8]], [1, 0])
-    np.testing.assert_allclose(encoder.transform(np.array([[7.0], [np.nan]])), [[2 / 3], [1 / 2]])
+    np.testing.assert_allclose(
+        encoder.transform(np.array([[7.0], [np.nan]])), [[2 / 3], [1 / 2]], rtol=1e-13
+    )
     days = [[datetime(2020, 1, 1)], [None]]
     encoder.fit(np.array(days, dtype="datetime64[ns]"), [1, 0])
-    np.testing.assert_allclose(encoder.transform(days), [[2 / 3], [1 / 3]])
+    np.testing.assert_allclose(encoder.transform(days), [[2 / 3], [1 / 3]], rtol=1e-13)
 
 
 @pytest.mark.parametrize(("fitted", "later"), [((7, 8), "7"), (("7", "8"), 7)])
@@ -105,7 +107,9 @@ def test_cross_fitting_counts_only_the_other_folds(cv):
     for train, test in cv.split(X, y, groups):
         for row in test:
             alike = y[train][X[train, 0] == X[row, 0]]
-            assert result[row, 0] == pytest.approx((alike.sum() + a) / (alike.size + a + b))
+            assert result[row, 0] == pytest.approx(
+                (alike.sum() + a) / (alike.size + a + b), rel=1e-12
+            )
 
 
 def test_groups_are_routed_to_the_splitter():
@@ -124,7 +128,7 @@ def test_groups_are_routed_to_the_splitter():
 
 def test_more_folds_than_rows_leave_one_out():
     result = RateEncoder(prior=(1, 1), cv=10).fit_transform([["a"]] * 3, [1, 1, 0])
-    np.testing.assert_allclose(result.ravel(), [2 / 4, 2 / 4, 3 / 4])
+    np.testing.assert_allclose(result.ravel(), [2 / 4, 2 / 4, 3 / 4], rtol=1e-13)
 
 
 def test_noise_and_row_ids_leak_nothing():
@@ -140,8 +144,10 @@ def test_noise_and_row_ids_leak_nothing():
 def test_log_odds_are_those_of_the_rates():
     X, y = simulated()
     rates, odds = RateEncoder(random_state=0), RateEncoder(output="log_odds", random_state=0)
-    np.testing.assert_allclose(odds.fit_transform(X, y), logit(rates.fit_transform(X, y)))
-    np.testing.assert_allclose(odds.transform([[-1]]), logit(rates.priors_[0].mean))
+    np.testing.assert_allclose(
+        odds.fit_transform(X, y), logit(rates.fit_transform(X, y)), rtol=1e-12
+    )
+    np.testing.assert_allclose(odds.transform([[-1]]), logit(rates.priors_[0].mean), rtol=1e-13)
 
 
 @pytest.mark.parametrize(

@@ -23,9 +23,9 @@ def rows(size):
 def test_each_row_gets_its_own_posterior():
     n, x, a, b = rows(300)
     posterior = beta(x + a, n - x + b)
-    assert_allclose(lower_bound(n, x, prior=(a, b)), posterior.isf(0.99), rtol=1e-10)
-    assert_allclose(upper_bound(n, x, prior=(a, b)), posterior.ppf(0.99), rtol=1e-10)
-    assert_allclose(interval(n, x, 0.9, prior=(a, b)), posterior.interval(0.9), rtol=1e-10)
+    assert_allclose(lower_bound(n, x, prior=(a, b)), posterior.isf(0.99), rtol=1e-12)
+    assert_allclose(upper_bound(n, x, prior=(a, b)), posterior.ppf(0.99), rtol=1e-12)
+    assert_allclose(interval(n, x, 0.9, prior=(a, b)), posterior.interval(0.9), rtol=1e-12)
 
 
 @either_bound

@@ -35,7 +35,9 @@ def test_rules_are_mined_on_the_rest_and_tested_on_the_share(rules, seed, monkey
         counts = [[sum(a & b), sum(a & ~b)], [sum(~a & b), sum(~a & ~b)]]
         assert (int(row["held_n"]), int(row["held_x"])) == (sum(a), sum(a & b))
         assert (row["held_confidence"] == "") == (not a.any())
-        assert float(row["p_value"]) == pytest.approx(fisher_exact(counts, "greater").pvalue)
+        assert float(row["p_value"]) == pytest.approx(
+            fisher_exact(counts, "greater").pvalue, rel=1e-12
+        )
     assert f"4 of {len(found)} rule(s) hold on the 40 held-out" in run.err
 
 

@@ -59,8 +59,8 @@ def test_every_line_has_a_row_with_the_librarys_score(confest, model, name):
 
 def test_scores_are_the_sums_of_an_arpa_files_numbers(confest):
     run = confest("ngram score by-hand", "often owl often\n<s> </s>")
-    assert run.column("log10_prob", float) == pytest.approx([-4.5, -0.5])
-    assert run.column("perplexity", float) == pytest.approx([10 ** (4.5 / 4), 10**0.5])
+    assert run.column("log10_prob", float) == pytest.approx([-4.5, -0.5], rel=1e-12)
+    assert run.column("perplexity", float) == pytest.approx([10 ** (4.5 / 4), 10**0.5], rel=1e-12)
     assert "the perplexity is 10, " in run.err
 
 
@@ -74,10 +74,12 @@ def test_summary(confest, model):
     (row,) = json.loads(confest("ngram score m t --summary --format json").out)
     assert row == {
         "sentences": 3,
-        "log10_prob": pytest.approx(model.log_likelihoods(SENTENCES).sum() / math.log(10)),
+        "log10_prob": pytest.approx(
+            model.log_likelihoods(SENTENCES).sum() / math.log(10), rel=1e-12
+        ),
         "tokens": 9,
         "unknown": 2,
-        "perplexity": pytest.approx(model.perplexity(SENTENCES)),
+        "perplexity": pytest.approx(model.perplexity(SENTENCES), rel=1e-12),
     }
 
 
@@ -111,7 +113,7 @@ def test_characters(confest):
     confest("ngram fit --order 2 -o c --characters", "ab ba")
     run = confest("ngram score c --characters", "ab  z")
     expected = NgramModel.load("c").log_likelihoods([["a", "b", "<space>", "z"]]) / math.log(10)
-    assert run.column("log10_prob", float) == pytest.approx(expected)
+    assert run.column("log10_prob", float) == pytest.approx(expected, rel=1e-12)
     assert (run.column("tokens", int), run.column("unknown", int)) == ([5], [1])
     assert "seems" not in run.err + confest("ngram score c", "a b").err
     assert confest("ngram score c t").err.count("give --characters") == 1

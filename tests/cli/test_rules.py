@@ -22,12 +22,14 @@ def test_confidence(rules):
     (row,) = rules(TEXT, "--consequent sugar --top 1 --alpha 0.9").rows
     assert json.loads(row.pop("antecedent")) == ["eggs", "flour"]
     assert row.pop("consequent") == "sugar"
-    assert list(map(float, row.values())) == pytest.approx([12, 12, 0.25, 1, 4, 0.1 ** (1 / 13)])
+    assert list(map(float, row.values())) == pytest.approx(
+        [12, 12, 0.25, 1, 4, 0.1 ** (1 / 13)], rel=1e-12
+    )
 
 
 def test_lift(rules):
     (score,) = rules(TEXT, "--by lift --top 1").column("score", float)
-    assert score == pytest.approx(betaincinv(13, 3, 0.01) * 4)
+    assert score == pytest.approx(betaincinv(13, 3, 0.01) * 4, rel=1e-12)
 
 
 @pytest.mark.parametrize(

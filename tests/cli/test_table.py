@@ -19,8 +19,8 @@ def test_rows_of_the_papers_table(confest):
 def test_any_alpha_and_prior(confest):
     for row in confest("table --max-n 4 --alpha 0.8 --prior 0.17,1.06").rows:
         n, x, _, mean, lower = map(float, row.values())
-        assert mean == pytest.approx((x + 0.17) / (n + 1.23))
-        assert betainc(x + 0.17, n - x + 1.06, lower) == pytest.approx(0.2)
+        assert mean == pytest.approx((x + 0.17) / (n + 1.23), rel=1e-12)
+        assert betainc(x + 0.17, n - x + 1.06, lower) == pytest.approx(0.2, rel=1e-12)
 
 
 def test_a_table_in_several_batches_has_each_pair_once(confest):

@@ -33,7 +33,7 @@ def test_probability_is_the_exact_sum(least_shape):
         shapes = shapes_of(*map(float, row))
         if any(shape.is_integer() and shape < 200 for shape in shapes):
             found = compare(*row[:4], prior=row[4:], interval=False).probability
-            assert found == pytest.approx(exact_probability(*shapes), abs=1e-9), row
+            assert found == pytest.approx(exact_probability(*shapes), abs=1e-12), row
             checked += 1
     assert checked > 50
 
@@ -51,7 +51,7 @@ def test_quadrature_agrees_with_the_exact_sum():
             x_b,
         )
         expected = exact_probability(*shapes_of(*map(float, row), 1.0, 0.05))
-        assert compare(*row, prior=(1, 0.05)).probability == pytest.approx(expected, abs=1e-9)
+        assert compare(*row, prior=(1, 0.05)).probability == pytest.approx(expected, abs=1e-11)
 
 
 def test_probability_with_no_whole_shape():
@@ -60,7 +60,7 @@ def test_probability_with_no_whole_shape():
 
     expected = float(mpmath.quad(integrand, [0, 1]) / mpmath.beta(1.8, 1.1))
     found = compare(2, 0, 2, 1.5, prior=(0.3, 0.6))
-    assert found.probability == pytest.approx(expected, abs=1e-9)
+    assert found.probability == pytest.approx(expected, abs=1e-12)
 
 
 @pytest.mark.parametrize("gain", [1, 12_345_677, 100_000_001, -70_000_003])
@@ -69,7 +69,7 @@ def test_the_largest_counts_are_normal(gain):
     n, x = 2**53 - 1, 2**51 + 12_345
     spread = np.sqrt((x * (n - x) + (x + gain) * (n - x - gain)) / n**3)
     found = compare(n, x, n, x + gain, 0.9, prior=(0.3, 0.7))
-    assert found.probability == pytest.approx(float(mpmath.ncdf(gain / n / spread)), abs=1e-9)
+    assert found.probability == pytest.approx(float(mpmath.ncdf(gain / n / spread)), abs=1e-12)
     tails = [float(mpmath.ncdf((end - gain / n) / spread)) for end in found[1:]]
     assert tails == pytest.approx([0.05, 0.95], abs=1e-6)
 
@@ -84,7 +84,7 @@ def test_tails(alpha):
 
 
 def test_no_data_gives_the_triangle():
-    assert compare(0, 0, 0, 0) == pytest.approx((0.5, -0.9, 0.9), abs=1e-6)
+    assert compare(0, 0, 0, 0) == pytest.approx((0.5, -0.9, 0.9), abs=1e-12)
     assert compare(0, 0, 0, 0, 1) == (0.5, -1, 1)
 
 
@@ -99,11 +99,11 @@ def test_exchanging_sides_or_outcomes_mirrors_the_result():
     x_a, x_b = n_a - (n_a - x_a), n_b - (n_b - x_b)  # so that the failures are exact too
     found = compare(n_a, x_a, n_b, x_b, prior=(a, b))
     other = compare(n_b, x_b, n_a, x_a, prior=(a, b))
-    assert_allclose(found.probability + other.probability, 1, rtol=0, atol=1e-9)
+    assert_allclose(found.probability + other.probability, 1, rtol=0, atol=1e-11)
     assert_array_equal(found.low, -other.high)
     assert np.all((found.low >= -1) & (found.low <= found.high) & (found.high <= 1))
     other = compare(n_a, n_a - x_a, n_b, n_b - x_b, prior=(b, a), interval=False)
-    assert_allclose(found.probability + other.probability, 1, rtol=0, atol=1e-9)
+    assert_allclose(found.probability + other.probability, 1, rtol=0, atol=1e-12)
 
 
 def test_a_row_does_not_depend_on_its_neighbours():

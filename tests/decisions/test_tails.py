@@ -46,7 +46,7 @@ def test_any_prior_gives_two_ordered_probabilities(module):
     for prior in itertools.product(EXTREMES, repeat=2):
         below = module.probability_below(0, 0, RATES, prior=prior)
         above = module.probability_above(0, 0, RATES, prior=prior)
-        assert_allclose(below + above, 1, err_msg=str(prior))
+        assert_allclose(below + above, 1, rtol=1e-13, err_msg=str(prior))
         assert below[0] == 0 == min(below.min(), above.min()), prior
         assert (np.diff(below) > -1e-12).all(), prior
 
@@ -66,7 +66,7 @@ def test_rates_are_paired_as_counts_are():
     pd.testing.assert_series_equal(probability_below(n, n, rate), expected)
     frame = pl.DataFrame({"rate": [0.5, None]})
     found = frame.select(probability_below(1, 1, pl.col("rate"))).to_series()
-    assert found.to_list() == [pytest.approx(0.25), None]
+    assert found.to_list() == [pytest.approx(0.25, rel=1e-12), None]
     with pytest.raises(ValueError, match="a fraction from 0 to 1"):
         frame.select(probability_below(1, 1, 14 * pl.col("rate")))
 
@@ -80,7 +80,7 @@ def test_a_rate_that_is_no_fraction_is_refused(rate):
 
 
 def test_exposures_have_their_own_rules():
-    assert_allclose(exposure.probability_above(2, 0, [0, 3, np.inf]), [1, np.exp(-6), 0])
+    assert_allclose(exposure.probability_above(2, 0, [0, 3, np.inf]), [1, np.exp(-6), 0], rtol=1e-13)
     assert np.isnan(exposure.probability_above(0, 0, 1))
     assert np.isnan(exposure.probability_above(0, 3, 1, prior=(1, 1), invalid="nan"))
     with pytest.raises(ValueError, match="need an exposure"):

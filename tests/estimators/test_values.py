@@ -69,7 +69,7 @@ def test_a_level_of_one_half(kind):
 def test_no_trials():
     assert np.isnan([MLE()(0, 0), Wald()(0, 0)]).all()
     assert [Laplace()(0, 0), PosteriorMean((1, 3))(0, 0)] == [0.5, 0.25]
-    assert_allclose([LowerBound()(0, 0), UpperBound()(0, 0)], [0.01, 0.99])
+    assert_allclose([LowerBound()(0, 0), UpperBound()(0, 0)], [0.01, 0.99], rtol=1e-13)
 
 
 def test_point_estimates():

@@ -100,13 +100,13 @@ def test_the_least_probabilities(read, line, prob):
     model = read(SMALL.replace(b"-2\t<unk>", line))
     assert model.prob("hen") == pytest.approx(prob, rel=1e-14, abs=0)
     expected = -1.5 + (math.log10(prob) if prob else -math.inf)
-    assert log10s(model, [["hen"]])[0] == pytest.approx(expected)
-    assert model.perplexity([["hen"]]) == pytest.approx(10 ** (-expected / 2))
+    assert log10s(model, [["hen"]])[0] == pytest.approx(expected, rel=1e-12)
+    assert model.perplexity([["hen"]]) == pytest.approx(10 ** (-expected / 2), rel=1e-12)
 
 
 def test_capital_unknown_is_a_word_beside_the_usual_one(read):
     model = read(SMALL.replace(b"fox", b"<UNK>"))
-    assert (model.prob("<UNK>"), model.prob("owl")) == pytest.approx((10**-0.75, 0.01))
+    assert (model.prob("<UNK>"), model.prob("owl")) == pytest.approx((10**-0.75, 0.01), rel=1e-12)
 
 
 @pytest.mark.parametrize("unknown", ["<unk>", "<UNK>", None])
@@ -175,7 +175,7 @@ def test_a_model_that_was_read_cannot_be_fitted(read):
     model = read(SMALL)
     with pytest.raises(ValueError, match=r"NgramModel\(order=3\)"):
         model.fit(SENTENCES)
-    np.testing.assert_allclose(log10s(model), LOG10S)
+    np.testing.assert_allclose(log10s(model), LOG10S, rtol=1e-13)
 
 
 def test_a_probability_above_one_is_not_written(read, tmp_path):
@@ -250,7 +250,7 @@ def test_the_checksum_of_a_gzip_file_is_tested(read):
 )
 def test_a_perplexity_too_large_for_a_double_is_infinite(read, log10, expected):
     model = read(b"\\data\\\nngram 1=1\n\\1-grams:\n%s </s>\n\\end\\\n" % log10)
-    assert model.perplexity([[]]) == pytest.approx(expected)
+    assert model.perplexity([[]]) == pytest.approx(expected, rel=1e-11)
 
 
 def test_a_false_count_takes_no_memory(read):

@@ -35,9 +35,9 @@ def test_matches_the_dense_twin(order, smoothing, min_count):
     assert_same_distributions(model, twin, contexts + [context[-2:] for context in contexts] + [[]])
 
     expected = [twin.log_likelihood(sentence) for sentence in test]
-    assert_allclose(model.log_likelihoods(test), expected, rtol=1e-10)
+    assert_allclose(model.log_likelihoods(test), expected, rtol=1e-12)
     tokens = sum(len(sentence) + 1 for sentence in test)
-    assert model.perplexity(test) == pytest.approx(np.exp(-sum(expected) / tokens), rel=1e-10)
+    assert model.perplexity(test) == pytest.approx(np.exp(-sum(expected) / tokens), rel=1e-12)
 
 
 def test_the_random_text_is_rich_enough_to_estimate_discounts():
@@ -134,11 +134,13 @@ def test_discounted_by_hand():
     # The counts less one of </s>, <unk> and "a" are 0, 0 and 11, so "a" must be at least 11 times
     # as probable as </s>. Kneser-Ney falls short, and the closest member is on that edge.
     train = [["a"] * 12]
-    assert_allclose(NgramModel(1).fit(train).distribution() * 78, [7, 4, 67])
+    assert_allclose(NgramModel(1).fit(train).distribution() * 78, [7, 4, 67], rtol=1e-13)
     s = np.exp((np.log(1 / 7) + 11 * np.log(11 / 67)) / 12)
     weights = np.array([1, 4 * s, 11])
     assert_allclose(
-        NgramModel(1, "mls-discounted").fit(train).distribution(), weights / weights.sum()
+        NgramModel(1, "mls-discounted").fit(train).distribution(),
+        weights / weights.sum(),
+        rtol=1e-13,
     )
 
 
@@ -161,8 +163,8 @@ def test_only_the_maximum_likelihood_set_keeps_the_order_of_the_counts():
 def test_kneser_ney_by_hand():
     # Left neighbours: </s> 2, fox 1, hen 1, red 1. Discounts 1 + 3 * 0.5 leave half to share.
     model = NgramModel(2).fit([["red", "fox"], ["red", "hen"]])
-    assert_allclose(model.distribution(), [0.3, 0.1, 0.2, 0.2, 0.2])
-    assert_allclose(model.distribution(["red"]), [0.15, 0.05, 0.35, 0.35, 0.1])
+    assert_allclose(model.distribution(), [0.3, 0.1, 0.2, 0.2, 0.2], rtol=1e-13)
+    assert_allclose(model.distribution(["red"]), [0.15, 0.05, 0.35, 0.35, 0.1], rtol=1e-13)
 
 
 @every_smoothing

@@ -51,7 +51,7 @@ def test_curves_have_the_stated_tails_around_the_pooled_rate(columns):
         tails = special.gammainc(most, 0.2 * n), special.gammaincc(least + 1, 0.2 * n)
         reachable = n > 0, np.exp(-0.2 * n) < 0.01
     for tail, exists in zip(tails, reachable, strict=True):
-        np.testing.assert_allclose(tail, np.where(exists, 0.01, np.nan), rtol=1e-8)
+        np.testing.assert_allclose(tail, np.where(exists, 0.01, np.nan), rtol=1e-10)
 
 
 def test_hundreds_of_outliers_are_named_apart_at_any_size():

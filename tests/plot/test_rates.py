@@ -60,9 +60,9 @@ def test_posterior_refuses(ax, n, x, cause):
 
 def test_prior_over_observed_rates(ax):
     plot.prior([4, 4, 4, 4, 0, np.nan], [0, 1, 1, 3, 0, 1], (2, 1), bins=2, ax=ax)
-    assert_allclose(ax.patches[0].get_data().values, [1.5, 0.5])
+    assert_allclose(ax.patches[0].get_data().values, [1.5, 0.5], rtol=1e-13)
     rates, density = ax.lines[0].get_data()
-    assert_allclose(density, 2 * rates)
+    assert_allclose(density, 2 * rates, rtol=1e-13)
     with pytest.raises(ValueError, match="no observed rates"):
         plot.prior([0], [0], (1, 1), ax=ax)
 
@@ -71,7 +71,7 @@ def test_prior_zooms_in_past_a_few_strays(ax):
     plot.prior([1000] * 199 + [1], [5, 10] * 99 + [7, 1], (2, 200), ax=ax)
     heights, edges, _ = ax.patches[0].get_data()
     assert edges[-1] < 0.1
-    assert_allclose(heights @ np.diff(edges), 199 / 200)
+    assert_allclose(heights @ np.diff(edges), 199 / 200, rtol=1e-13)
     assert ax.patches[0].get_label() == "observed rates (200 rows, 1 out of view)"
 
 
@@ -81,8 +81,8 @@ def test_ranking_draws_bounds_best_first(ax, table):
     assert row_labels(ax) == ["b  (90 of 100)", "a  (1 of 1)"]
     assert ax.yaxis_inverted()
     low, high = np.array(ax.collections[0].get_segments())[:, :, 0].T
-    assert_allclose([low, high], confest.interval([100, 1], [90, 1], 0.8, prior=(2, 3)))
-    assert_allclose([line.get_xdata() for line in ax.lines], [low, [0.9, 1]])
+    assert_allclose([low, high], confest.interval([100, 1], [90, 1], 0.8, prior=(2, 3)), rtol=1e-13)
+    assert_allclose([line.get_xdata() for line in ax.lines], [low, [0.9, 1]], rtol=1e-13)
 
 
 def test_ranking_keeps_the_order_of_a_ranked_table(ax):
@@ -225,7 +225,9 @@ def test_ranking_refuses_a_lazy_table(ax):
 def test_recall_curves_share_axes(ax):
     plot.recall([3, 2, 1], [1, 0, 1], label=r"$\oops$", ax=ax)
     plot.recall([1, 1, 1], [1, 0, 1], label="tied", ax=ax, linestyle="--")
-    assert_allclose([line.get_ydata() for line in ax.lines], [[0, 0.5, 0.5, 1], np.arange(4) / 3])
+    assert_allclose(
+        [line.get_ydata() for line in ax.lines], [[0, 0.5, 0.5, 1], np.arange(4) / 3], rtol=1e-13
+    )
     assert [text.get_text() for text in ax.get_legend().get_texts()] == [r"$\oops$", "tied"]
 
 

@@ -38,7 +38,7 @@ def test_a_bar_runs_from_the_score_to_the_upper_bound(by):
     failures, scale = ((1 - share) / share, share) if by == "lift" else (1, 1)
     low, high = bars(ax)
     assert_allclose(low, rules["score"][:8], rtol=1e-13)
-    assert_allclose(high, beta.ppf(0.9, x + 1, n - x + failures) / scale, rtol=1e-10)
+    assert_allclose(high, beta.ppf(0.9, x + 1, n - x + failures) / scale, rtol=1e-13)
     assert_array_equal(ax.lines[0].get_xdata(), rules["score"][:8])
     assert_array_equal(ax.lines[1].get_xdata(), rules[by][:8])
     assert ax.get_xlabel() == by

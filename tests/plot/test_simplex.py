@@ -20,7 +20,7 @@ def draw(n, **options):
 def test_a_pmf_lies_in_the_cell_of_its_likeliest_type_alone(n):
     cells, dots = draw(n).collections
     every_type = types(n, 3)
-    np.testing.assert_allclose(dots.get_offsets(), every_type / n @ CORNERS)
+    np.testing.assert_allclose(dots.get_offsets(), every_type / n @ CORNERS, rtol=1e-13)
     pmfs = np.random.default_rng(n).dirichlet([1, 1, 1], 2000)
     likeliest = multinomial.logpmf(every_type[:, None], n, pmfs).argmax(axis=0)
     inside = np.array([cell.contains_points(pmfs @ CORNERS) for cell in cells.get_paths()])
@@ -32,8 +32,8 @@ def test_counts_are_shaded_and_the_selection_is_marked():
     faces = ax.collections[0].get_facecolor()
     assert types(10, 3)[(faces != faces[0]).any(axis=1)].tolist() == [[7, 2, 1]]
     marks = {line.get_label(): line.get_xydata()[0] for line in ax.lines}
-    np.testing.assert_allclose(marks["reference"], np.array([1, 1, 2]) / 4 @ CORNERS)
-    np.testing.assert_allclose(marks["selected"], np.array([7, 3, 2]) / 12 @ CORNERS)
+    np.testing.assert_allclose(marks["reference"], np.array([1, 1, 2]) / 4 @ CORNERS, rtol=1e-13)
+    np.testing.assert_allclose(marks["selected"], np.array([7, 3, 2]) / 12 @ CORNERS, rtol=1e-13)
     assert [text.get_text() for text in ax.texts] == ["a", "b", "c"]
 
 
@@ -51,7 +51,9 @@ def test_counts_are_shaded_and_the_selection_is_marked():
 def test_each_symbol_goes_to_the_corner_with_its_name(counts, reference, weights):
     ax = draw(10, counts=counts, reference=reference, labels="abc")
     assert [text.get_text() for text in ax.texts] == ["a", "b", "c"]
-    np.testing.assert_allclose(ax.lines[0].get_xydata()[0], weights @ CORNERS / sum(weights))
+    np.testing.assert_allclose(
+        ax.lines[0].get_xydata()[0], weights @ CORNERS / sum(weights), rtol=1e-13
+    )
     faces = ax.collections[0].get_facecolor()
     shaded = types(10, 3)[(faces != faces[0]).any(axis=1)].tolist()
     assert shaded == ([] if counts is None else [[7, 2, 1]])

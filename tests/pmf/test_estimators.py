@@ -14,7 +14,9 @@ from confest.pmf import AddBeta, GoodTuring, MaximumLikelihood, types
 @pytest.mark.parametrize("beta", [0.01, 0.5, 1, 7])
 def test_add_beta_is_the_dirichlet_mean(beta):
     counts = np.array([4, 0, 1.5, 9])
-    np.testing.assert_allclose(AddBeta(beta)(counts), stats.dirichlet(counts + beta).mean())
+    np.testing.assert_allclose(
+        AddBeta(beta)(counts), stats.dirichlet(counts + beta).mean(), rtol=1e-13
+    )
 
 
 def test_add_beta_at_its_ends():
@@ -64,18 +66,18 @@ def test_good_turing_is_positive_on_every_small_sample(n, k):
 
 
 def test_good_turing_on_singletons_and_on_huge_counts():
-    np.testing.assert_allclose(GoodTuring()([1, 1, 1, 1]), 0.25)
-    np.testing.assert_allclose(GoodTuring()([1, 1, 1, 1, 0]), [0.05] * 4 + [0.8])
-    np.testing.assert_allclose(GoodTuring()([2**53, 2**53 - 1]), 0.5)
+    np.testing.assert_allclose(GoodTuring()([1, 1, 1, 1]), 0.25, rtol=1e-13)
+    np.testing.assert_allclose(GoodTuring()([1, 1, 1, 1, 0]), [0.05] * 4 + [0.8], rtol=1e-13)
+    np.testing.assert_allclose(GoodTuring()([2**53, 2**53 - 1]), 0.5, rtol=1e-13)
 
 
 @pytest.mark.parametrize("counts", [[5, 2, 1, 1, 1, 0], [5, 2, 1, 1, 1], [7], [1, 0], [0, 0]])
 def test_adjusted_counts_are_successes_for_the_bound(counts):
     n, adjusted = sum(counts), GoodTuring().adjusted_counts(counts)
     seen = adjusted[np.array(counts) > 0].sum()
-    assert seen == pytest.approx(n * (1 - GoodTuring().unseen_mass(counts)))
+    assert seen == pytest.approx(n * (1 - GoodTuring().unseen_mass(counts)), rel=1e-12)
     expected = stats.beta.ppf(0.01, adjusted + 1, n - adjusted + 1)
-    np.testing.assert_allclose(lower_bound(n, adjusted), expected, rtol=1e-10)
+    np.testing.assert_allclose(lower_bound(n, adjusted), expected, rtol=1e-13)
 
 
 def test_good_turing_needs_whole_counts():

@@ -29,7 +29,7 @@ def test_against_scikit_learn():
 def test_a_sparse_table_stays_sparse():
     assert mutual_information(sparse.eye(2**19), base=2) == pytest.approx(19, rel=1e-12)
     repeats = sparse.coo_array(([1, 1, 2, 0], ([0, 0, 1, 1], [0, 0, 1, 0])))
-    assert mutual_information(repeats, base=2) == pytest.approx(1)
+    assert mutual_information(repeats, base=2) == pytest.approx(1, rel=1e-12)
 
 
 def test_labels_reach_the_estimator_and_the_result():

@@ -64,14 +64,16 @@ class TestContract:
 @pytest.mark.parametrize("estimator", SMOOTHERS, ids=name)
 def test_smoothers_leave_no_zero(estimator):
     assert (estimator(TABLE) > 0).all()
-    np.testing.assert_allclose(estimator([0, 0, 0, 0]), 0.25)
+    np.testing.assert_allclose(estimator([0, 0, 0, 0]), 0.25, rtol=1e-13)
 
 
 def test_arguments_are_matched_by_label():
     mls = MaximumLikelihoodSet(pd.Series({"a": 3, "b": 1}))
     assert mls.contains({"b": 0.3, "a": 0.7})
     assert not mls.contains(pd.Series({"b": 0.7, "a": 0.3}))
-    assert mls.select({"b": 0.3, "a": 0.7}).to_dict() == pytest.approx({"a": 0.7, "b": 0.3})
+    assert mls.select({"b": 0.3, "a": 0.7}).to_dict() == pytest.approx(
+        {"a": 0.7, "b": 0.3}, rel=1e-12
+    )
     stack = pd.DataFrame({"b": [0.3, 0.7], "a": [0.7, 0.3]}, index=["in", "out"])
     assert mls.contains(stack).to_dict() == {"in": True, "out": False}
     zeros = pd.DataFrame(0, index=["out", "in"], columns=["a", "b"])
@@ -119,7 +121,7 @@ def test_a_polars_table_is_matched_by_column_name():
     counts, reference = pl.DataFrame({"a": [0, 1], "b": [0, 0]}), {"b": [3, 1], "a": [1, 1]}
     estimate = MLS(pl.DataFrame(reference))(counts)
     assert estimate.columns == ["a", "b"]
-    np.testing.assert_allclose(estimate, [[0.25, 0.75], [0.5, 0.5]])
+    np.testing.assert_allclose(estimate, [[0.25, 0.75], [0.5, 0.5]], rtol=1e-13)
     inside = MaximumLikelihoodSet({"a": 1, "b": 0}).contains(estimate.select("b", "a"))
     assert inside.tolist() == [False, True]
 
@@ -136,25 +138,27 @@ def test_an_unreadable_reference_is_not_taken_for_observations():
 def test_xarray_is_matched_by_label_and_dimension():
     counts = xr.DataArray([0, 0, 0], {"symbol": list("abc")})
     q = xr.DataArray([0.7, 0.2, 0.1], {"symbol": list("cba")})
-    np.testing.assert_allclose(MLS(q)(counts), [0.1, 0.2, 0.7])
-    np.testing.assert_allclose(MLS(q)([0, 0, 0]), [0.7, 0.2, 0.1])  # nothing to match with
+    np.testing.assert_allclose(MLS(q)(counts), [0.1, 0.2, 0.7], rtol=1e-13)
+    np.testing.assert_allclose(
+        MLS(q)([0, 0, 0]), [0.7, 0.2, 0.1], rtol=1e-13
+    )  # nothing to match with
     zeros = xr.DataArray(np.zeros((2, 2)), {"row": ["u", "v"], "symbol": ["a", "b"]})
     table = zeros + np.array([[0.1, 0.9], [0.3, 0.7]])
-    np.testing.assert_allclose(MLS(table[::-1, ::-1].T)(zeros), table)
+    np.testing.assert_allclose(MLS(table[::-1, ::-1].T)(zeros), table, rtol=1e-13)
     with pytest.raises(ValueError, match="runs along 'row'"):
         MLS(table[:, 0])(zeros)
 
 
 def test_an_arrow_table_is_matched_by_column_name():
     estimate = MLS(pa.table({"b": [3], "a": [1]}))(pa.table({"a": [0], "b": [0]}))
-    np.testing.assert_allclose(estimate, [[0.25, 0.75]])
+    np.testing.assert_allclose(estimate, [[0.25, 0.75]], rtol=1e-13)
 
 
 def test_targets_are_matched_to_labelled_features():
     features = xr.DataArray(np.eye(3)[:2], {"feature": ["f", "g"]}, dims=("feature", "symbol"))
     targets = xr.DataArray([0.2, 0.7], {"feature": ["g", "f"]})
     estimate = MaxEntropy(features, targets=targets)([0, 0, 0])
-    np.testing.assert_allclose(estimate, [0.7, 0.2, 0.1], atol=1e-8)
+    np.testing.assert_allclose(estimate, [0.7, 0.2, 0.1], atol=1e-12, rtol=1e-11)
 
 
 def test_settings_may_be_decimals_but_not_text():
@@ -171,4 +175,4 @@ def test_a_sparse_count_is_not_rounded_into_range():
 
 def test_another_thread_may_be_importing_scipy_sparse(monkeypatch):
     monkeypatch.setitem(sys.modules, "scipy.sparse", ModuleType("scipy.sparse"))
-    assert mutual_information([[2, 0], [0, 2]], base=2) == pytest.approx(1)
+    assert mutual_information([[2, 0], [0, 2]], base=2) == pytest.approx(1, rel=1e-12)

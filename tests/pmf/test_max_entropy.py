@@ -55,7 +55,7 @@ def test_an_offset_in_a_feature_changes_nothing(offset):
     assert expected @ faces == pytest.approx(31 / 8, abs=5e-9)
     for targets in None, offset + 31 / 8:
         found = MaxEntropy([faces + offset], targets=targets)(counts)
-        np.testing.assert_allclose(found, expected, atol=1e-9)
+        np.testing.assert_allclose(found, expected, atol=1e-9, rtol=1e-9)
 
 
 @pytest.mark.parametrize("unit", [1e-9, 1, 1e9])
@@ -81,12 +81,12 @@ def test_marginals_on_the_edge_of_the_simplex():
 def test_features_are_matched_by_label():
     counts, expected = {"a": 7, "b": 1, "c": 2}, {"a": 0.4, "b": 0.4, "c": 0.2}
     for features in ([{"a", "b"}], {"c"}, pd.DataFrame({"c": [0], "a": [1], "b": [1]})):
-        assert MaxEntropy(features)(counts) == pytest.approx(expected)
+        assert MaxEntropy(features)(counts) == pytest.approx(expected, rel=1e-9)
 
 
 def test_each_feature_has_its_own_slack():
     p = MaxEntropy([{0}, {1}], epsilon=[0, 1])([7, 3, 0, 0])
-    np.testing.assert_allclose(p, [0.7, 0.1, 0.1, 0.1])
+    np.testing.assert_allclose(p, [0.7, 0.1, 0.1, 0.1], rtol=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -144,7 +144,7 @@ def test_targets_and_slack_are_matched_to_the_features_labels(container):
     features = pd.DataFrame([[1, 0, 0], [0, 1, 0]], index=["u", "v"])
     targets, epsilon = container({"v": 0.1, "u": 0.7}), container({"v": 0, "u": 0.1})
     p = MaxEntropy(features, targets=targets, epsilon=epsilon)([1, 1, 1])
-    np.testing.assert_allclose(p, [0.6, 0.1, 0.3])
+    np.testing.assert_allclose(p, [0.6, 0.1, 0.3], rtol=1e-9)
     with pytest.raises(ValueError, match="targets has no value for the feature 'u'"):
         MaxEntropy(features, targets=container({"v": 0.1, "w": 0.7}))([1, 1, 1])
 
@@ -155,7 +155,7 @@ def test_newtons_method_is_the_last_resort_where_it_is_slow(monkeypatch):
     expected = estimator(counts)
     monkeypatch.setattr("confest.pmf._dual._ROUNDS", 1)
     monkeypatch.setattr("confest.pmf._dual._QUICK_STEP", 0)
-    np.testing.assert_allclose(estimator(counts), expected, atol=1e-9)
+    np.testing.assert_allclose(estimator(counts), expected, atol=1e-9, rtol=1e-9)
     monkeypatch.setattr("confest.pmf._dual._SLOWEST_STEP", 0)
     with pytest.raises(RuntimeError, match="larger epsilon"):
         estimator(counts)

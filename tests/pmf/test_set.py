@@ -90,7 +90,7 @@ def test_check_and_constraints_agree_with_every_pair():
         p /= p.sum()
         left, right = np.outer(counts, p), np.outer(p, counts + 1)
         slack = (left - right)[~np.eye(k, dtype=bool)]
-        np.testing.assert_allclose(mls.constraints() @ p, slack, atol=1e-13)
+        np.testing.assert_allclose(mls.constraints() @ p, slack, atol=1e-13, rtol=1e-13)
         report = mls.check(p)
         assert bool(report) is mls.contains(p) is bool((slack <= 0).all())
         if not report:

@@ -136,7 +136,7 @@ def test_the_error_in_a_references_sum_is_not_magnified(mean):
     symbols = np.arange(mean - 14 * deviation, mean + 14 * deviation)
     expected = MLS(reference.pmf(symbols))((symbols == seen) * 10**6)
     p = MaximumLikelihoodSet({seen: 10**6}).select(reference)
-    np.testing.assert_allclose(p.pmf(symbols), expected, rtol=1e-10)
+    np.testing.assert_allclose(p.pmf(symbols), expected, rtol=1e-12)
 
 
 def test_the_mean_is_not_asked_for(monkeypatch):

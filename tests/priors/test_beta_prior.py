@@ -53,7 +53,9 @@ def test_moments_match_the_rates():
     kept = [Fraction(k, m) for m, k in zip(n.tolist(), x.tolist(), strict=True) if m]
     kept = np.array([float(rate) for rate in kept if rate.denominator > 5])
     a, b = BetaPrior.fit(n, x, "moments", exclude=LOW_FREQUENCY_RATES)
-    assert_allclose([a / (a + b), a * b / (a + b) ** 2 / (a + b + 1)], [kept.mean(), kept.var()])
+    assert_allclose(
+        [a / (a + b), a * b / (a + b) ** 2 / (a + b + 1)], [kept.mean(), kept.var()], rtol=1e-10
+    )
 
 
 def test_exclude_takes_fractions_and_weighted_counts():

@@ -62,7 +62,7 @@ def test_the_order_of_rows_and_columns_and_a_covariates_units_do_not_matter():
     table = simulated(1000)
     other = table[::-1].assign(z=table.z * 1e9 + 1e12)
     found = np.array(fitted(other, ["crossed", "group", "parent"]).fitted_priors)
-    assert_allclose(found[:, ::-1], fitted(table).fitted_priors, rtol=1e-6)
+    assert_allclose(found[:, ::-1], fitted(table).fitted_priors, rtol=1e-10)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -82,12 +82,14 @@ def test_a_chain_is_solved_as_dense_algebra_solves_it(seed):
     penalty = np.diag(np.repeat([0, *1 / spreads], [2, 2, 6, 12]))
     covariance = np.linalg.inv(design * weights @ design.T + penalty)
     solution = np.concatenate([found.step, *(level.effects for level in found.levels)])
-    assert_allclose(solution, covariance @ (design * weights @ response), atol=1e-11)
-    assert_allclose(np.concatenate(found.freedom), 1 - np.diag(covariance @ penalty)[2:])
+    assert_allclose(solution, covariance @ (design * weights @ response), atol=1e-11, rtol=1e-10)
+    assert_allclose(
+        np.concatenate(found.freedom), 1 - np.diag(covariance @ penalty)[2:], rtol=1e-10
+    )
     finest = found.levels[-1]
     left = fixed - finest.absorbed[:, fine]
     variances = finest.variances[fine] + _nesting.quadratic(found.covariance, left)
-    assert_allclose(variances, np.diag(design.T @ covariance @ design))
+    assert_allclose(variances, np.diag(design.T @ covariance @ design), rtol=1e-10)
 
 
 def test_the_rise_of_digamma():

@@ -116,7 +116,9 @@ def test_a_p_value_below_the_least_float_is_zero():
 def test_holm_against_statsmodels():
     multitest = pytest.importorskip("statsmodels.stats.multitest")
     p_values = np.random.default_rng(0).choice(np.geomspace(1e-6, 1, 40), 100)
-    np.testing.assert_allclose(holm(p_values), multitest.multipletests(p_values, method="holm")[1])
+    np.testing.assert_allclose(
+        holm(p_values), multitest.multipletests(p_values, method="holm")[1], rtol=1e-13
+    )
 
 
 def test_independent_items_seldom_yield_a_rule_unless_tested_where_they_were_mined():
