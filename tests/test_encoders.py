@@ -59,7 +59,7 @@ def test_estimator_checks(estimator, check):
     ],
 )
 def test_checks_of_names_and_output(check):
-    check("RateEncoder", RateEncoder(random_state=0))
+    check("RateEncoder", RateEncoder(prior=(1, 1), random_state=0))
 
 
 @pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)

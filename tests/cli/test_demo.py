@@ -9,7 +9,7 @@ def test_the_bound_picks_better_items_and_agrees_with_scipy(confest):
         r"([\d.]+) by the bound, ([\d.]+) by the ratio", run.out
     ).groups()
     assert float(by_bound) > float(by_ratio) + 0.2
-    assert float(re.search(r"at most (\S+),", run.out)[1]) < 1e-6
+    assert float(re.search(r"at most (\S+),", run.out)[1]) < 1e-9
     assert re.search(r"betaincinv +[\d,.]+ ms", run.out)
 
 

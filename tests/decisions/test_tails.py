@@ -80,7 +80,9 @@ def test_a_rate_that_is_no_fraction_is_refused(rate):
 
 
 def test_exposures_have_their_own_rules():
-    assert_allclose(exposure.probability_above(2, 0, [0, 3, np.inf]), [1, np.exp(-6), 0], rtol=1e-13)
+    assert_allclose(
+        exposure.probability_above(2, 0, [0, 3, np.inf]), [1, np.exp(-6), 0], rtol=1e-13
+    )
     assert np.isnan(exposure.probability_above(0, 0, 1))
     assert np.isnan(exposure.probability_above(0, 3, 1, prior=(1, 1), invalid="nan"))
     with pytest.raises(ValueError, match="need an exposure"):

@@ -48,11 +48,11 @@ def labelled(make, labels):
 def test_labels_of_any_type_match_in_every_library_after_saving(kind, make, tmp_path):
     plain = labelled(pd.DataFrame, "abc")
     expected, model = fitted(plain, ["k"], []), fitted(labelled(make, LABELS[kind]), ["k"], [])
-    assert_allclose(model.fitted_priors, expected.fitted_priors, rtol=1e-6)
+    assert_allclose(model.fitted_priors, expected.fitted_priors, rtol=1e-10)
     model.save(tmp_path / "model")
     for other in LIBRARIES:
         found = PriorModel.load(tmp_path / "model").priors(labelled(other, LABELS[kind]))
-        assert_allclose(found, expected.priors(plain), rtol=1e-6)
+        assert_allclose(found, expected.priors(plain), rtol=1e-10)
 
 
 @pytest.mark.parametrize("group", ["k", ("k",), ("j", "k")])
@@ -85,14 +85,14 @@ def test_missing_labels_have_no_kind():
     ],
 )
 def test_other_storage_gives_the_same_priors(convert):
-    assert_allclose(fitted(convert(TABLE)).fitted_priors, fitted(TABLE).fitted_priors, rtol=1e-6)
+    assert_allclose(fitted(convert(TABLE)).fitted_priors, fitted(TABLE).fitted_priors, rtol=1e-10)
 
 
 def test_a_tuple_tells_reused_labels_apart():
     reused = TABLE.assign(group=TABLE.groupby("parent").group.rank(method="dense"))
     model = fitted(reused, ["parent", ("parent", "group")])
     expected = fitted(TABLE, ["parent", "group"])
-    assert_allclose(model.fitted_priors, expected.fitted_priors, rtol=1e-6)
+    assert_allclose(model.fitted_priors, expected.fitted_priors, rtol=1e-10)
     assert model.summary().term.tolist() == ["intercept", "z", "parent", "parent:group", "rows"]
 
 
