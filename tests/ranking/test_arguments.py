@@ -217,10 +217,17 @@ def test_nothing_to_fit(table, by):
         ({"failures": "n"}, "both given"),
         ({"prior": "fitted"}, "prior is 'fitted'"),
         ({"prior": (0, 1)}, "above 0"),
-        ({"prior": ([1, 2], [3, 4])}, "names of two columns"),
+        ({"prior": ([1, 2], [3, 4])}, "2 numbers or names of columns"),
         ({"prior": ("A", 1)}, "prior='A' is not a column"),
         ({"prior": ("x", 1)}, "'x' of the prior holds 0"),
         ({"prior": (1, 1), "estimator": MLE()}, "has no prior"),
+        ({"score": "mean", "estimator": MLE()}, "estimator= and score="),
+        ({"alpha": 0.99, "estimator": LowerBound()}, "estimator= and alpha="),
+        ({"above": 0.1, "estimator": LowerBound()}, "estimator= and above="),
+        ({"above": 0.1, "below": 0.2}, "give one of them"),
+        ({"above": 5}, "between 0 and 1"),
+        ({"below": "mean"}, "or 'average'"),
+        ({"score": "best"}, "'lower', 'upper'"),
         ({"within": "shop"}, "within='shop' is not a column"),
         ({"within": "n"}, "given twice"),
         ({"ascending": "no"}, "True or False"),
@@ -254,16 +261,34 @@ def priors_in(frame, model, **settings):
 
 
 @pytest.mark.parametrize("as_log", [False, True])
-def test_a_model_is_fitted_in_place_and_knows_its_rows_again(table, ads, as_log):
+def test_a_recipe_is_fitted_afresh_and_left_as_it_was(table, ads, as_log):
     expected = new_model().fit(ads, "n", "x").fitted_priors
     settings, model = {}, new_model()
     if as_log:
         ads = ads.loc[ads.index.repeat(ads.n)]
         ads = ads.assign(x=ads.groupby("id").cumcount() < ads.x).drop(columns="n")
         settings = {"trials": None, "by": "id"}
-    for _ in range(2):
-        assert_allclose(priors_in(table(ads.to_dict("list")), model, **settings), expected, 1e-6)
-        assert_allclose(model.fitted_priors, expected, 1e-6)
+    priors_in(ads.assign(x=ads.x * (ads.id % 2)), model, **settings)
+    assert_allclose(priors_in(table(ads.to_dict("list")), model, **settings), expected, 1e-6)
+    assert not model.is_fitted
+
+
+@pytest.mark.parametrize("loaded", [False, True])
+def test_a_fitted_model_knows_its_rows_in_any_order(table, ads, loaded, tmp_path):
+    model = new_model().fit(ads, "n", "x")
+    expected = np.array(model.fitted_priors)[:, 1::2]
+    if loaded:
+        model.save(tmp_path / "model")
+        model = PriorModel.load(tmp_path / "model")
+    assert_allclose(priors_in(table(ads[::-2].to_dict("list")), model), expected, 1e-14)
+
+
+@pytest.mark.parametrize("prior", [PriorModel(covariates=["price"]), ("price", 5)])
+def test_a_prior_must_not_split_a_group(table, prior):
+    log = {"ad": list("aabb"), "price": [1, 2, 3, 3], "n": [9] * 4, "x": [1, 2, 3, 4]}
+    with pytest.raises(ValueError, match=r"'price', which differs .* add it to by="):
+        columns(rank(table(log), "n", "x", "ad", prior=prior))
+    assert len(columns(rank(table(log), "n", "x", ["ad", "price"], prior=prior))["n"]) == 3
 
 
 @pytest.mark.parametrize("loaded", [False, True])
@@ -275,28 +300,6 @@ def test_a_fitted_model_scores_new_rows(table, ads, by, loaded, tmp_path):
         model.save(tmp_path / "model")
         model = PriorModel.load(tmp_path / "model")
     assert_allclose(priors_in(table(later.to_dict("list")), model, by=by), expected)
-
-
-@pytest.mark.filterwarnings("error")
-def test_as_many_other_rows_are_not_taken_for_the_fitted_ones(ads):
-    rank(ads, "n", "x", prior=(model := new_model()))
-    for other in ads.assign(n=ads.n + 1), ads.assign(shop="new"):
-        assert_allclose(priors_in(other, model), model.priors(other))
-
-
-def test_counting_rows_twice_draws_a_warning(ads):
-    with pytest.warns(UserWarning, match="count twice"):
-        rank(ads, "n", "x", prior=new_model().fit(ads, "n", "x"))
-
-
-def test_fit_answers_where_one_beta_prior_does_not(table):
-    alike = {"id": range(4), "n": [100] * 4, "x": [10, 11, 9, 10]}
-    with pytest.raises(ValueError, match="no overdispersion"):
-        BetaPrior.fit(alike["n"], alike["x"])
-    expected = PriorModel().fit(pa.table(alike), "n", "x").fitted_priors
-    assert_allclose(priors_in(table(alike), "fit"), expected)
-    with pytest.raises(ValueError, match="successes='x' there are no successes"):
-        priors_in(table(alike | {"x": [0] * 4}), "fit")
 
 
 def test_a_stream_gives_an_arrow_table():

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import weakref
 from datetime import date
 from types import ModuleType
 
@@ -149,6 +150,7 @@ def test_on_a_cluster(client, frame, by, top):
 def test_every_argument_on_a_cluster(client, frame, by, prior):
     frame = frame.assign(n=frame.n.mask((frame.index % 100 == 1) & frame.x.notna(), -1))
     settings = {"top": 4, "within": "shop", "ascending": True, "details": True, "invalid": "skip"}
+    settings["below"] = "average"
     skipped = f"skipped {(frame.n < 0).sum()} rows"
     with pytest.warns(UserWarning, match=skipped):
         expected = rank(frame, "n", "x", by, prior=prior(), **settings)
@@ -159,18 +161,21 @@ def test_every_argument_on_a_cluster(client, frame, by, prior):
     assert_same(result, expected, by)
 
 
-@pytest.mark.parametrize("by", [None, "item"])
-def test_a_fit_gathers_only_counts_and_keys(frame, by, monkeypatch):
-    gathered, compute = [], dd.DataFrame.compute
-    parts = dd.from_pandas(frame.assign(note="long text"), npartitions=3)
-    monkeypatch.setattr(
-        dd.DataFrame, "compute", lambda self: gathered.append(compute(self)) or gathered[-1]
-    )
-    with dask.config.set(scheduler="sync"):
-        rank(parts, "n", "x", by, prior=PriorModel(groups=["shop"]))
-    (rows,) = gathered
-    assert len(rows) == len(frame.drop_duplicates(["item", "shop"]) if by else frame)
-    assert "note" not in rows.columns
+@pytest.mark.parametrize("settings", [{}, {"above": "average"}, {"prior": PriorModel(["shop"])}])
+def test_learning_from_all_rows_is_lazy_and_holds_no_partition(frame, settings):
+    made = []
+
+    def partition(number):
+        held.append(sum(earlier() is not None for earlier in made))
+        part = frame[number::12].assign(note="long text")
+        made.append(weakref.ref(part))
+        return part
+
+    held, meta = [], frame[:0].assign(note="")
+    ranked = rank(dd.from_map(partition, range(12), meta=meta), "n", "x", top=3, **settings)
+    assert not made
+    assert len(ranked.compute(scheduler="sync")) == 3
+    assert max(held) <= 1
 
 
 def test_a_fit_leaves_keys_their_type():
@@ -190,17 +195,6 @@ def test_a_fit_across_an_empty_partition(frame):
         result = rank(parts, "n", "x", prior=PriorModel(["shop"]), **settings).compute()
         expected = rank(parts.compute(), "n", "x", prior=PriorModel(["shop"]), **settings)
     assert_frame_equal(result, expected)
-
-
-def test_rows_that_change_after_the_fit_are_refused(frame):
-    seeds = iter(range(99))
-    parts = dd.from_pandas(frame, npartitions=2).map_partitions(
-        lambda part: part.sample(frac=1, random_state=next(seeds)), meta=frame[:0]
-    )
-    with dask.config.set(scheduler="sync"):
-        ranked = rank(parts, "n", "x", prior=PriorModel(groups=["shop"]))
-        with pytest.raises(ValueError, match=r"call persist\(\)"):
-            ranked.compute()
 
 
 def test_a_worker_stopped_mid_run(client, frame):

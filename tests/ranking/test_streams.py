@@ -1,11 +1,14 @@
 """Arrow streams, which are folded a few batches at a time."""
 
+import tracemalloc
+
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pytest
 
 from confest import PriorModel, rank
-from confest.ranking import _stages
+from confest.ranking import _stages, _streams
 
 
 @pytest.fixture(autouse=True)
@@ -51,7 +54,7 @@ def test_a_stream_is_ranked_as_its_table_is(log, by, settings):
 def test_a_model_is_fitted_to_the_running_sums(log):
     events = log.append_column("won", pa.array(log["x"].to_numpy() > 0))
     whole, folded = (
-        rank(frame, successes="won", by="id", prior=PriorModel(["shop"]))
+        rank(frame, successes="won", by=["id", "shop"], prior=PriorModel(["shop"]))
         for frame in (events, events.to_reader(max_chunksize=25))
     )
     assert folded.equals(whole)
@@ -101,3 +104,27 @@ def test_fractions_are_summed_in_the_order_of_the_rows():
         expected[row["k"]] += row["n"]
     for frame in table, table.to_reader(max_chunksize=7):
         assert rank(frame, "n", "x", "k").sort_by("k")["n"].to_pylist() == expected.tolist()
+
+
+@pytest.mark.parametrize("prior", [None, "fit"])
+def test_a_stream_that_is_read_twice_is_not_held(prior, monkeypatch):
+    monkeypatch.setattr(_streams, "_MOST_BYTES_HELD", 1000)
+    batch = pa.record_batch({"n": [1000] * 5000, "x": np.arange(5000) % 7})
+    stream = pa.RecordBatchReader.from_batches(batch.schema, [batch] * 100)
+    rank(pa.table(batch), "n", "x", top=1, prior=prior)  # so that nothing is left to import
+    tracemalloc.start()
+    ranked = rank(stream, "n", "x", top=1, prior=prior)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert ranked["x"].to_pylist() == [6]
+    assert peak < 25 * batch.nbytes
+
+
+def test_a_relation_can_be_ranked_after_an_error():
+    connection = duckdb.connect()
+    relation = connection.sql("SELECT range % 9 AS n, 5 AS x FROM range(3000000)")
+    with pytest.raises(ValueError, match="more successes") as kept:
+        rank(relation, "n", "x", top=1)
+    with pytest.warns(UserWarning, match="skipped"):
+        ranked = rank(relation.limit(99), "n", "x", top=1, invalid="skip")
+    assert (ranked["n"].to_pylist(), kept.type.__name__) == ([5], "InvalidCountsError")

@@ -24,7 +24,7 @@ def as_table(native: Any) -> Table:
 
 def maybe_table(data: Any) -> Table | nw.LazyFrame[Any] | None:
     """An eager or a lazy table. None for anything else, Dask's collections included."""
-    if _is_narwhals(data):  # older releases pass another namespace's frame through as it is
+    if _is_narwhals(data):  # Narwhals 2.14 passes another namespace's frame through as it is
         data = data.to_native()
     # Narwhals is handing Dask over to a plug-in, so it gets to see only the partitions.
     table = None if is_collection(data) else nw.from_native(data, pass_through=True)
@@ -35,7 +35,8 @@ def batch_reader(data: Any) -> Any:
     """A reader of Arrow's stream interface. None if that gives no table."""
     if (table := maybe_table(data)) is not None:
         data = table.to_native()
-        if table.implementation.is_ibis():  # its stream interface fetches the whole table first
+        # Ibis' stream interface fetches the whole table first, but its batches fail on DuckDB 2.
+        if table.implementation.is_ibis() and data.get_backend().name != "duckdb":
             return data.to_pyarrow_batches()
     if not hasattr(type(data), "__arrow_c_stream__"):
         return None

@@ -27,7 +27,7 @@ from confest.estimators import Estimator
 from confest.priors import PriorModel
 from confest.ranking import _sums
 from confest.ranking._count_columns import CountColumns, Total
-from confest.ranking._keys import CATEGORY, first_of_category
+from confest.ranking._keys import CATEGORY, POSITION, first_of_category
 
 FIT: Final = "fit"
 DEFAULT: Final = "default"
@@ -147,7 +147,8 @@ class Job:
         """The columns that a `PriorModel` reads, and the names of the trials and the successes."""
         successes = dict(self.counts.roles)["successes"]
         table = with_arrays(rows.table, {_TRIALS: rows.counts[0], successes: rows.counts[1]})
-        return select(table, [*self.prior_columns, _TRIALS, successes]), _TRIALS, successes
+        names = [*self.prior_columns, _TRIALS, successes, *{POSITION} & {*table.columns}]
+        return select(table, names), _TRIALS, successes
 
     def priors(self, rows: Rows) -> Prior:
         if isinstance(self.prior, PriorModel):

@@ -7,6 +7,7 @@ import numpy as np
 
 from confest._families.binomial import Binomial
 from confest._families.family import Family
+from confest._families.ratings import Ratings
 from confest._frames.tables import as_names
 from confest._inputs.numbers import as_float
 from confest._inputs.options import checked_top
@@ -52,7 +53,7 @@ def checked_job(
         source = FIT if threshold or score not in ("lower", "upper") else DEFAULT
     else:
         source = _checked_prior(family, counts, prior)
-    read = source.columns if isinstance(source, PriorModel) else ()
+    read: tuple[str, ...] = source.columns if isinstance(source, PriorModel) else ()
     if isinstance(source, tuple):
         read = tuple(part for part in source if isinstance(part, str))
     return Job(
@@ -109,7 +110,8 @@ def _checked_prior(family: Family, counts: CountColumns, prior: Any) -> PriorSou
         return tuple(part if isinstance(part, str) else number for part, number in pairs)
     if isinstance(prior, str | PriorModel) or any(isinstance(p, str) or np.ndim(p) for p in parts):
         raise ValueError(
-            f"prior is {prior!r:.60}; give {len(family.prior_names)} numbers or names of columns, "
+            f"prior is {prior!r:.60}; give {len(family.prior_names)} numbers or names of columns"
+            f"{', one for each level' * isinstance(family, Ratings)}, "
             f"or 'fit'{', or a PriorModel()' * takes_model}"
         )
     return family.checked_prior(prior)

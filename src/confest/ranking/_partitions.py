@@ -50,9 +50,8 @@ def rank_partitions(frame: Any, job: Job) -> Any:
     ranked = _merged(_beside(rows, settled, _rank, meta, totals), job)
     if not job.skip:
         return ranked
-    # A reduction, since a mapped step, and its warning, could be copied into each partition.
     skipped = mapped(frame[job.counts.names], _count_skipped, job)
-    warned = skipped.reduction(np.sum, _warn, split_every=False, meta=skipped._meta)
+    warned = mapped(skipped.repartition(npartitions=1), _warn)
     return _beside(ranked, warned, _first, ranked._meta)
 
 

@@ -14,12 +14,13 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from confest._families.family import Family, Statistics, Summary
-from confest._frames.tables import Table, as_table
+from confest._frames.tables import Table, as_table, take_rows
 from confest._inputs.numbers import Floats
 from confest._inputs.options import Progress
 from confest.decisions._q_values import Errors
 from confest.priors import PriorModel
 from confest.ranking._job import AVERAGE, DEFAULT, Job, Rows
+from confest.ranking._keys import POSITION
 
 ROWS_PER_STEP = 2**18
 
@@ -148,9 +149,13 @@ def _joined_input(inputs: Sequence[_ModelInput]) -> _ModelInput:
 
 def _with_model(progress: Progress | None, job: Job, found: _ModelInput) -> Job:
     assert isinstance(job.prior, PriorModel)
-    if not len(found[0]):
+    table, trials, successes = found
+    if not len(table):
         return replace(job, prior=(1.0, 1.0))
-    return replace(job, prior=copy.copy(job.prior).fit(*found, progress=progress), fitted=True)
+    if POSITION in table.columns:  # a shuffle must not change the fit's rounding
+        table = take_rows(table, np.argsort(table.get_column(POSITION).to_numpy()))
+    model = copy.copy(job.prior).fit(table, trials, successes, progress=progress)
+    return replace(job, prior=model, fitted=True)
 
 
 def _errors(job: Job, batches: Iterable[Rows]) -> Errors:

@@ -55,7 +55,7 @@ def merge_sums(sums: Table, keys: Sequence[str]) -> Table:
 
 
 def _merged_by_number(sums: Table, keys: Sequence[str]) -> Table:
-    """Older pandas drops the rows where such a key is missing, even if it is told not to."""
+    """pandas 2 drops the rows where such a key is missing, even if it is told not to."""
     firsts = first_of_category(sums, keys, np.arange(len(sums)))
     merged = _merged(with_arrays(sums, {CATEGORY: firsts}), [CATEGORY])
     added = {name: merged.get_column(name).to_numpy() for name in merged.columns}
