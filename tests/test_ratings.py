@@ -249,10 +249,10 @@ def test_a_log_with_gaps_and_strays(kind):
 
 
 def test_ratings_in_single_precision_find_their_levels():
-    log = pd.DataFrame({"k": 1, "r": np.float32([0.1, 0.3, 0.3])})
+    log = pd.DataFrame({"k": 1, "r": np.float32([0.1, 0.2, 0.3, 0.3])})
     assert "count_0.3" in ratings.rank(log, rating="r", by="k")
     found = ratings.rank(log, rating="r", by="k", values=[0.1, 0.2, 0.3])
-    assert found.loc[0, ["count_0.1", "count_0.2", "count_0.3"]].tolist() == [1, 0, 2]
+    assert found.loc[0, ["count_0.1", "count_0.2", "count_0.3"]].tolist() == [1, 1, 2]
 
 
 @pytest.mark.filterwarnings("error::pandas.errors.PerformanceWarning")

@@ -1,7 +1,7 @@
 """The options that every ranking takes, checked into a `Job`."""
 
 import copy
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, cast, get_args
 
 import numpy as np
 
@@ -61,7 +61,7 @@ def checked_job(
         counts=counts,
         prior=source,
         prior_columns=read,
-        score=score if estimator is None else estimator,
+        score=cast(Score, score) if estimator is None else estimator,
         alpha=checked_alpha(alpha),
         threshold=threshold,
         by=as_names(by),
