@@ -11,29 +11,29 @@ from tools.generated import ROOT
 
 pytest.importorskip("importlinter", reason="needs the lint extra")
 
+# A file, its text, and the complaint.
+VIOLATIONS = [
+    (
+        "bounds/new.py",
+        "import confest.rules",
+        "confest.bounds is not allowed to import confest.rules",
+    ),
+    (
+        "trees.py",
+        "import confest.ngram",
+        "confest.trees is not allowed to import confest.ngram",
+    ),
+    ("_inputs/new.py", "from confest import MLE", "confest._inputs is not allowed to import"),
+    ("plot/new.py", "import confest.pmf._set", "confest.plot.new -> confest.pmf._set"),
+    ("unplaced.py", "", "confest.unplaced"),
+]
 
-@pytest.mark.parametrize(
-    ("file", "line", "complaint"),
-    [
-        (
-            "bounds.py",
-            "import confest.rules",
-            "confest.bounds is not allowed to import confest.rules",
-        ),
-        (
-            "trees.py",
-            "import confest.ngram",
-            "confest.trees is not allowed to import confest.ngram",
-        ),
-        ("_inputs/new.py", "from confest import MLE", "confest._inputs is not allowed to import"),
-        ("plot/new.py", "import confest.pmf._set", "confest.plot.new -> confest.pmf._set"),
-        ("unplaced.py", "", "confest.unplaced"),
-    ],
-)
-def test_a_violation_is_caught(tmp_path, file, line, complaint):
+
+def test_violations_are_caught(tmp_path):
     binaries = shutil.ignore_patterns("*.so", "*.pyd", "__pycache__")
     package = shutil.copytree(ROOT / "src/confest", tmp_path / "confest", ignore=binaries)
-    (package / file).write_text(line)
+    for file, line, _ in VIOLATIONS:
+        (package / file).write_text(line)
     script = "from importlinter.cli import lint_imports_command as main; main()"
     run = subprocess.run(
         [sys.executable, "-c", script, "--no-cache", "--config", ROOT / "pyproject.toml"],
@@ -43,4 +43,5 @@ def test_a_violation_is_caught(tmp_path, file, line, complaint):
         encoding="utf-8",
     )
     assert run.returncode == 1
-    assert complaint in run.stdout
+    for *_, complaint in VIOLATIONS:
+        assert complaint in run.stdout

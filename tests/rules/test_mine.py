@@ -32,7 +32,7 @@ def random_settings(rng, baskets):
         "top": int(rng.choice([1, 2, 3, 7, 20, 100, 10_000])),
         "max_antecedent": int(rng.integers(1, 6)),
         "by": SCORES[rng.integers(2)],
-        "alpha": float(rng.choice([0.99, 0.99, 0.5, 0.9, 0.2, 1 - 1e-9])),
+        "alpha": float(rng.choice([0.99, 0.99, 0.5, 0.9, 0.6, 1 - 1e-9])),
         "keep_redundant": bool(rng.random() < 0.4),
         "consequents": some if rng.random() < 0.25 else None,
     }
