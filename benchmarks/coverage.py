@@ -1,6 +1,5 @@
 """How often a 98% interval misses the true rate, under a prior fitted to the same table."""
 
-import sys
 from collections.abc import Callable, Iterator
 from itertools import product
 
@@ -10,7 +9,7 @@ import confest
 from benchmarks.harness import print_table
 from confest import exposure, ratings
 
-ROWS = 5, 10, 20, 50, 200
+TABLES_BY_ROWS = {5: 200, 10: 100, 20: 60, 50: 40, 200: 40}
 SPREADS = 0.01, 0.1, 0.2, 0.4, 0.8, 1.5
 STARS = np.arange(1, 6)
 
@@ -68,16 +67,15 @@ def misses(kind: str, rows: int, spread: float, sizes: tuple[float, float], tabl
     return list(np.mean(found, axis=0))
 
 
-def lines(rates: int) -> Iterator[list[str]]:
-    for kind, rows in product(KINDS, ROWS):
-        cases = product(SPREADS, SIZES)
-        tables = max(rates // rows, rates // 50)
+def lines() -> Iterator[list[str]]:
+    cases = list(product(SPREADS, SIZES))
+    for kind, (rows, tables) in product(KINDS, TABLES_BY_ROWS.items()):
         missed, leaders = np.transpose([misses(kind, rows, *case, tables) for case in cases])
-        shares = missed.mean(), missed.max(), leaders.mean()
-        yield [kind, str(rows), *(f"{share:.1%}" for share in shares)]
+        spread, (least, most) = cases[missed.argmax()]
+        worst = f"{missed.max():.1%} | {spread:g}, {least:g} to {most:g}"
+        yield [kind, str(rows), f"{missed.mean():.1%}", worst, f"{leaders.mean():.1%}"]
 
 
 if __name__ == "__main__":
     confest.set_num_threads(1)
-    header = ["Counts", "Rows", "Missed, mean", "Missed, worst case", "Leader's bound too high"]
-    print_table(header, lines(int(sys.argv[1]) if sys.argv[1:] else 3000))
+    print_table(["Counts", "Rows", "Mean", "Worst", "Its spread and sizes", "Leader"], lines())

@@ -1,4 +1,4 @@
-"""The gamma quantiles against SciPy and mpmath, and how often a fitted prior's bounds hold."""
+"""The gamma quantiles against SciPy and mpmath."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -48,22 +48,7 @@ def accuracy() -> Iterator[list[str]]:
         yield [f"{p:g}", *(f"{float(error):.2g}" for error in worst)]
 
 
-def coverage() -> Iterator[list[str]]:
-    rng = np.random.default_rng(0)
-    for rows in 6, 20, 200:
-        for shape in 0.5, 4, 100:
-            held = []
-            for _ in range(min(20_000 // rows, 700)):
-                sizes, rates = 10 ** rng.uniform(0, 2.5, rows), rng.gamma(shape, 0.1 / shape, rows)
-                events = rng.poisson(sizes * rates)
-                prior = exposure.GammaPrior.fit(sizes, events)
-                low, high = exposure.interval(sizes, events, 0.98, prior=prior)
-                held.append([np.mean(low <= rates), np.mean(rates <= high)])
-            yield [str(rows), f"{shape:g}", *(f"{share:.1%}" for share in np.mean(held, axis=0))]
-
-
 if __name__ == "__main__":
     set_num_threads(1)
     print_table(["Events", "Prior's shape", "ns", "gammaincinv", "First call", "Bound"], speed())
     print_table(["p", "confest", "SciPy"], accuracy())
-    print_table(["Rows", "True shape", "Lower holds", "Upper holds"], coverage())

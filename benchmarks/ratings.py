@@ -60,23 +60,6 @@ def posterior_held(prior: float) -> Iterator[list[str]]:
         yield [name, f"{prior:g}", *(f"{min(s):.1%} to {max(s):.1%}" for s in (ours, normal))]
 
 
-def truth_held() -> Iterator[list[str]]:
-    """Items are drawn from a known prior, and each has 1 to 100 ratings."""
-    rng = np.random.default_rng(0)
-    for rows, tables in (10, 200), (100, 40), (10_000, 2):
-        for strength in 2, 20, 200:
-            truth, held = np.multiply(SHAPES["Mostly 4"], strength / 21), []
-            for _ in range(tables):
-                shares = rng.dirichlet(truth, rows)
-                counts = rng.multinomial((10 ** rng.uniform(0, 2, rows)).astype(int), shares)
-                means = shares @ STARS
-                for prior in ratings.DirichletPrior.fit(counts), 1:
-                    held.append(np.mean(ratings.lower_bound(counts, prior=prior) <= means))
-                    held.append(np.mean(ratings.upper_bound(counts, prior=prior) >= means))
-            shares_held = np.reshape(held, (-1, 4)).mean(axis=0)
-            yield [f"{rows:,}", str(strength), *(f"{share:.1%}" for share in shares_held)]
-
-
 if __name__ == "__main__":
     confest.set_num_threads(1)
     if sys.argv[1:] != ["coverage"]:
@@ -84,5 +67,3 @@ if __name__ == "__main__":
     if sys.argv[1:] != ["speed"]:
         rows = [*posterior_held(1), *posterior_held(0.1)]
         print_table(["Ratings", "Prior a level", "confest", "Normal"], rows)
-        sides = [f"{prior}, {side}" for prior in ("Fitted", "Flat") for side in ("lower", "upper")]
-        print_table(["Items", "True strength", *sides], truth_held())
