@@ -118,7 +118,7 @@ def test_the_fit_always_answers(hours, faults):
 
 
 def test_the_fit_with_no_events_and_in_another_unit():
-    assert GammaPrior.fit([2, 3], [0, 0]) == (0.5, 5)
+    assert GammaPrior.fit([2, 3], [0, 0]) == (1 / 8, 10 / 8)
     assert GammaPrior.fit([], []) == GammaPrior.fit([0], [0]) == (1, 0)
     hours, faults, _ = simulated(100, 2, 0.1)
     shape, rate = GammaPrior.fit(hours, faults)

@@ -65,7 +65,7 @@ def lower_bound(
     --------
     >>> from confest import exposure
     >>> exposure.lower_bound([0.5, 50], [2, 100]).round(3)
-    array([0.872, 1.582])
+    array([0.367, 1.566])
     """
     return quantile(POISSON, True, False, exposure, events, alpha, prior, invalid, out, where)
 
@@ -206,8 +206,8 @@ def rank(
     >>> pumps = pd.DataFrame({"pump": ["a", "b"], "hours": [0.5, 50], "faults": [2, 100]})
     >>> exposure.rank(pumps, exposure="hours", events="faults").round(3)
       pump  hours  faults  score
-    1    b   50.0     100  1.582
-    0    a    0.5       2  0.872
+    1    b   50.0     100  1.566
+    0    a    0.5       2  0.367
     """
     job = checked_job(
         POISSON,

@@ -14,7 +14,7 @@ _NODES = chebyshev.chebpts1(8)
 _MAX_EXACT_VALUES = 2048  # in a fit
 _MAX_HELD_VALUES = 2**16  # in a summary
 _COUNTED_BELOW = 2**16  # whole numbers that need no sort
-_BLOCK = 2**17  # rows that stay in cache
+_BLOCK = 2**15  # rows that stay in cache
 # From here up, ψ's asymptotic series (DLMF 5.11.2) is good to rounding with terms up to B4.
 _ASYMPTOTIC_FROM = 256
 

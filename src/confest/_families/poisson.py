@@ -101,7 +101,7 @@ class Poisson(PairFamily):
                 f"{1 / _MOST_EXPOSURE:g} to {_MOST_EXPOSURE:g}; change their unit, or give a prior"
             )
         if events.total < _NEGLIGIBLE_EVENTS:
-            return _HALF_AN_EVENT, exposures.total
+            return _WEAK_SHAPE, _WEAK_SHAPE * exposures.total / _HALF_AN_EVENT
         # The rates of the weakest and the strongest prior that need a look.
         low = weakest(exposures) / max(events.total, 1) / exposures.sum(1 / exposures.values)
         high = exposures.total * min(

@@ -199,8 +199,8 @@ def _multiple_of_means(
     The mean of n ratings has (n + s) / (n (s + 1)) times the variance of a single one. `powers`
     are the rows' sizes, weighted by the sum of their ratings to the powers 0, 1 and 2.
     """
-    mean = shares @ heights
-    variance = shares @ (heights - mean) ** 2
+    mean = float(shares @ heights)
+    variance = float(shares @ (heights - mean) ** 2)
     # One rating or less says nothing of the spread.
     sizes, sums, squares = (Histogram(n[n > 1], weights[n > 1]) for n, weights in powers)
 

@@ -97,4 +97,5 @@ def _panel() -> tuple[Floats, Floats, Floats, Floats]:
     nodes, weights = legendre.leggauss(_PANEL_NODES)
     basis = np.linalg.inv(legendre.legvander(nodes, _PANEL_NODES - 1))
     integral = legendre.legval(nodes, legendre.legint(basis, lbnd=-1))
-    return nodes, weights, integral, legendre.legval(nodes, legendre.legder(basis))
+    derivative = legendre.legval(nodes, legendre.legder(basis))
+    return nodes, weights, np.asarray(integral, np.float64), np.asarray(derivative, np.float64)

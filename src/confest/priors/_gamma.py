@@ -48,8 +48,8 @@ class GammaPrior(_Parameters):
         """Fit the prior to many rows (empirical Bayes). Valid rows always give an answer.
 
         Rows that differ no more than chance would make them get a narrow prior, and few rows a
-        wide one. With no events at all, the prior is half an event in the total exposure; with
-        no exposure either, it is the flat (1, 0).
+        wide one. With no events at all, the prior is weak, and its mean is half an event in the
+        total exposure. With no exposure either, it is the flat (1, 0).
 
         Parameters
         ----------
