@@ -65,7 +65,7 @@ def lower_bound(
     --------
     >>> from confest import exposure
     >>> exposure.lower_bound([0.5, 50], [2, 100]).round(3)
-    array([0.367, 1.566])
+    array([0.872, 1.582])
     """
     return quantile(POISSON, True, False, exposure, events, alpha, prior, invalid, out, where)
 
