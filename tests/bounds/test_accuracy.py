@@ -102,7 +102,7 @@ def test_the_series_and_the_solvers_agree_under_any_prior_and_alpha():
 
 def test_a_bound_near_underflow_keeps_its_digits():
     exact, _ = oracle.quantile(0.125, 1000, 1e-35)
-    assert oracle.ulps(confest.upper_bound(999, 0, 1e-35, prior=(0.125, 1)), exact) <= 4
+    assert oracle.ulps(_core.upper_bound_with_prior(999, 0, 1e-35, 0.125, 1.0), exact) <= 4
 
 
 @pytest.mark.parametrize(
