@@ -17,7 +17,7 @@ def test_best_first_with_stable_ties(rank):
     run = rank(TABLE, "--alpha 0.9")
     assert run.column("ad") == ["b", "b", "a", "c"]
     expected = betaincinv([41, 51, 2, 2], [1, 11, 1, 1], 0.1)
-    assert run.column("score", float) == pytest.approx(expected)
+    assert run.column("score", float) == pytest.approx(expected, rel=1e-12)
     assert not run.err
 
 
@@ -36,7 +36,7 @@ def test_the_prior_is_fitted_to_the_groups(rank):
     n, x = n.sum(axis=1), x.sum(axis=1)
     a, b = BetaPrior.fit(n, x)
     expected = np.sort(betaincinv(x + a, n - x + b, 0.01))[::-1]
-    assert run.column("score", float) == pytest.approx(expected)
+    assert run.column("score", float) == pytest.approx(expected, rel=1e-12)
     assert f"Beta({a:.5g}, {b:.5g})" in run.err
 
 
@@ -63,7 +63,7 @@ def test_fitting_sums_the_groups_once_and_sees_them_all(rank, monkeypatch):
 )
 def test_estimators(rank, estimator, score):
     assert rank("n,x\n3,3\n", f"--estimator {estimator} --prior 1,1").column("score", float) == [
-        pytest.approx(score)
+        pytest.approx(score, rel=1e-12)
     ]
 
 

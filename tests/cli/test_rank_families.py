@@ -18,7 +18,7 @@ def test_exposures_rank_by_the_gamma_bound(confest):
     run = confest(f"{HOURS} --by pump --prior 2,3 --alpha 0.9", PUMPS)
     assert run.column("pump") == ["b", "a", "c", "d"]
     expected = gamma.ppf(0.1, [102, 4, 6]) / [53, 3.5, 103]
-    assert list(map(float, run.column("score")[:3])) == pytest.approx(expected)
+    assert list(map(float, run.column("score")[:3])) == pytest.approx(expected, rel=1e-12)
     assert confest(f"{HOURS} --ascending --top 1", PUMPS).column("hours", float) == [80]
     assert confest(f"{HOURS} --estimator mean --top 1 --prior 1,0", PUMPS).column(
         "score", float
@@ -30,7 +30,7 @@ def test_a_fitted_gamma_prior_is_reported(confest):
     prior = exposure.GammaPrior.fit([0.5, 50, 80, 20], [2, 100, 3, 1])
     run = confest(f"{HOURS} --details", PUMPS)
     assert f"Gamma({prior.shape:.5g}, {prior.rate:.5g})" in run.err
-    assert run.column("prior_b", float)[0] == pytest.approx(prior.rate)
+    assert run.column("prior_b", float)[0] == pytest.approx(prior.rate, rel=1e-12)
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_ratings_are_drawn_with_their_bounds_and_means(confest, monkeypatch, com
     assert [tick.get_text() for tick in ax.get_yticklabels()] == ["b  (7 ratings)", "a  (1 rating)"]
     bars = [tuple(bar[:, 0]) for bar in ax.collections[0].get_segments()]
     assert bars == list(zip(run.column("lower", float), run.column("upper", float), strict=True))
-    assert list(ax.lines[1].get_xdata()) == pytest.approx([18 / 7, 3])
+    assert list(ax.lines[1].get_xdata()) == pytest.approx([18 / 7, 3], rel=1e-12)
 
 
 @pytest.mark.parametrize("options", ["", "--prior fit", "--prior 2", "--prior 1,2,3 --ascending"])
@@ -87,7 +87,7 @@ def test_a_log_of_ratings_ranks_as_its_counts_do(confest, options):
 
 def test_ratings_follow_their_values(confest):
     run = confest("rank - --ratings good,bad --values 10,0 --top 1", FILMS)
-    assert run.column("score", float) == pytest.approx([10 * beta.ppf(0.01, 6, 2)])
+    assert run.column("score", float) == pytest.approx([10 * beta.ppf(0.01, 6, 2)], rel=1e-12)
     run = confest(f"{STARS} --values 1,2,3,4 --top 1", LOG)
     assert run.column("score", float) == [ratings.lower_bound([1, 1, 5, 0])]
     confest(f"{STARS} --values 2,3", LOG).assert_refused("row 8", "not one of --values")

@@ -45,7 +45,7 @@ def test_a_model_scores_each_row_under_its_own_prior(rank, ads, options, groups,
     run = rank(as_csv(**ads), options)
     a, b = PriorModel(groups, covariates).fit(pa.table(ads), "n", "x").fitted_priors
     expected = betaincinv(ads["x"] + a, ads["n"] - ads["x"] + b, 0.01)
-    assert run.column("score", float) == pytest.approx(expected[run.column("id", int)], rel=1e-5)
+    assert run.column("score", float) == pytest.approx(expected[run.column("id", int)], rel=1e-12)
     assert list(run.rows[0])[-1] == "score"
     assert run.err.count("\n") == 1
     assert ("by 'shop'" in run.err, "on 'price'" in run.err) == (bool(groups), bool(covariates))

@@ -31,7 +31,7 @@ def test_within(rank):
 def test_ascending_takes_upper_bounds_unless_told_otherwise(rank):
     run = rank(TABLE, "--ascending")
     assert run.column("ad") == ["d", "b", "a", "c"]
-    assert run.column("score", float)[0] == pytest.approx(betaincinv(41, 361, 0.99))
+    assert run.column("score", float)[0] == pytest.approx(betaincinv(41, 361, 0.99), rel=1e-12)
     wilson = rank(TABLE, "--ascending --estimator wilson").column("score", float)
     assert wilson[0] == Wilson(side="upper")(400, 40)
     assert rank(TABLE, "--ascending --estimator lower").column("ad")[0] == "a"
@@ -41,14 +41,14 @@ def test_ascending_takes_upper_bounds_unless_told_otherwise(rank):
 def test_details(rank, estimator):
     run = rank("n,x\n10,3\n4,\n", f"--details --prior 2,5 --alpha 0.9 --estimator {estimator}")
     found = [float(run.rows[0][name]) for name in ("estimate", "lower", "upper", "prior_a")]
-    assert found == pytest.approx([5 / 17, *betaincinv(5, 12, [0.1, 0.9]), 2])
+    assert found == pytest.approx([5 / 17, *betaincinv(5, 12, [0.1, 0.9]), 2], rel=1e-12)
     assert run.rows[1]["lower"] == ""
 
 
 def test_the_ratio_has_details_at_the_given_level(rank):
     run = rank("n,x\n10,3\n", "--details --alpha 0.9 --estimator mle")
     assert run.column("score", float) == [0.3]
-    assert run.column("lower", float) == pytest.approx([betaincinv(4, 8, 0.1)])
+    assert run.column("lower", float) == pytest.approx([betaincinv(4, 8, 0.1)], rel=1e-12)
 
 
 def test_a_column_is_renamed_only_if_the_result_needs_its_name(rank, drawn):

@@ -105,7 +105,7 @@ def test_the_best_rows_are_the_first_of_the_whole_ranking(cut, seed, kind, optio
     expected = [row for rows in seen.values() for row in rows[:3]]
     assert best.column("id") == [row["id"] for row in expected]
     scores = [[float(row["score"] or 0) for row in rows] for rows in (best.rows, expected)]
-    assert scores[0] == pytest.approx(scores[1], rel=1e-9)
+    assert scores[0] == pytest.approx(scores[1], rel=1e-12)
 
 
 @pytest.mark.parametrize(("seed", "kind"), list(enumerate(KINDS + LOGS)))
@@ -219,7 +219,7 @@ def test_a_late_rate_can_change_how_earlier_ones_are_read(cut):
     assert run.err == "Note: column 'pct' is read as percentages, since it goes above 1.\n"
     assert cut(table("n,pct", "3,0.3"), options).column("successes") == ["10"] * 3
     run = cut(table("n,pct", "3,0.3", r31="0,0.125"), options)
-    assert run.column("successes", float) == pytest.approx([9, 9, 8.1])
+    assert run.column("successes", float) == pytest.approx([9, 9, 8.1], rel=1e-12)
     cut(table("n,pct", "9,0.5", r31="9,5%"), options).assert_refused("row 2", "lacks the %")
 
 

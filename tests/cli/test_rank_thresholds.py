@@ -18,9 +18,11 @@ def test_q_values_use_the_prior_of_the_ranking(rank, prior, option, error, rate)
     run = rank(TABLE, f"{option} {prior} --details")
     n, x, a, b = (np.array(run.column(name, float)) for name in ("n", "x", "prior_a", "prior_b"))
     expected = running_means(error(rate, x + a, n - x + b))
-    assert run.column("q_value", float) == pytest.approx(expected)
+    assert run.column("q_value", float) == pytest.approx(expected, rel=1e-12)
     assert f"{(np.array(expected) <= 0.05).sum()} of 6 row(s)" in run.err
-    assert run.column("probability", float) == pytest.approx(1 - error(rate, x + a, n - x + b))
+    assert run.column("probability", float) == pytest.approx(
+        1 - error(rate, x + a, n - x + b), rel=1e-10
+    )
     assert ("the fitted prior" in run.err) == (prior != "--prior 2,9")
 
 
@@ -37,7 +39,9 @@ def test_exposures_and_missing_counts(confest):
     run = confest("rank - --exposure e --events d --above 1 --prior 1,0", table)
     assert run.column("input_q_value") == ["a", "b", "d", "c"]
     *found, unexposed, missing = run.column("q_value")
-    assert list(map(float, found)) == pytest.approx(running_means(gamma.cdf([2, 40], [10, 45])))
+    assert list(map(float, found)) == pytest.approx(
+        running_means(gamma.cdf([2, 40], [10, 45])), rel=1e-12
+    )
     assert unexposed == missing == ""
 
 
@@ -46,14 +50,20 @@ def test_votes_and_logs(confest):
         "rank - --successes up --failures down --below 0.5 --prior 1,1", "up,down\n0,3\n"
     )
     log = confest("rank - --successes up --by id --below 0.5 --prior 1,1", "id,up\na,0\na,0\na,0\n")
-    assert votes.column("q_value", float) == log.column("q_value", float) == [pytest.approx(1 / 16)]
+    assert (
+        votes.column("q_value", float)
+        == log.column("q_value", float)
+        == [pytest.approx(1 / 16, rel=1e-12)]
+    )
 
 
 def test_ratings(confest):
     line, table = "rank - --ratings bad,good --prior 1", "probability,bad,good\na,1,9\nb,4,3\n"
     run = confest(f"{line} --above average", table)
     assert run.column("input_probability") == ["a", "b"]
-    assert run.column("probability", float) == pytest.approx(beta.sf(12 / 17, [10, 4], [2, 5]))
+    assert run.column("probability", float) == pytest.approx(
+        beta.sf(12 / 17, [10, 4], [2, 5]), rel=1e-12
+    )
     confest(f"{line} --above 3", table).assert_refused("between 1 and 2")
     confest(f"{line} --above 150%", table).assert_refused("not a rating")
 
