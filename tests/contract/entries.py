@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 
 import confest
 from confest import BetaPrior, MaximumLikelihoodSet, exposure, plot, pmf, ratings
-from confest._frames.elementwise import apply_with_prior
 from tests.contract.columns import SAMPLE, as_levels, as_table, fits_a_table, in_memory
 
 ESTIMATORS = [
@@ -43,10 +42,6 @@ def scores(rank):
 def on_levels(function):
     """Takes n and x as the counts of a rating's two levels."""
     return lambda n, x, **options: function(as_levels(n, x), **options)
-
-
-def posterior_mean(n, x, a, b):
-    return (x + a) / (n + a + b)
 
 
 def flat(result):
@@ -93,8 +88,6 @@ ROW_PRIORS = {
     "exposure.lower_bound": exposure.lower_bound,
     "exposure.interval": ELEMENTWISE["exposure.interval"],
     "exposure.probability_above": ELEMENTWISE["exposure.probability_above"],
-    "apply_with_prior": partial(apply_with_prior, posterior_mean),
-    "apply_with_prior in pieces": partial(apply_with_prior, posterior_mean, in_pieces=True),
 }
 # Called as (n, x), for numbers that describe all the pairs but the missing ones.
 SUMMARIES = {
@@ -129,7 +122,6 @@ READERS = {
     "exposure.GammaPrior.fit",
     "ratings.lower_bound",
     "ratings.DirichletPrior.fit",
-    "apply_with_prior",
 }
 # Called with one count for each of four symbols.
 SYMBOLS = {

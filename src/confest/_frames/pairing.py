@@ -9,7 +9,7 @@ import numpy as np
 from confest._families.binomial import BINOMIAL
 from confest._families.family import PairFamily
 from confest._frames.containers import computed, evaluate
-from confest._frames.elementwise import usable_counts
+from confest._frames.elementwise import usable_rows
 from confest._inputs.numbers import Floats, as_numbers
 
 
@@ -42,4 +42,5 @@ def _rows_of_counts(family: PairFamily, n: Any, x: Any) -> tuple[Floats, Floats]
             f"{first} has shape {n.shape} and {second} has shape {x.shape}, which would pair each "
             "count with those of other rows; give both the same shape"
         )
-    return usable_counts(n, x, strict=True, way_out="leave such rows out", family=family)
+    n, x = usable_rows(n, x, strict=True, way_out="leave such rows out", family=family)
+    return n, x

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from confest._families.binomial import BINOMIAL, are_invalid_events, are_invalid_votes
 from confest._families.family import PairFamily
 from confest._frames.columns import column_values
-from confest._frames.elementwise import usable_counts
+from confest._frames.elementwise import usable_rows
 from confest._frames.labels import as_python, clean, numbering
 from confest._frames.tables import Table
 from confest._inputs.counts import InvalidCountsError, invalid_row
@@ -31,11 +31,12 @@ def read_counts(
     """Two columns as checked counts, NaN in both where either is missing."""
     n, x = column_numbers(table.get_column(trials)), column_numbers(table.get_column(successes))
     try:
-        return usable_counts(n, x, strict=True, way_out=way_out, family=family)
+        n, x = usable_rows(n, x, strict=True, way_out=way_out, family=family)
     except (TypeError, ValueError) as error:
         first, second = family.roles
         error.args = (f"with {first}={trials!r} and {second}={successes!r}: {error}",)
         raise
+    return n, x
 
 
 def read_votes(
