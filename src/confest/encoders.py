@@ -1,7 +1,6 @@
 """Categories as smoothed rates, for scikit-learn (the ``sklearn`` extra)."""
 
 # ruff: noqa: E402 (a missing extra is reported before anything imports it)
-from confest._families.binomial import BINOMIAL
 from confest._support.extras import require
 
 require("sklearn", extra="sklearn")
@@ -19,6 +18,7 @@ from sklearn.utils import ClassifierTags, check_random_state
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
+from confest._families.binomial import BINOMIAL
 from confest._frames.label_keys import fitted_places, keys_of, numbered
 from confest._frames.labels import NO_ITEM, in_order, positions
 from confest._frames.series import encode_column

@@ -120,12 +120,7 @@ class LowerBound(_CredibleBound):
 class UpperBound(_CredibleBound):
     """The rate that the true one stays below with posterior probability ``alpha``.
 
-    Parameters
-    ----------
-    alpha : float
-        The confidence level.
-    prior : pair of float or BetaPrior
-        The shapes of the beta prior; uniform by default.
+    The parameters are those of `LowerBound`.
 
     Examples
     --------
@@ -277,11 +272,7 @@ class Wilson(_ClassicalBound):
 
     With no trials, the lower bound is 0 and the upper bound is 1.
 
-    Parameters
-    ----------
-    alpha : float
-        The confidence level of this one side; see `ClopperPearson`.
-    side : {"lower", "upper"}
+    The parameters are those of `ClopperPearson`.
 
     Examples
     --------
@@ -314,11 +305,7 @@ class Wald(_ClassicalBound):
 
     It is here for comparison: it takes one success in one trial for certainty.
 
-    Parameters
-    ----------
-    alpha : float
-        The confidence level of this one side; see `ClopperPearson`.
-    side : {"lower", "upper"}
+    The parameters are those of `ClopperPearson`.
 
     Examples
     --------

@@ -41,10 +41,6 @@ def posterior(
     prior : pair of float or BetaPrior
     ax : matplotlib.axes.Axes, optional
 
-    Returns
-    -------
-    matplotlib.axes.Axes
-
     Examples
     --------
     >>> import confest.plot
@@ -55,12 +51,8 @@ def posterior(
     trials, successes = paired_counts(n, x)
     if trials.size != 1 or np.isnan(trials[0]):
         raise ValueError("posterior draws one pair of counts; give a number for each of n and x")
-    n, x, alpha, prior = (
-        trials[0],
-        successes[0],
-        checked_alpha(alpha),
-        BINOMIAL.checked_prior(prior),
-    )
+    n, x = trials[0], successes[0]
+    alpha, prior = checked_alpha(alpha), BINOMIAL.checked_prior(prior)
     shapes = BetaPrior(x + prior[0], n - x + prior[1])
     bound = float(lower_bound(n, x, alpha, prior=prior))
     low, high = _view(*interval(n, x, _VISIBLE_MASS, prior=prior), bound)
@@ -101,10 +93,6 @@ def prior(
     bins : int
         The number of bars.
     ax : matplotlib.axes.Axes, optional
-
-    Returns
-    -------
-    matplotlib.axes.Axes
 
     Examples
     --------

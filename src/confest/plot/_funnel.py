@@ -73,10 +73,6 @@ def funnel(
         picture has no room is left out.
     ax : matplotlib.axes.Axes, optional
 
-    Returns
-    -------
-    matplotlib.axes.Axes
-
     Examples
     --------
     >>> import confest.plot, pandas as pd
@@ -87,7 +83,7 @@ def funnel(
     ['b']
     """
     alpha = checked_alpha(alpha)
-    if not 0.5 <= alpha < 1:
+    if alpha == 1:
         raise ValueError(f"alpha is {alpha}; a funnel needs a level from 0.5 to below 1, like 0.99")
     top = rows_to_draw(top)
     table = table_to_draw(frame, "funnel", "it")

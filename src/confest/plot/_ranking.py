@@ -68,10 +68,6 @@ def ranking(
         How many rows to draw, at most 200.
     ax : matplotlib.axes.Axes, optional
 
-    Returns
-    -------
-    matplotlib.axes.Axes
-
     Examples
     --------
     >>> import confest.plot, pandas as pd

@@ -40,10 +40,6 @@ def ratings(
     label, top, ax
         As for `ranking`.
 
-    Returns
-    -------
-    matplotlib.axes.Axes
-
     Examples
     --------
     >>> import confest.plot, pandas as pd

@@ -32,10 +32,6 @@ def recall(
     **style
         Passed to `matplotlib.axes.Axes.plot`.
 
-    Returns
-    -------
-    matplotlib.axes.Axes
-
     Examples
     --------
     >>> import confest.plot

@@ -45,10 +45,6 @@ def rules(
         By lift, the prior is centred on the consequent's share of the baskets.
     ax : matplotlib.axes.Axes, optional
 
-    Returns
-    -------
-    matplotlib.axes.Axes
-
     Examples
     --------
     >>> import confest.plot

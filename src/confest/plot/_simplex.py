@@ -48,10 +48,6 @@ def simplex(
         names in another order, each symbol goes to the corner with its name.
     ax : matplotlib.axes.Axes, optional
 
-    Returns
-    -------
-    matplotlib.axes.Axes
-
     Examples
     --------
     >>> import confest.plot

@@ -87,10 +87,6 @@ class BetaPrior(_Shapes):
             Observed rates that "moments" leaves out. The paper's choice is
             ``confest.priors.LOW_FREQUENCY_RATES``.
 
-        Returns
-        -------
-        BetaPrior
-
         Raises
         ------
         ValueError

@@ -49,7 +49,7 @@ def mine(
         ``lower_bound(n, x, alpha, prior=(1, (1 - p) / p)) / p``, where p is the share of baskets
         that hold the consequent; an item in every basket is then never a consequent.
     alpha : float
-        The confidence level, strictly between 0 and 1.
+        The confidence level, from 0.5 to below 1.
     keep_redundant : bool
         A rule is redundant unless it scores strictly above every rule for the same consequent
         whose antecedent is a proper subset of its own, the empty one included.
