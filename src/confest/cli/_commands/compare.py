@@ -20,7 +20,7 @@ from confest.cli._writing.output import emit_numbers
 @click.option(
     "--prior",
     metavar="A,B",
-    callback=options.parse_prior,
+    callback=options.parsed_by(options.beta_shapes),
     help="Shapes of the beta prior on both rates. The default is centred on the rate of both "
     "sides together: 1,(F+1)/(S+1) for S successes and F failures in all, or its mirror image "
     "if S is the larger.",

@@ -40,6 +40,16 @@ def as_bad_parameter(flag: str) -> Iterator[None]:
         raise click.BadParameter(str(error), param_hint=repr(flag)) from None
 
 
+def parsed_by(parse: Callable[[Any], object]) -> Callable[..., object]:
+    """A callback for an option that may be left out. A ValueError is a fault in what was typed."""
+
+    def callback(ctx: click.Context, param: click.Parameter, text: Any) -> object:
+        with as_bad_parameter(param.opts[0]):
+            return None if text is None else parse(text)
+
+    return callback
+
+
 def split_names(text: str) -> list[str]:
     """Columns typed as a row of CSV."""
     from confest.cli._reading.delimited import split_rows  # which loads Arrow
@@ -71,19 +81,11 @@ def parse_count(ctx: click.Context, param: click.Parameter, text: str) -> float:
     return int(count) if count == int(count) else count
 
 
-def _parse_alpha(ctx: click.Context, param: click.Parameter, text: str) -> float:
+def _parse_alpha(text: str) -> float:
     level = float_or_nan(text)
     if not 0 <= level <= 1:
         raise click.BadParameter(f"{text!r} is not a level from 0.5 to 1; write 95% as 0.95")
-    with as_bad_parameter("--alpha"):
-        return checked_alpha(level)
-
-
-def parse_prior(
-    ctx: click.Context, param: click.Parameter, text: str | None
-) -> tuple[float, float] | None:
-    with as_bad_parameter("--prior"):
-        return None if text is None else beta_shapes(text)
+    return checked_alpha(level)
 
 
 def beta_shapes(text: str) -> tuple[float, float]:
@@ -94,9 +96,7 @@ def beta_shapes(text: str) -> tuple[float, float]:
     return shapes[0], shapes[1]
 
 
-def _parse_separator(ctx: click.Context, param: click.Parameter, text: str | None) -> str | None:
-    if text is None:
-        return None
+def _parse_separator(text: str) -> str:
     separator = _NAMED_SEPARATORS.get(text.lower(), text)
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
         raise click.BadParameter(f"{text!r} is not 'tab', 'space' or one character such as ';'")
@@ -138,11 +138,18 @@ def column(*names: str, help: str, multiple: bool = False) -> Callable[[Command]
     return click.option(*names, metavar="COLUMN", multiple=multiple, help=help)
 
 
+def whole_number(
+    name: str, *, help: str, default: int | None = None, least: int = 1, metavar: str = "N"
+) -> Callable[[Command], Command]:
+    kind = click.IntRange(min=least)
+    return click.option(name, type=kind, default=default, metavar=metavar, help=help)
+
+
 def level(meaning: str) -> Callable[[Command], Command]:
     """The --alpha option."""
     help = f"Confidence level: {meaning}."
     return click.option(
-        "--alpha", default="0.99", metavar="LEVEL", callback=_parse_alpha, help=help
+        "--alpha", default="0.99", metavar="LEVEL", callback=parsed_by(_parse_alpha), help=help
     )
 
 
@@ -159,7 +166,6 @@ def is_given(name: str) -> bool:
     return click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT
 
 
-file = click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True))
 files = click.argument(
     "files",
     nargs=-1,
@@ -177,7 +183,11 @@ sheet = click.option(
 )
 alpha = level("the probability that the rate is above its lower bound")
 prior = click.option(
-    "--prior", default="1,1", metavar="A,B", callback=parse_prior, help="Shapes of the beta prior."
+    "--prior",
+    default="1,1",
+    metavar="A,B",
+    callback=parsed_by(beta_shapes),
+    help="Shapes of the beta prior.",
 )
 encoding = click.option(
     "--encoding", default="utf-8", metavar="NAME", help="Encoding of a text file, such as cp1252."
@@ -185,7 +195,7 @@ encoding = click.option(
 separator = click.option(
     "--separator",
     metavar="CHAR",
-    callback=_parse_separator,
+    callback=parsed_by(_parse_separator),
     help="What separates cells: a character, 'tab' or 'space'. Found from the file if not given.",
 )
 decimal = click.option(

@@ -37,13 +37,7 @@ _PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zip")
     metavar="NAME",
     help="kneser-ney, mls, mls-kn or mls-discounted.",
 )
-@click.option(
-    "--min-count",
-    type=click.IntRange(min=1),
-    default=1,
-    metavar="N",
-    help="Words seen fewer times become <unk>.",
-)
+@options.whole_number("--min-count", default=1, help="Words seen fewer times become <unk>.")
 @characters
 @options.encoding
 def fit(

@@ -17,22 +17,11 @@ _LINE_ENDS = str.maketrans({"\n": r"\n", "\r": r"\r"})  # A token from Python ma
 
 @click.command()
 @model_file
-@click.option(
-    "--count", type=click.IntRange(min=0), default=10, metavar="N", help="How many sentences."
+@options.whole_number("--count", default=10, least=0, help="How many sentences.")
+@options.whole_number(
+    "--seed", least=0, help="The same seed gives the same sentences. Without one, each run differs."
 )
-@click.option(
-    "--seed",
-    type=click.IntRange(min=0),
-    metavar="N",
-    help="The same seed gives the same sentences. Without one, each run differs.",
-)
-@click.option(
-    "--max-length",
-    type=click.IntRange(min=1),
-    default=1000,
-    metavar="N",
-    help="Cut a sentence after this many tokens.",
-)
+@options.whole_number("--max-length", default=1000, help="Cut a sentence after this many tokens.")
 @click.option("--characters", is_flag=True, help="Join the tokens, with a space for <space>.")
 def generate(
     model_file: str, count: int, seed: int | None, max_length: int, characters: bool

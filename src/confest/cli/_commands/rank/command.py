@@ -30,7 +30,7 @@ from confest.cli._writing.terminal import progress
     help="Stop at rows with impossible counts, or leave them out.",
 )
 @scoring_options
-@click.option("--top", type=click.IntRange(min=1), metavar="K", help="Keep the best K rows.")
+@options.whole_number("--top", metavar="K", help="Keep the best K rows.")
 @click.option("--details", is_flag=True, help="Add the estimate, both bounds and the prior.")
 @options.column("--label", multiple=True, help="What names a row, in a terminal and in --plot.")
 @options.output

@@ -33,25 +33,15 @@ _REMEDY = (
 )
 
 
-def _parse_levels(ctx: click.Context, param: click.Parameter, text: str | None) -> list[str] | None:
-    if text is None:
-        return None
+def _parse_levels(text: str) -> list[str]:
     names = options.split_names(text)
     if len(names) < 2:
         raise click.BadParameter(
             "name a column for each level, as in one,two,three; "
             "for one rating in each row, give --rating with --by"
         )
-    with options.as_bad_parameter("--ratings"):
-        check_level_count(len(names), "it")
+    check_level_count(len(names), "it")
     return names
-
-
-def _parse_values(
-    ctx: click.Context, param: click.Parameter, text: str | None
-) -> tuple[float, ...] | None:
-    with options.as_bad_parameter("--values"):
-        return None if text is None else checked_values(options.split_numbers(text))
 
 
 kind_options = options.together(
@@ -68,13 +58,13 @@ kind_options = options.together(
     click.option(
         "--ratings",
         metavar="COLUMN,COLUMN,...",
-        callback=_parse_levels,
+        callback=options.parsed_by(_parse_levels),
         help="The columns that count each level of a rating, lowest first.",
     ),
     click.option(
         "--values",
         metavar="V,V,...",
-        callback=_parse_values,
+        callback=options.parsed_by(lambda text: checked_values(options.split_numbers(text))),
         help="What each column of --ratings is worth, or the whole scale of --rating.",
     ),
 )

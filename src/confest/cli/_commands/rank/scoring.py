@@ -34,12 +34,6 @@ _WITHOUT_PRIOR: dict[str, Callable[[float, _Side], estimators.Estimator]] = {
 }
 
 
-def _parse_groups(
-    ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]
-) -> list[list[str]]:
-    return list(map(options.split_names, texts))
-
-
 scoring_options = options.together(
     click.option(
         "--prior",
@@ -52,7 +46,7 @@ scoring_options = options.together(
         "--prior-group",
         multiple=True,
         metavar="COLUMN",
-        callback=_parse_groups,
+        callback=options.parsed_by(lambda texts: list(map(options.split_names, texts))),
         help="Fit a prior that differs by this column, or by COLUMN,COLUMN. May be repeated.",
     ),
     options.column(

@@ -27,9 +27,7 @@ _DEFAULT_TOP = 100
 _SEARCH_OPTIONS = ("by", "max_antecedent", "consequents", "keep_redundant")
 
 
-def _parse_share(ctx: click.Context, param: click.Parameter, text: str | None) -> float | None:
-    if text is None:
-        return None
+def _parse_share(text: str) -> float:
     if not 0 < (share := options.float_or_nan(text)) < 1:
         raise click.BadParameter(f"{text!r} is not a share between 0 and 1; write 30% as 0.3")
     return share
@@ -44,19 +42,12 @@ def _parse_share(ctx: click.Context, param: click.Parameter, text: str | None) -
     default="confidence",
     help="What the score is a lower bound of.",
 )
-@click.option(
+@options.whole_number(
     "--top",
-    type=click.IntRange(min=1),
     metavar="K",
     help=f"Keep the best K rules.  [default: {_DEFAULT_TOP}, or all with --pairs]",
 )
-@click.option(
-    "--max-antecedent",
-    type=click.IntRange(min=1),
-    default=3,
-    metavar="N",
-    help="The most items on the left of a rule.",
-)
+@options.whole_number("--max-antecedent", default=3, help="The most items on the left of a rule.")
 @click.option(
     "--consequent",
     "consequents",
@@ -68,25 +59,19 @@ def _parse_share(ctx: click.Context, param: click.Parameter, text: str | None) -
     "--keep-redundant", is_flag=True, help="Keep rules that a shorter one does as well as."
 )
 @click.option("--pairs", is_flag=True, help="Score every pair a -> b, in place of the search.")
-@click.option(
+@options.whole_number(
     "--max-pairs",
-    type=click.IntRange(min=1),
     default=50_000_000,
-    metavar="N",
     help="With --pairs: refuse a larger result. A pair takes up to 80 bytes of memory.",
 )
 @click.option(
     "--holdout",
     metavar="SHARE",
-    callback=_parse_share,
+    callback=options.parsed_by(_parse_share),
     help="Set this share of the baskets aside, such as 0.3, and test the rules on them.",
 )
-@click.option(
-    "--seed",
-    type=click.IntRange(min=0),
-    default=0,
-    metavar="N",
-    help="With --holdout: another number sets other baskets aside.",
+@options.whole_number(
+    "--seed", default=0, least=0, help="With --holdout: another number sets other baskets aside."
 )
 @options.alpha
 @options.output

@@ -13,9 +13,7 @@ if TYPE_CHECKING:
 _NAMED_MARKS = {"tab": "\t", "\\t": "\t", "space": " ", "newline": "\n", "\\n": "\n"}
 
 
-def _parse_split(ctx: click.Context, param: click.Parameter, text: str | None) -> str | None:
-    if text is None:
-        return None
+def _parse_split(text: str) -> str:
     if len(mark := _NAMED_MARKS.get(text.lower(), text)) != 1:
         raise click.BadParameter(f"{text!r} is not 'tab', 'space', 'newline' or one character")
     return mark
@@ -34,13 +32,13 @@ layout_options = options.together(
     click.option(
         "--split",
         metavar="CHAR",
-        callback=_parse_split,
+        callback=options.parsed_by(_parse_split),
         help="What separates several items in one cell: a character, 'tab', 'space' or 'newline'.",
     ),
     options.column("--quantity", help="For order lines: keep those where this is above zero."),
-    click.option(
+    options.whole_number(
         "--skip",
-        type=click.IntRange(min=0),
+        least=0,
         metavar="LINES",
         help="For a basket on each line: how many lines of title or header to leave out.",
     ),
