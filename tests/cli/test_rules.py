@@ -130,7 +130,7 @@ def test_parquet_order_lines(confest, coded):
         ("--basket order --item product --skip 1", "--skip"),
         ("--basket order --item product --consequent Sugar", "did you mean 'sugar'"),
         ("--basket order --item product --max-antecedent 0", "--max-antecedent"),
-        ("--basket order --item product --alpha 1", "between 0 and 1"),
+        ("--basket order --item product --alpha 1", "give one below 1"),
         ("--quantity q", "--basket and --item"),
         ("--pairs --by lift", "--by"),
         ("", "give --basket and --item"),
