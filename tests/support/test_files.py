@@ -69,14 +69,15 @@ def without_privileges():
 )
 def test_a_protected_destination_is_named_and_kept(written, file_mode, folder_mode, cause):
     path, write = written
-    path.write_text("old")
+    write(path)  # imports what replacing a file needs, while Python's own files can still be read
+    os.utime(path, (0, 0))
     path.chmod(file_mode)
     path.parent.chmod(folder_mode)
     with without_privileges(), pytest.raises(PermissionError, match=cause) as caught:
         write(path)
     assert str(path) in str(caught.value)
     assert ".confest" not in str(caught.value)
-    assert [file.read_text() for file in path.parent.iterdir()] == ["old"]
+    assert [file.stat().st_mtime for file in path.parent.iterdir()] == [0]
 
 
 @posix_only
