@@ -40,7 +40,7 @@ class Estimator(Protocol):
     """Anything called as ``estimator(n, x)`` that gives one score for each pair of counts.
 
     A plain function qualifies. Each score should depend on its own pair alone, since a large
-    table may be scored in parts. NaN means "no score". The estimators of this package also take
+    table may be scored in chunks. NaN means "no score". The estimators of this package also take
     ``invalid="nan"``, as `confest.lower_bound` does.
 
     Examples
@@ -137,10 +137,10 @@ class UpperBound(_CredibleBound):
 class _Formula(_BuiltIn):
     """An estimator written for plain arrays, which gets the input rules of the bounds here."""
 
-    _IN_PIECES: ClassVar[bool] = True
+    _CHUNKED: ClassVar[bool] = True
 
     def _score(self, n: Any, x: Any, invalid: Invalid) -> Any:
-        return apply(self._evaluate, n, x, invalid=invalid, in_pieces=self._IN_PIECES)
+        return apply(self._evaluate, n, x, invalid=invalid, chunked=self._CHUNKED)
 
     @abstractmethod
     def _evaluate(self, n: Floats, x: Floats) -> Floats:
@@ -255,7 +255,7 @@ class ClopperPearson(_ClassicalBound):
     array([0.   , 0.631])
     """
 
-    _IN_PIECES: ClassVar[bool] = False  # the kernel shares only long arrays among threads
+    _CHUNKED: ClassVar[bool] = False  # the kernel shares only long arrays among threads
 
     def _evaluate(self, n: Floats, x: Floats) -> Floats:
         # A shape of 0 is a point mass at the edge; 1 stands in for it until it is overwritten.

@@ -17,30 +17,28 @@ from confest._inputs.parameters import check_invalid_option
 Kernel = Callable[[Floats, Floats], Any]
 _Arrays = Sequence[NDArray[Any]]
 
-_PIECE = 1 << 14  # a formula's temporary arrays then stay in cache
+_CHUNK = 1 << 14  # a formula's temporary arrays then stay in cache
 
 
-def apply(
-    kernel: Kernel, n: Any, x: Any, *, invalid: str = "raise", in_pieces: bool = False
-) -> Any:
+def apply(kernel: Kernel, n: Any, x: Any, *, invalid: str = "raise", chunked: bool = False) -> Any:
     """Run a picklable kernel on checked and paired counts, keeping the caller's container.
 
     The kernel gets two float64 arrays of one shape, with NaN in both where a pair is missing or
-    invalid. It must not write to them. With `in_pieces`, they are short and have one dimension.
+    invalid. It must not write to them. With `chunked`, they are short and have one dimension.
     """
     check_invalid_option(invalid)
-    return evaluate(partial(_on_arrays, kernel, invalid == "raise", in_pieces), n, x)
+    return evaluate(partial(_on_arrays, kernel, invalid == "raise", chunked), n, x)
 
 
-def _on_arrays(kernel: Kernel, strict: bool, in_pieces: bool, n: Any, x: Any) -> Any:
-    if not in_pieces:
+def _on_arrays(kernel: Kernel, strict: bool, chunked: bool, n: Any, x: Any) -> Any:
+    if not chunked:
         return np.asarray(kernel(*usable_rows(n, x, strict=strict)), dtype=np.float64)[()]
     arrays = _as_arrays(BINOMIAL, n, x)
     result = np.empty(np.broadcast(*arrays).shape)
     flat, start = result.reshape(-1), 0
-    for piece in in_chunks(*arrays, size=_PIECE):
-        stop = start + len(piece[0])
-        flat[start:stop] = kernel(*_usable(BINOMIAL, piece, arrays if strict else None))
+    for chunk in in_chunks(*arrays, size=_CHUNK):
+        stop = start + len(chunk[0])
+        flat[start:stop] = kernel(*_usable(BINOMIAL, chunk, arrays if strict else None))
         start = stop
     return result[()]
 

@@ -10,7 +10,7 @@ from confest._inputs.numbers import MOST_TRIALS, Floats
 
 ASK_FOR_NAN = "pass invalid='nan' to get NaN for such entries"
 _BITS_OF_MOST_TRIALS = np.float64(MOST_TRIALS).view(np.uint64)
-_CHUNK = 1 << 15  # a scan in pieces stays in cache, and its memory is bounded
+_CHUNK = 1 << 15  # a scan in chunks stays in cache, and its memory is bounded
 
 
 class InvalidCountsError(ValueError):
@@ -61,7 +61,7 @@ def invalid_row(
 
 
 def in_chunks(*arrays: Any, size: int = _CHUNK) -> Iterator[Any]:
-    """Broadcast arrays, a flat piece of each at a time, in C order."""
+    """Broadcast arrays, a flat chunk of each at a time, in C order."""
     return np.nditer(
         arrays, flags=["external_loop", "buffered", "zerosize_ok"], order="C", buffersize=size
     )

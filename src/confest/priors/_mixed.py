@@ -27,7 +27,7 @@ from confest.priors._nesting import (
 )
 from confest.priors._seen import Cells
 
-_PIECE = 16_000  # rows whose temporaries stay in cache, and under malloc's 128 KiB
+_CHUNK = 16_000  # rows whose temporaries stay in cache, and under malloc's 128 KiB
 # A normal prior on each standardised coefficient keeps collinear and separating covariates finite.
 _COEFFICIENT_PRECISION = 1 / 5**2
 _ROUNDING = 1e-13  # of the information, which must stay positive when groups explain nearly all
@@ -68,7 +68,7 @@ def fit(
     if not fixed_point(sweeps.advance, sweeps.start, sweeps.importance, report) < _SETTLED:
         raise ValueError(
             "the prior model's fit does not settle on this table; leave out a group column or "
-            "a covariate, starting with any that parts the successes from the failures"
+            "a covariate, starting with any that separates the successes from the failures"
         )
     places = np.empty_like(order)
     places[order] = np.arange(len(n))
@@ -142,14 +142,14 @@ class _Sweeps:
         doubt = self._doubt_without(rows, cells.totals(self._weights))
         return whole - cells.totals(self._scores) * doubt, doubt
 
-    def _pieces(self) -> Iterator[slice]:
-        return (slice(start, start + _PIECE) for start in range(0, len(self._n), _PIECE))
+    def _chunks(self) -> Iterator[slice]:
+        return (slice(start, start + _CHUNK) for start in range(0, len(self._n), _CHUNK))
 
     def _weigh(self, coefficients: Floats, effects: list[Floats], spread: float) -> Floats:
         """Set each row's log-odds, score and weight, and give the coefficients' information."""
         paths = [path_sums(chain, effects) for chain in self._chains]
         information = np.diag(np.full(len(coefficients), _COEFFICIENT_PRECISION))
-        for rows in self._pieces():
+        for rows in self._chunks():
             regressors = self._regressors[:, rows]
             log_odds = combination(coefficients, regressors)
             for chain, path in zip(self._chains, paths, strict=True):
@@ -180,7 +180,7 @@ class _Sweeps:
         """Update the coefficients, and one chain's spreads and effects, in place."""
         before = path_sums(chain, effects)
         sums = np.zeros((len(coefficients) + 1, len(before)))
-        for rows in self._pieces():
+        for rows in self._chunks():
             weighted = self._regressors[:, rows] * self._weights[rows]
             for total, values in zip(sums, (*weighted, self._scores[rows]), strict=True):
                 np.add.at(total, chain.codes[rows], values)
@@ -206,7 +206,7 @@ class _Sweeps:
         for column, level in zip(chain.columns, solution.levels, strict=True):
             effects[column] += _limited(level.effects - effects[column])
         change = path_sums(chain, effects) - before
-        for rows in self._pieces():
+        for rows in self._chunks():
             fixed = combination(step, self._regressors[:, rows])
             self._move(fixed + gather(change, chain.codes[rows]), rows)
         return solution
@@ -214,7 +214,7 @@ class _Sweeps:
     def _leave_out(self, spread: float) -> tuple[float, float]:
         """Take each row's counts out of its log-odds, and judge the rows' spread by the rest."""
         slope = curvature = 0.0
-        for rows in self._pieces():
+        for rows in self._chunks():
             self.doubt[rows] = doubt = self._doubt_without(rows, self._weights[rows])
             self.log_odds[rows] -= self._scores[rows] * doubt
             found = _rows.spread_slope(
