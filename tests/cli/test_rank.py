@@ -96,6 +96,14 @@ def test_a_table_with_no_rows_gives_no_rows_and_no_note(rank, options):
     assert (run.rows, run.err) == ([], "")
 
 
+@pytest.mark.parametrize(("x", "absent"), [(0, "successes"), (9, "failures")])
+def test_a_model_of_one_outcome_is_refused_in_the_options_words(rank, x, absent):
+    run = rank(f"k,n,x\na,9,{x}\nb,9,{x}\n", "--prior-group k")
+    assert run.status != 0
+    assert f"no {absent}" in run.err
+    assert "leave out --prior-group" in " ".join(run.err.split())
+
+
 def test_refusals(rank):
     rank("id n x\na 2 1\n").assert_refused("'id n x'", "--separator")
     rank(TABLE, "--by N").assert_refused("'n' is given twice")

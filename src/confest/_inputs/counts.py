@@ -13,6 +13,10 @@ _BITS_OF_MOST_TRIALS = np.float64(MOST_TRIALS).view(np.uint64)
 _CHUNK = 1 << 15  # a scan in chunks stays in cache, and its memory is bounded
 
 
+class OneOutcomeError(ValueError):
+    absent: str  # "successes" or "failures"
+
+
 class InvalidCountsError(ValueError):
     position: tuple[int, ...]  # for callers that know its label
 

@@ -12,6 +12,7 @@ from confest._frames.label_keys import numbered
 from confest._frames.pairing import paired_counts
 from confest._frames.series import column_numbers, read_counts
 from confest._frames.tables import Table
+from confest._inputs.counts import OneOutcomeError
 from confest._inputs.numbers import Floats, as_doubles
 from confest._inputs.options import Progress, checked_progress
 from confest.priors import _file, _mixed
@@ -141,10 +142,12 @@ class PriorModel:
         n, x = _usable_counts(table, **counts)
         for outcome, seen in ("successes", x.any()), ("failures", (x < n).any()):
             if not seen:
-                raise ValueError(
+                error = OneOutcomeError(
                     f"no prior model fits: with successes={successes!r} there are no {outcome}; "
                     "choose a prior yourself, such as the uniform (1, 1)"
                 )
+                error.absent = outcome
+                raise error
         done = 0
 
         def advanced(share: float) -> None:

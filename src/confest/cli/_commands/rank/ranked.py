@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from confest._frames.arrow import groups
 from confest._frames.tables import DETAILS, SCORE
+from confest._inputs.counts import OneOutcomeError
 from confest._inputs.scales import level_name
 from confest.cli._commands.rank.notes import note_findings
 from confest.cli._commands.rank.roles import Roles
@@ -93,6 +94,13 @@ def rank_rows(
         raise ValueError(
             f"{option} {error.column!r} differs between rows that --by sums; give it to --by too, "
             "to rank each of its values apart, or leave it out"
+        ) from None
+    except OneOutcomeError as error:
+        given = {"--prior-group": roles.groups, "--prior-covariate": roles.covariates}
+        options = " and ".join(option for option, columns in given.items() if columns)
+        raise ValueError(
+            f"the rows have no {error.absent}, so no prior can be fitted to them; "
+            f"leave out {options}"
         ) from None
     # A funnel has the rows that --top cuts.
     drawn = rank(Batches(read)) if plot and top and subject is EXPOSURES else ranked
