@@ -110,6 +110,36 @@ print(bare)
     assert printed(code) == "[]"
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        "__import__('pandas').read_csv(text)",
+        "__import__('polars').read_csv(text)",
+        "__import__('pyarrow.csv').csv.read_csv(text)",
+        "__import__('pyarrow.csv').csv.open_csv(text)",
+    ],
+    ids=["pandas", "Polars", "Arrow", "stream"],
+)
+def test_no_ranking_or_fit_imports_where_a_fork_would_not_wait(table):
+    code = f"""
+import io, sys
+from confest._support import forks
+rows = "k,n,x,r\\n" + "".join(f"k{{i % 3}},100,{{i}},{{i % 5 + 1}}\\n" for i in range(30))
+tables = iter([{table} for text in map(io.BytesIO, [rows.encode()] * 6)])
+bare = []
+sys.addaudithook(lambda event, what: event != "import" or forks._importing or bare.append(what[0]))
+confest.rank(next(tables), "n", "x", top=3, within="k", prior="fit")
+confest.rank(next(tables), "n", "x", by="k", above="average", details=True)
+confest.rank(next(tables), "n", "x", prior=confest.PriorModel("k", "r"))
+confest.exposure.rank(next(tables), "n", "x")
+confest.ratings.rank(next(tables), rating="r", by="x")
+if not hasattr(last := next(tables), "read_next_batch"):
+    confest.PriorModel("k").fit(last, "n", "x")
+print(bare)
+"""
+    assert printed(code) == "[]"
+
+
 def test_every_public_module_is_an_attribute():
     code = """
 import pkgutil

@@ -6,6 +6,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from confest._support.forks import fork_waits
+
 # Arrow joins a column's chunks to take from it, and 32-bit offsets count 2**31 bytes or bits.
 _MOST_BYTES_JOINED = 2**28
 # Below one row in this many, visiting the chunks costs less than joining them.
@@ -20,6 +22,7 @@ def is_whole(kind: pa.DataType) -> bool:
     return bool(pa.types.is_integer(kind) or pa.types.is_boolean(kind))
 
 
+@fork_waits()  # PyArrow imports its kernels on first use
 def without_views(table: pa.Table) -> pa.Table:
     """Turn the string views that Polars hands over, which have no `take`, into plain strings."""
     schema = pa.schema((_retyped(f, _plain) for f in table.schema), table.schema.metadata)
@@ -74,11 +77,13 @@ def _without_null_label(chunk: pa.DictionaryArray) -> pa.DictionaryArray:
     )
 
 
+@fork_waits()
 def joined(tables: Sequence[pa.Table]) -> pa.Table:
     """One under another, where some may hold a column's numbers or indices in a wider type."""
     return pa.concat_tables(tables, promote_options="permissive")
 
 
+@fork_waits()
 def take_rows(table: pa.Table, rows: NDArray[np.intp]) -> pa.Table:
     columns = [take(column, rows) for column in table.columns]
     fields = (f.with_type(column.type) for f, column in zip(table.schema, columns, strict=True))
@@ -150,6 +155,7 @@ def groupable(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column
 
 
+@fork_waits()
 def groups(keys: Sequence[pa.ChunkedArray]) -> tuple[NDArray[np.int64], NDArray[np.intp]]:
     """Number the rows by these keys, in order of first appearance; and each number's first row."""
     numbers, *others = map(_numbered_in_order, keys)
@@ -169,6 +175,7 @@ def _numbered_in_order(column: pa.ChunkedArray) -> NDArray[np.int64]:
     return np.concatenate([np.empty(0, np.int64), *(chunk.indices.to_numpy() for chunk in chunks)])
 
 
+@fork_waits()
 def codes(column: pa.ChunkedArray) -> NDArray[np.int64]:
     """A number for each distinct value, from 0, and -1 for null."""
     column = groupable(column)

@@ -8,6 +8,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
+from confest._support.forks import fork_waits
 from confest._support.spelling import did_you_mean, listed
 
 Table: TypeAlias = nw.DataFrame[Any]
@@ -17,11 +18,13 @@ _MANY_COLUMNS = 32  # pandas warns of a hundred that were added one by one, unti
 _UNGROUPABLE = ("dictionary<", "string_view", "binary_view")
 
 
+@fork_waits()  # Narwhals imports its backends on first use
 def as_table(native: Any) -> Table:
     table: Table = nw.from_native(native, eager_only=True)
     return table
 
 
+@fork_waits()
 def maybe_table(data: Any) -> Table | nw.LazyFrame[Any] | None:
     """An eager or a lazy table. None for anything else, Dask's collections included."""
     if _is_narwhals(data):  # Narwhals 2.14 passes another namespace's frame through as it is
@@ -150,6 +153,7 @@ def select(table: Table, names: Sequence[str]) -> Table:
     return table[:, [table.columns.index(name) for name in names]]
 
 
+@fork_waits()  # PyArrow imports its bridge to pandas on first use
 def with_arrays(table: Table, arrays: dict[str, NDArray[Any]]) -> Table:
     """Add columns by position."""
     table = table.with_columns(
@@ -169,7 +173,8 @@ def take_rows(table: Table, rows: NDArray[np.intp]) -> Table:
         return as_table(arrow.take_rows(native, rows))
     if _is_pandas(native):
         return as_table(_take_pandas_rows(native, rows))
-    return table[rows]
+    with fork_waits():  # Polars imports numpy.ma on first use
+        return table[rows]
 
 
 def with_groupable_columns(table: Table) -> Table:

@@ -16,6 +16,7 @@ from confest._frames.tables import (
     maybe_table,
 )
 from confest._inputs.advice import advise
+from confest._support.forks import fork_waits
 from confest.ranking._job import Job, skipped_message
 from confest.ranking._keys import POSITION
 from confest.ranking._partitions import rank_partitions
@@ -27,14 +28,14 @@ from confest.ranking._sums import merge_sums
 def opened(frame: Any) -> Iterator[Any]:
     """A Dask table, a table of Narwhals, or `Batches`."""
     table = maybe_table(frame)
-    if is_dask_table(frame) or hasattr(
-        type(frame), "will_reread"
-    ):  # `Batches` would import PyArrow
+    batches = hasattr(type(frame), "will_reread")  # naming `Batches` would import PyArrow
+    if batches or is_dask_table(frame):
         yield frame
     elif table is not None and not table.implementation.is_duckdb():
         yield table
     elif (reader := batch_reader(frame)) is not None:
-        from confest.ranking._streams import Stream
+        with fork_waits():
+            from confest.ranking._streams import Stream
 
         with Stream(reader) as stream:
             yield stream
@@ -70,7 +71,8 @@ def rank_source(source: Any, job: Job) -> Any:
     if is_dask_table(source):
         return rank_partitions(source, job)
     if not isinstance(source, nw.DataFrame | nw.LazyFrame):
-        from confest.ranking._batches import rank_batches
+        with fork_waits():
+            from confest.ranking._batches import rank_batches
 
         return rank_batches(source, job)
     job.check_columns(_names(source))
@@ -78,7 +80,8 @@ def rank_source(source: Any, job: Job) -> Any:
         return _rank_in_memory(source, job)
     if source.implementation.is_polars():
         return _rank_polars_query(source.to_native(), job)
-    from confest.ranking._engines import rank_in_engine
+    with fork_waits():
+        from confest.ranking._engines import rank_in_engine
 
     return rank_in_engine(source, job)
 

@@ -16,6 +16,7 @@ from confest._frames.tables import (
     with_arrays,
 )
 from confest._inputs.numbers import MOST_TRIALS, flat_floats
+from confest._support.forks import fork_waits
 from confest.ranking._count_columns import Total
 from confest.ranking._keys import CATEGORY, POSITION, first_of_category, key_columns
 
@@ -79,6 +80,7 @@ def _merged_in_arrow(sums: Any, keys: Sequence[str]) -> Table:
     return with_arrays(as_table(arrow.take_rows(sums.select(keys), firsts)), added)
 
 
+@fork_waits()  # Narwhals imports its grouping on first use
 def _merged(sums: Table, keys: Sequence[str]) -> Table:
     return sums.group_by(list(keys), drop_null_keys=False).agg(
         nw.col(*_sums_in(sums)).sum(), nw.col(POSITION).min()
