@@ -109,6 +109,7 @@ def test_fractions_are_summed_in_the_order_of_the_rows():
 @pytest.mark.parametrize("prior", [None, "fit"])
 def test_a_stream_that_is_read_twice_is_not_held(prior, monkeypatch):
     monkeypatch.setattr(_streams, "_MOST_BYTES_HELD", 1000)
+    monkeypatch.setattr(_stages, "ROWS_PER_STEP", 5000)
     batch = pa.record_batch({"n": [1000] * 5000, "x": np.arange(5000) % 7})
     stream = pa.RecordBatchReader.from_batches(batch.schema, [batch] * 100)
     rank(pa.table(batch), "n", "x", top=1, prior=prior)  # so that nothing is left to import
