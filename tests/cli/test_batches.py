@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from confest.cli._reading import grids, names
+from confest.cli._reading import blocks, names
 from confest.cli._reading.names import clean_labels, mentions_total
 from confest.cli._reading.reader import open_table, read_table
 from confest.cli._reading.source import FileOptions
@@ -23,7 +23,7 @@ CLEAN = "k,n,x\na,10,3\nb,20,4\n"
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch, tmp_path):
-    monkeypatch.setattr(grids, "BLOCK_BYTES", 64)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 64)
     monkeypatch.chdir(tmp_path)
 
 
@@ -48,7 +48,7 @@ def rows(batch):
 @pytest.mark.parametrize("seed", range(30))
 def test_any_cut_gives_the_rows_that_were_written(monkeypatch, seed):
     rng = random.Random(seed)
-    monkeypatch.setattr(grids, "BLOCK_BYTES", rng.randint(5, 90))
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", rng.randint(5, 90))
     table = [
         ["a" + "".join(rng.choices('é語 ,;"\n', k=rng.randint(0, 9))) + "b", str(i), "1"]
         for i in range(40)
@@ -79,7 +79,7 @@ def test_a_late_fault_names_its_row(bad, message, after):
 
 
 def test_a_row_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(grids, "BLOCK_BYTES", 1 << 20)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 1 << 20)
     with pytest.raises(ValueError, match="row 3 is over 16 MB"):
         read("n,x,k\n1,1,a\n1,1," + "a" * (20 << 20))
 

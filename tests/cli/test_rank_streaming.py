@@ -10,7 +10,7 @@ import pytest
 
 from confest import BetaPrior
 from confest.cli._commands.rank import command
-from confest.cli._reading import grids
+from confest.cli._reading import blocks
 from confest.cli._reading.reader import TableReader
 from confest.ranking import _stages
 
@@ -36,7 +36,7 @@ def cut(confest, monkeypatch):
         whole = confest(f"rank t.csv {options}")
         for size in sizes:
             with monkeypatch.context() as patch:
-                patch.setattr(grids, "BLOCK_BYTES", size)
+                patch.setattr(blocks, "BLOCK_BYTES", size)
                 assert confest(f"rank t.csv {options}") == whole
         return whole
 
@@ -157,7 +157,7 @@ def test_errors_do_not_depend_on_the_cuts(cut, unusual, phrases):
 
 @pytest.mark.parametrize("options", ["", "--top 1", "--by k", "--top 1 --prior fit"])
 def test_an_unreadable_cell_stops_the_reading(rank, monkeypatch, readings, options):
-    monkeypatch.setattr(grids, "BLOCK_BYTES", 40)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 40)
     run = rank("k,n,x\na,9,1\nb,9,many\n" + "c,9,1\n" * 500, options)
     run.assert_refused("row 3", "not a number")
     assert readings == [1]
@@ -206,7 +206,7 @@ def test_a_sure_fraction_settles_a_point_in_another_batch(cut, doubtful, sure):
 
 @pytest.mark.parametrize("options", ["--top 1", "--by k --top 1"])
 def test_one_late_fraction_makes_floats_of_a_column(cut, confest, monkeypatch, options):
-    monkeypatch.setattr(grids, "BLOCK_BYTES", 40)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 40)
     Path("t.csv").write_text(table("n,x", "9,8", r30="9.5,0", r31="9,0.0"))
     confest(f"rank t.csv {COUNTS} {options} -o r.parquet")
     assert pq.read_table("r.parquet").select(["n", "x"]).schema.types == [pa.float64(), pa.int64()]
@@ -261,7 +261,7 @@ def test_the_default_label_is_judged_on_the_whole_file(cut, monkeypatch):
     ],
 )
 def test_how_often_the_file_is_read(confest, monkeypatch, readings, options, expected):
-    monkeypatch.setattr(grids, "BLOCK_BYTES", 600)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 600)
     text = messy(0).replace(",-1,", ",1,")
     assert confest(f"rank - {options} --invalid skip", text).status == 0
     assert len(readings) == expected
@@ -281,7 +281,7 @@ def test_a_prior_that_is_fitted_in_batches_is_the_librarys(cut):
     "options", ["--top 3", "--top 3 --within k", "--by k", "--top 3 --prior fit"]
 )
 def test_batches_are_let_go(confest, monkeypatch, options):
-    monkeypatch.setattr(grids, "BLOCK_BYTES", 1 << 15)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 1 << 15)
     monkeypatch.setattr(_stages, "ROWS_PER_STEP", 2000)
     held = []
 
@@ -303,7 +303,7 @@ def test_progress_is_by_bytes(confest, monkeypatch):
         yield lambda completed=0, total=None, **_: total and updates.append((completed, total))
 
     monkeypatch.setattr(command, "progress", watched)
-    monkeypatch.setattr(grids, "BLOCK_BYTES", 40)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 40)
     # Longer than the first bytes, which are read at once to tell the file's form.
     size = Path("t.csv").write_bytes(b"n,x\n" + b"9,1\n" * 500)
     confest(f"rank t.csv {COUNTS} --top 1")

@@ -2,16 +2,16 @@
 
 import pytest
 
-from confest.cli._reading import grids
+from confest.cli._reading import blocks
 
 HEAD, BODY = "k,type,n,x\n", "a,V,10,3\nb,V,5,1\nc,S,20,4\n"
 MANY = "".join(f"r{i},{'VS'[i // 30]},10,3\n" for i in range(60))
 V, S = MANY[: MANY.index("r30")], MANY[MANY.index("r30") :]
 
 
-@pytest.fixture(autouse=True, params=[100, grids.BLOCK_BYTES])
+@pytest.fixture(autouse=True, params=[100, blocks.BLOCK_BYTES])
 def block_bytes(request, monkeypatch):
-    monkeypatch.setattr(grids, "BLOCK_BYTES", request.param)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", request.param)
 
 
 WITH_TOTALS = {

@@ -2,7 +2,13 @@
 
 import operator
 import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
+T = TypeVar("T")
+
+_MOST_AHEAD = 4  # each thread holds a result, and more would only wait for their consumer
 _chosen: int | None = None
 
 
@@ -44,3 +50,23 @@ def get_num_threads() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def ahead(tasks: Iterable[Callable[[], T]], threads: int) -> Iterator[T]:
+    """The results in order. If making a task fails, that is raised in its turn too."""
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    threads = min(threads, _MOST_AHEAD)
+    pending: deque[Future[T]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        tasks = iter(tasks)
+        while True:
+            try:
+                pending.append(pool.submit(next(tasks)))
+            except Exception as error:
+                yield from (future.result() for future in pending)
+                if isinstance(error, StopIteration):
+                    return
+                raise
+            if len(pending) > threads + 1:
+                yield pending.popleft().result()

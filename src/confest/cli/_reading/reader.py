@@ -11,12 +11,12 @@ from confest._frames.tables import check_columns
 from confest._support.spelling import listed
 from confest.cli._reading import workbook
 from confest.cli._reading.batch import FILE_STRIDE, Batch, Remarks, as_array, joined, shifted
+from confest.cli._reading.blocks import Grid
 from confest.cli._reading.delimited import split_rows
-from confest.cli._reading.grids import ParquetGrid, TextGrid
 from confest.cli._reading.names import column_key, is_string
+from confest.cli._reading.parquet import ParquetGrid
 from confest.cli._reading.source import FileOptions, Source
-
-Grid = TextGrid | ParquetGrid
+from confest.cli._reading.text import TextGrid
 
 
 class TableReader:
@@ -58,7 +58,7 @@ class TableReader:
 
     def _read(self, index: int, remarks: Remarks) -> Iterator[tuple[Batch, int]]:
         grid, first = self._grids[index], True
-        typed = isinstance(grid, ParquetGrid)
+        typed = grid.typed
         with _naming(grid.source.name, bool(self._files)):
             empty_rows = 0
             for block in grid.blocks():

@@ -1,64 +1,33 @@
-"""The table in one file: its columns, and its rows in blocks that are read ahead on threads."""
+"""The table in delimited text, in blocks that are read ahead on threads."""
 
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial, reduce
-from itertools import repeat
-from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from confest._frames.arrow import without_views
-from confest._support.threads import get_num_threads
-from confest.cli._reading import delimited, workbook
+from confest._support.threads import ahead, get_num_threads
+from confest.cli._reading import blocks, delimited, workbook
 from confest.cli._reading.batch import as_array, distinct_names, find_column, shifted
+from confest.cli._reading.blocks import Block
 from confest.cli._reading.delimited import RowError
 from confest.cli._reading.margins import HEAD_BYTES, HEAD_ROWS, find_header, split_footnotes
 from confest.cli._reading.names import clean_labels, is_string, mentions_total
 from confest.cli._reading.source import HOLDS_NUL, SEPARATORS, FileOptions, Source, with_newlines
 from confest.cli._writing.terminal import note
 
-if TYPE_CHECKING:
-    from pyarrow.parquet import ParquetFile
-
-T = TypeVar("T")
-
-BLOCK_BYTES = 3 << 20  # larger blocks are a little quicker, and take more memory
-
-_MOST_THREADS = 4  # each holds a block, and more would only wait for the one that ranks
-_MOST_PARQUET_ROWS = 1 << 17
 # Many programs write tabs with no quoting, so that two stray quotes can enclose whole rows.
 _MAY_HOLD_ROWS = (
     'a quoted cell holds tabs and line ends (if those are other rows, remove its opening ")'
 )
 
 
-@dataclass(frozen=True)
-class Block:
-    """Rows with their numbers. `done` bytes of the file are read, and `footnotes` may follow."""
-
-    table: pa.Table
-    row_numbers: range | NDArray[np.int64]
-    done: int
-    last: bool
-    footnotes: range = range(0)
-    unread: Sequence[pa.ChunkedArray] | None = ()  # as in a Batch
-    empty_rows: int = 0  # left out of the table
-    remarks: Mapping[str, NDArray[np.int64]] = field(default_factory=dict)  # and their rows
-
-
 class TextGrid:
-    """Delimited text, or a sheet of a workbook.
-
-    `schema` has the columns that are read, `names` the wanted ones as the file spells them, and
-    `counts` those that come as integers where they can.
-    """
+    typed = False
 
     def __init__(
         self,
@@ -111,7 +80,7 @@ class TextGrid:
     def blocks(self) -> Iterator[Block]:
         row = self._header.row + 1
         try:
-            for block in _ahead(self._tasks(), get_num_threads()):
+            for block in ahead(self._tasks(), get_num_threads()):
                 numbers, notes = shifted(block.row_numbers, row), block.footnotes
                 yield replace(
                     block,
@@ -144,14 +113,15 @@ class TextGrid:
     def _texts(self) -> Iterator[tuple[bytes, int, bool]]:
         """The last block is never short, so that it holds all the totals and footnotes."""
         if self._saved is None:
-            blocks: Iterable[tuple[bytes, int]] = self.source.blocks(BLOCK_BYTES)
+            texts: Iterable[tuple[bytes, int]] = self.source.blocks(blocks.BLOCK_BYTES)
         else:
-            saved, starts = self._saved, range(0, len(self._saved), BLOCK_BYTES)
-            blocks = (
-                (saved[at : at + BLOCK_BYTES], self.source.size * at // len(saved)) for at in starts
+            saved, starts = self._saved, range(0, len(self._saved), blocks.BLOCK_BYTES)
+            texts = (
+                (saved[at : at + blocks.BLOCK_BYTES], self.source.size * at // len(saved))
+                for at in starts
             )
         held: deque[tuple[bytes, int]] = deque()
-        for block in delimited.with_whole_line_ends(blocks):
+        for block in delimited.with_whole_line_ends(texts):
             held.append(block)
             if len(held) > 2:
                 yield *held.popleft(), False
@@ -199,78 +169,7 @@ class TextGrid:
         return repeats
 
 
-class ParquetGrid:
-    """A Parquet file, with the attributes of a `TextGrid`. Its cells keep their types."""
-
-    def __init__(
-        self, source: Source, wanted: Sequence[str], counts: Collection[str], keep_others: bool
-    ) -> None:
-        self.source = source
-        with self._open() as parquet:
-            stored = parquet.schema_arrow
-        self.names = [find_column(stored.names, name) for name in wanted]
-        self.counts = {find_column(stored.names, name) for name in counts}
-        self._columns = None if keep_others else list(dict.fromkeys(self.names))
-        self.schema = self._plain(pa.Table.from_batches([], stored)).schema
-
-    def blocks(self) -> Iterator[Block]:
-        with self._open() as parquet:
-            metadata, done = parquet.metadata, 0
-            rows = metadata.num_rows
-            groups = map(metadata.row_group, range(metadata.num_row_groups))
-            size = max(sum(group.total_byte_size for group in groups), 1)
-            step = min(max(2 * BLOCK_BYTES * rows // size, 1), _MOST_PARQUET_ROWS)
-            batches = parquet.iter_batches(
-                step, columns=self._columns, use_threads=get_num_threads() > 1
-            )
-            for batch in _ahead(repeat(partial(next, batches, None)), threads=1):
-                if batch is None:
-                    break
-                numbers = range(done + 1, done + len(batch) + 1)
-                done += len(batch)
-                table = self._plain(pa.Table.from_batches([batch]))
-                yield Block(table, numbers, self.source.size * done // max(rows, 1), done == rows)
-        if not done:
-            yield Block(pa.Table.from_batches([], self.schema), range(0), self.source.size, True)
-
-    def _plain(self, table: pa.Table) -> pa.Table:
-        """A new table, since the writer's metadata describes the old order of rows."""
-        table = table.select(self._columns) if self._columns else table
-        return without_views(pa.table(table.columns, names=distinct_names(table.column_names)))
-
-    @contextmanager
-    def _open(self) -> Iterator["ParquetFile"]:
-        from pyarrow.parquet import ParquetFile
-
-        with self.source.open() as file:
-            try:
-                # Without these, Arrow holds a whole row group, or all of them.
-                yield ParquetFile(file, buffer_size=BLOCK_BYTES // 8, pre_buffer=False)
-            except MemoryError:
-                raise
-            except (pa.ArrowException, OSError) as error:
-                raise ValueError(f"the Parquet file is damaged or cut short: {error}") from error
-
-
 def _cleaned(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if not is_string(column.type):
         return column
     return pa.chunked_array(map(clean_labels, column.chunks), column.type)
-
-
-def _ahead(tasks: Iterable[Callable[[], T]], threads: int) -> Iterator[T]:
-    """The results in order. If making a task fails, that is raised in its turn too."""
-    threads = min(threads, _MOST_THREADS)
-    pending: deque[Future[T]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        tasks = iter(tasks)
-        while True:
-            try:
-                pending.append(pool.submit(next(tasks)))
-            except Exception as error:
-                yield from (future.result() for future in pending)
-                if isinstance(error, StopIteration):
-                    return
-                raise
-            if len(pending) > threads + 1:
-                yield pending.popleft().result()
