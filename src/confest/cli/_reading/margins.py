@@ -40,7 +40,11 @@ def find_header(head: str, wanted: Sequence[str], separators: str) -> Header | N
 
     If no row has them all, it is the likeliest row, for the error to quote. None means no rows.
     """
-    readings = {separator: _filled_rows(head, separator) for separator in separators}
+    return choose_header({each: _filled_rows(head, each) for each in separators}, wanted)
+
+
+def choose_header(readings: dict[str, list[Header]], wanted: Sequence[str]) -> Header | None:
+    """The same among the filled rows that each separator gives, or those of a sheet."""
     candidates = [row for rows in readings.values() for row in rows]
     if not candidates:
         return None

@@ -104,7 +104,8 @@ def open_table(
             if source.kind == "parquet":
                 grids.append(ParquetGrid(source, [*wanted, *also], counts, keep_others))
             else:
-                grids.append(TextGrid(source, [*wanted, *also], counts, options, keep_others))
+                form = workbook.SheetGrid if source.kind == "workbook" else TextGrid
+                grids.append(form(source, [*wanted, *also], counts, options, keep_others))
             check_columns(list(set(grids[-1].names)), grids[-1].names[: len(wanted)])
     return TableReader(grids, options)
 
@@ -124,7 +125,8 @@ def read_table(
 def read_rows(source: Source, options: FileOptions, skip: int = 0) -> Iterator[list[str]]:
     """The cells of each row after `skip` lines, as typed. An empty line is an empty row."""
     if source.kind == "workbook":
-        rows = workbook.as_text(workbook.read_sheet(source, options.sheet)[skip:])
+        sheet = workbook.read_sheet(source, options.sheet)
+        rows = (list(map(workbook.as_text, row)) for row in sheet.rows[skip:])
         return (cells if any(cells) else [] for cells in rows)
     text = source.text()
     skip = min(skip, len(text))

@@ -1,7 +1,7 @@
 """The table in delimited text, in blocks that are read ahead on threads."""
 
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial, reduce
 
@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from confest._support.threads import ahead, get_num_threads
-from confest.cli._reading import blocks, delimited, workbook
+from confest.cli._reading import blocks, delimited
 from confest.cli._reading.batch import as_array, distinct_names, find_column, shifted
 from confest.cli._reading.blocks import Block
 from confest.cli._reading.delimited import RowError
-from confest.cli._reading.margins import HEAD_BYTES, HEAD_ROWS, find_header, split_footnotes
+from confest.cli._reading.margins import HEAD_BYTES, find_header, split_footnotes
 from confest.cli._reading.names import clean_labels, is_string, mentions_total
 from confest.cli._reading.source import HOLDS_NUL, SEPARATORS, FileOptions, Source, with_newlines
 from confest.cli._writing.terminal import note
@@ -38,14 +38,9 @@ class TextGrid:
         keep_others: bool,
     ) -> None:
         self.source = source
-        if source.kind == "workbook":
-            rows = workbook.read_sheet(source, options.sheet, wanted)
-            head, separators = workbook.as_csv(rows[: HEAD_ROWS + 1]), ","
-        else:
-            head, _ = next(source.blocks(HEAD_BYTES), (b"", 0))
-            separators = options.separator or SEPARATORS
+        head, _ = next(source.blocks(HEAD_BYTES), (b"", 0))
         text = with_newlines(head).decode(errors="ignore")  # its last character may be cut
-        header = find_header(text, wanted, separators)
+        header = find_header(text, wanted, options.separator or SEPARATORS)
         if header is None:
             raise ValueError("the file is empty; it needs a row of column names, and rows below it")
         if "\0" in "".join(header.cells):
@@ -62,9 +57,6 @@ class TextGrid:
         }
         first_row = dict(zip(header.cells, header.below, strict=False))
         self._whole = {name for name in self.counts if first_row.get(name, "").isdecimal()}
-        self._saved = None
-        if source.kind == "workbook":
-            self._saved = workbook.as_csv(rows, [self._positions[name] for name in self.counts])
         self._drop_blank_columns()
         self.schema = pa.schema(dict.fromkeys(self._positions, pa.string()))
 
@@ -112,16 +104,8 @@ class TextGrid:
 
     def _texts(self) -> Iterator[tuple[bytes, int, bool]]:
         """The last block is never short, so that it holds all the totals and footnotes."""
-        if self._saved is None:
-            texts: Iterable[tuple[bytes, int]] = self.source.blocks(blocks.BLOCK_BYTES)
-        else:
-            saved, starts = self._saved, range(0, len(self._saved), blocks.BLOCK_BYTES)
-            texts = (
-                (saved[at : at + blocks.BLOCK_BYTES], self.source.size * at // len(saved))
-                for at in starts
-            )
         held: deque[tuple[bytes, int]] = deque()
-        for block in delimited.with_whole_line_ends(texts):
+        for block in delimited.with_whole_line_ends(self.source.blocks(blocks.BLOCK_BYTES)):
             held.append(block)
             if len(held) > 2:
                 yield *held.popleft(), False

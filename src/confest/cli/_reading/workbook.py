@@ -1,80 +1,173 @@
-"""The sheets of a workbook, as the cells that saving each as CSV would give."""
+"""The table on a sheet of a workbook. Its cells are text, as a spreadsheet shows them."""
 
-import csv
 import datetime
 import io
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from decimal import Decimal
+from functools import reduce
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from confest._support.extras import require
 from confest._support.spelling import did_you_mean, listed
-from confest.cli._reading.margins import HEAD_ROWS, find_header
-from confest.cli._reading.source import Source
+from confest.cli._reading import xlsx
+from confest.cli._reading.batch import distinct_names, find_column
+from confest.cli._reading.blocks import Block
+from confest.cli._reading.margins import HEAD_ROWS, Header, choose_header
+from confest.cli._reading.names import clean_labels
+from confest.cli._reading.source import FileOptions, Source
 
-Rows = Sequence[Sequence[object]]
+
+class Sheet(NamedTuple):
+    rows: list[list[Any]]
+    merged: list[tuple[int, int]]  # the row and column of each cell that repeats the one above
+    header: Header | None
 
 
-def read_sheet(source: Source, name: str | None, wanted: Sequence[str] = ()) -> Rows:
+class SheetGrid:
+    typed = False
+
+    def __init__(
+        self,
+        source: Source,
+        wanted: Sequence[str],
+        counts: Collection[str],
+        options: FileOptions,
+        keep_others: bool,
+    ) -> None:
+        rows, merged, header = read_sheet(source, options.sheet, wanted)
+        if header is None:
+            raise ValueError("the file is empty; it needs a row of column names, and rows below it")
+        self.source = source
+        self.names = [find_column(header.cells, name) for name in wanted]
+        self.counts = {find_column(header.cells, name) for name in counts}
+        names, end = distinct_names(header.cells), _end_of_table(rows, header.row)
+        columns = {}
+        for name, title, *cells in zip(names, header.cells, *rows[header.row : end], strict=False):
+            if title or cells.count("") < len(cells):
+                texts = [as_text(cell, name in self.counts) for cell in cells]
+                columns[name] = clean_labels(pa.array(texts, pa.string()))
+        table = pa.table(columns)
+        asked = [name for name in columns if keep_others or name in self.names]
+        numbers = np.arange(header.row, end) + 1
+        filled = np.asarray(reduce(pc.or_, (table[name].is_valid() for name in asked)))
+        repeats = np.full(len(table), any(map(str.isalpha, "".join(self.counts))))
+        for name in self.names:
+            repeats &= np.asarray(pc.equal(table[name], name).fill_null(False))
+        for row, column in merged:
+            below = header.row <= row < end and not repeats[row - header.row]
+            if below and names[column] in self.counts:
+                raise ValueError(
+                    f"row {row + 1}, column {names[column]!r}: a merged count could be each "
+                    "row's, or their sum; unmerge it, and give each row its own"
+                )
+        kept = filled & ~repeats
+        table = table.filter(kept)
+        self._block = Block(
+            table.select(asked),
+            numbers[kept],
+            source.size,
+            last=True,
+            footnotes=range(end + 1, len(rows) + 1),
+            unread=table.drop_columns(asked).columns,
+            empty_rows=int((~filled).sum()),
+            remarks={"left out as repeats of the header": numbers[repeats]},
+        )
+        self.schema = self._block.table.schema
+
+    def blocks(self) -> Iterator[Block]:
+        yield self._block
+
+
+def read_sheet(source: Source, name: str | None, wanted: Sequence[str] = ()) -> Sheet:
     """The named sheet, or else the only visible one that has the wanted columns."""
     require("python_calamine", extra="cli")
     import python_calamine as calamine
 
     with source.open() as file, _explaining_failure():
-        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(file.read_at(source.size, 0)))
+        stored = io.BytesIO(file.read_at(source.size, 0))
+        book = calamine.CalamineWorkbook.from_filelike(stored)
     sheets = [each for each in book.sheets_metadata if each.typ == calamine.SheetTypeEnum.WorkSheet]
     if name is None:
         names = [each.name for each in sheets if each.visible == calamine.SheetVisibleEnum.Visible]
     else:
         names = [_spelling(name, [each.name for each in sheets])]
 
-    best: Rows = []
-    matches: dict[str, int] = {}
+    found = {}
     for each in names:
         with _explaining_failure():
-            rows = book.get_sheet_by_name(each).to_python(skip_empty_area=False)
-        if header := find_header(as_csv(rows[: HEAD_ROWS + 1]).decode(), wanted, ","):
-            if header.matches(wanted) > max(matches.values(), default=-1):
-                best = rows
-            matches[each] = header.matches(wanted)
-    suitable = [each for each, count in matches.items() if count == len(wanted)]
+            unsaved = xlsx.survey(stored, each)
+            try:
+                cells = book.get_sheet_by_name(each, load_merged_cells=True)
+                ranges = cells.merged_cell_ranges
+            except calamine.MergedCellsNotSupported:
+                cells, ranges = book.get_sheet_by_name(each, load_merged_cells=False), []
+            xlsx.check_extent(each, *(last + 1 for last in cells.end or (0, 0)))
+            sheet = _filled(cells.to_python(skip_empty_area=False), ranges, wanted)
+        if sheet.header:
+            found[each] = sheet, sheet.header.matches(wanted), unsaved
+    suitable = [each for each, (_, matches, _) in found.items() if matches == len(wanted)]
     if len(suitable) > 1:
         raise ValueError(
             f"the sheets {listed(suitable)} could each hold the table; choose one with --sheet"
         )
-    if len(matches) > 1 and not suitable:
+    if len(found) > 1 and not suitable:
         raise ValueError(
-            f"none of the sheets {listed(list(matches))} has the columns {listed(wanted)}; "
+            f"none of the sheets {listed(list(found))} has the columns {listed(wanted)}; "
             "name one with --sheet to see its columns"
         )
-    return best
+    if not found:
+        return Sheet([], [], None)
+    sheet, _, unsaved = found[(suitable or list(found))[0]]
+    if unsaved:
+        raise ValueError(
+            f"the formula in cell {unsaved} has no saved result; open the workbook in a "
+            "spreadsheet, recalculate it, and save it"
+        )
+    return sheet
 
 
-def as_text(rows: Iterable[Sequence[object]], numeric: Collection[int] = ()) -> Iterator[list[str]]:
-    """Each cell as text. At the `numeric` positions, 1.234 gets a 0 to show it has no thousands."""
-    for row in rows:
-        cells = list(map(_text, row))
-        for position in numeric:
-            if isinstance(row[position], float) and re.search(r"\.\d{3}$", cells[position]):
-                cells[position] += "0"
-        yield cells
-
-
-def as_csv(rows: Rows, numeric: Collection[int] = ()) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows(as_text(rows, numeric))
-    return text.getvalue().encode()
-
-
-def _text(cell: object) -> str:
+def as_text(cell: object, count: bool = False) -> str:
+    """A count such as 1.234 gets a 0, to show that it has no thousands."""
     if isinstance(cell, float):
-        # A spreadsheet shows 15 digits, which hides the rounding error of a formula.
-        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e21 else f"{cell:.15g}"
-    if isinstance(cell, bool):
-        return str(cell).upper()
+        text = f"{cell:.15g}"  # what a spreadsheet shows, which hides a formula's rounding error
+        text = f"{Decimal(text):f}" if 1e15 <= abs(cell) < 1e21 else text
+        return text + "0" if count and text[-4:-3] == "." else text
     if isinstance(cell, datetime.datetime):
         return str(cell).removesuffix(" 00:00:00")
-    return str(cell)
+    return str(cell).upper() if isinstance(cell, bool) else str(cell)
+
+
+def _filled(
+    rows: list[list[Any]], ranges: Sequence[Sequence[tuple[int, int]]], wanted: Sequence[str]
+) -> Sheet:
+    """A merged cell fills its rows, but not its columns, where a title would pass for a header."""
+    merged = []
+    for (top, left), (bottom, _) in ranges:
+        if top < len(rows) and left < len(rows[top]) and rows[top][left] != "":
+            for row in range(top + 1, min(bottom + 1, len(rows))):
+                rows[row][left] = rows[top][left]
+                merged.append((row, left))
+    head = (Header(list(map(as_text, row)), ",", at, at) for at, row in enumerate(rows, 1))
+    head = takewhile(lambda row: row.row <= HEAD_ROWS + 1, head)
+    return Sheet(rows, merged, choose_header({",": [row for row in head if row.filled]}, wanted))
+
+
+def _end_of_table(rows: list[list[Any]], start: int) -> int:
+    """Footnotes are a line of dashes and what follows it, with at most one cell in each row."""
+    end = len(rows)
+    for at in reversed(range(start, end if len(rows[0]) > 1 else 0)):
+        if len(rows[at]) - rows[at].count("") > 1:
+            break
+        if re.fullmatch(r"\s*-{3,}\s*", "".join(map(str, rows[at]))):
+            end = at
+    return end
 
 
 def _spelling(name: str, sheets: list[str]) -> str:
@@ -92,7 +185,11 @@ def _explaining_failure() -> Iterator[None]:
 
     try:
         yield
-    except CalamineError as error:
+    except OverflowError:
+        raise ValueError(
+            "a cell is formatted as a duration, and is too large for one; format it as a number"
+        ) from None
+    except (CalamineError, *xlsx.DAMAGE) as error:
         raise ValueError(
             f"the file cannot be read as a workbook ({error}); unpack it if it is a ZIP archive, "
             "or else save it again without a password"
