@@ -178,6 +178,9 @@ totals = click.option(
     type=click.Choice(["keep", "drop"], case_sensitive=False),
     help="Keep every row named like a total, or none. By default, the counts decide.",
 )
+missing = click.option(
+    "--missing", metavar="TEXT", multiple=True, help="A cell that means no value, such as Unknown."
+)
 sheet = click.option(
     "--sheet", metavar="NAME", help="The sheet of a workbook, if several could hold the table."
 )

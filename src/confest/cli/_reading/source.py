@@ -31,6 +31,7 @@ class FileOptions:
     separator: str | None = None
     sheet: str | None = None
     totals: str | None = None
+    missing: tuple[str, ...] = ()  # more ways to write a missing value
 
 
 def standard_input() -> BinaryIO:
