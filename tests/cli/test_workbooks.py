@@ -2,6 +2,7 @@
 
 import datetime
 import io
+import re
 import zipfile
 
 import openpyxl
@@ -99,3 +100,50 @@ def zipped(**members):
 )
 def test_refusals(rank, content, phrase):
     rank(content).assert_refused(phrase)
+
+
+def edited(rows, merges=(), **cells):
+    book = openpyxl.load_workbook(io.BytesIO(xlsx(data=rows, other=[["About"]])))
+    for merge in merges:
+        book["data"].merge_cells(merge)
+    for place, value in cells.items():
+        book["other"][place] = value
+    file = io.BytesIO()
+    book.save(file)
+    return file.getvalue()
+
+
+def test_a_merged_label_fills_its_rows(rank):
+    rows = [["Title"], TABLE[0], [], ["a", 4, 1], [None, 6, 2], TABLE[2]]
+    book = edited(rows, ["A1:C1", "A2:A3", "B2:B3", "C2:C3", "A4:A5"])
+    assert rank(book, "--by k").rows == rank(CLEAN, "--by k").rows
+    rank(edited(TABLE, ["B2:B3"])).assert_refused("row 3, column 'n'", "unmerge")
+
+
+@pytest.mark.parametrize("place", ["XFD1048576", "XFD5000"])
+def test_a_stray_cell_is_past_the_limit(rank, place):
+    book = edited(TABLE, **{place: "z"})
+    rank(book).assert_refused("'other'", "column 16,384", "10,000,000 cells", "--sheet")
+    assert rank(book, "--sheet data").rows == rank(CLEAN).rows
+
+
+@pytest.mark.parametrize(("result", "saved"), [("", False), ("0", False), ("4", True)])
+def test_a_formula_needs_its_result(rank, result, saved):
+    with zipfile.ZipFile(io.BytesIO(xlsx(data=[*TABLE[:2], ["b", 20, "=2+2"]]))) as archive:
+        parts = {name: archive.read(name).decode() for name in archive.namelist()}
+    sheet = "xl/worksheets/sheet1.xml"
+    parts[sheet] = re.sub("</f>.*?</c>", f"</f><v>{result}</v></c>", parts[sheet])
+    run = rank(zipped(**parts))
+    if saved:
+        assert run.rows == rank(CLEAN).rows
+    else:
+        run.assert_refused("cell C3 has no saved result")
+
+
+def test_long_ids(rank):
+    book = openpyxl.load_workbook(io.BytesIO(xlsx(data=[TABLE[0], [12345678901234567890, 2, 1]])))
+    book.save(plain := io.BytesIO())
+    assert rank(plain.getvalue()).column("k") == ["12345678901234600000"]
+    book.active["A2"], book.active["A2"].number_format = 4006381333931, "[h]:mm:ss"
+    book.save(duration := io.BytesIO())
+    rank(duration.getvalue()).assert_refused("formatted as a duration", "format it as a number")

@@ -57,7 +57,7 @@ class Batch:
     remarks: Remarks = field(default_factory=Remarks)
     first: bool = True  # whether this batch begins its file
     last: bool = True
-    typed: bool = False  # from Parquet, where a cell has a type and no row is a total
+    typed: bool = False  # from Parquet, Feather or JSON, where a cell has a type
     unread: Sequence[pa.ChunkedArray] | None = ()
 
     def row_number(self, index: int) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 
 from confest.cli._reading.source import Source
 
-if TYPE_CHECKING:
-    pass
-
 BLOCK_BYTES = 3 << 20  # larger blocks are a little quicker, and take more memory
+
+Part = tuple[pa.Table, range | NDArray[np.int64], int]  # the first three fields of a Block
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import BinaryIO, cast
 
 _SIGNATURES = {
     "parquet": rb"PAR1[^ -~]",
+    "feather": rb"ARROW1\0\0",
     "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
     "gzip": rb"\x1f\x8b",
     "bz2": rb"BZh[1-9](?:1AY&SY|\x17rE8)",

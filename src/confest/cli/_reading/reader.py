@@ -14,9 +14,9 @@ from confest.cli._reading.batch import FILE_STRIDE, Batch, Remarks, as_array, jo
 from confest.cli._reading.blocks import Grid
 from confest.cli._reading.delimited import split_rows
 from confest.cli._reading.names import column_key, is_string
-from confest.cli._reading.parquet import ParquetGrid
 from confest.cli._reading.source import FileOptions, Source
 from confest.cli._reading.text import TextGrid
+from confest.cli._reading.typed import TypedGrid
 
 
 class TableReader:
@@ -58,7 +58,6 @@ class TableReader:
 
     def _read(self, index: int, remarks: Remarks) -> Iterator[tuple[Batch, int]]:
         grid, first = self._grids[index], True
-        typed = grid.typed
         with _naming(grid.source.name, bool(self._files)):
             empty_rows = 0
             for block in grid.blocks():
@@ -66,8 +65,8 @@ class TableReader:
                 table = block.table
                 if self._files:
                     table = table.select(self._spellings[index]).rename_columns(self.columns)
-                    kinds = dict(zip(self.columns, table.schema.types, strict=True)) | self._types
-                    table = table.cast(pa.schema(kinds))
+                    fields = (f.with_type(self._types.get(f.name, f.type)) for f in table.schema)
+                    table = table.cast(pa.schema(fields))
                 found = {"left out as footnotes": as_array(block.footnotes), **block.remarks}
                 for remark, rows in found.items():
                     if len(rows):
@@ -77,7 +76,7 @@ class TableReader:
                 if len(table) or block.last:
                     numbers = shifted(block.row_numbers, index * FILE_STRIDE)
                     place = numbers, self._files, remarks, first, block.last
-                    yield Batch(table, self.names, *place, typed, block.unread), block.done
+                    yield Batch(table, self.names, *place, grid.typed, block.unread), block.done
                     first = False
 
 
@@ -101,11 +100,9 @@ def open_table(
     for file, name in zip(files, names, strict=True):
         with _naming(name, len(files) > 1):
             source = Source(file, options) if isinstance(file, str) else file
-            if source.kind == "parquet":
-                grids.append(ParquetGrid(source, [*wanted, *also], counts, keep_others))
-            else:
-                form = workbook.SheetGrid if source.kind == "workbook" else TextGrid
-                grids.append(form(source, [*wanted, *also], counts, options, keep_others))
+            form = workbook.SheetGrid if source.kind == "workbook" else TextGrid
+            grid = TypedGrid if source.typed else form
+            grids.append(grid(source, [*wanted, *also], counts, options, keep_others))
             check_columns(list(set(grids[-1].names)), grids[-1].names[: len(wanted)])
     return TableReader(grids, options)
 

@@ -2,13 +2,14 @@
 
 import io
 import os
+import re
 import shutil
 import stat
 import sys
 import tempfile
 import weakref
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, BinaryIO, cast
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 SEPARATORS = ",;\t|"
+_JSON = rb'\s*(\[\s*)?(\{\s*\}[\s,]*)*\{\s*"(\\.|[^"\\])*"\s*:'  # up to the first field's name
 
 HOLDS_NUL = f"holds a NUL character; remove it or, if the file is not UTF-8, {ENCODING_REMEDY}"
 
@@ -41,7 +43,7 @@ def standard_input() -> BinaryIO:
 
 
 class Source:
-    """A file that can be read more than once. Its `kind` is text, parquet or workbook."""
+    """A file that can be read more than once. Its `kind` is text, or the name of its form."""
 
     def __init__(self, name: str, options: FileOptions) -> None:
         self.name, self.encoding = name, options.encoding
@@ -54,10 +56,14 @@ class Source:
         with self.open() as file:
             self.size: int = file.size()  # a log may grow between two readings
             form = form_of(file.read_at(min(SIGNATURE_BYTES, self.size), 0))
-        self.kind = form if form in ("parquet", "workbook") else "text"
+        self.kind = form if form in ("parquet", "feather", "workbook") else "text"
+        with suppress(ValueError):  # the reader of text reports it, with its place
+            if self.kind == "text" and re.match(_JSON, next(self.blocks(1 << 12), (b"", 0))[0]):
+                self.kind = "json"
+        self.typed = self.kind not in ("text", "workbook")
         if options.sheet is not None and self.kind != "workbook":
             raise ValueError("--sheet is for a workbook, and this file is not one; leave it out")
-        if self.kind != "text" and (options.separator or options.encoding != FileOptions.encoding):
+        if self.kind not in ("text", "json") and (options.separator or options.encoding != "utf-8"):
             note(f"--separator and --encoding are for text, and don't apply to {name!r}")
 
     def _keep_copy(self, pipe: BinaryIO) -> None:

@@ -62,7 +62,8 @@ def rank(
 ) -> None:
     """Rank the rows of a table by a bound on their rate, or on their mean rating.
 
-    FILE is CSV, TSV, Parquet or a workbook, or - for standard input. Several are read as one table.
+    FILE is CSV, TSV, JSON, Parquet, Feather or a workbook, or - for standard input. Several are
+    read as one table.
     """
     kind = choose_kind(given, grouped=bool(by))
     scoring = choose_scoring(given, kind.subject)

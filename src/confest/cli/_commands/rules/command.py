@@ -106,7 +106,7 @@ def rules(
     """Find association rules, with no minimum support.
 
     FILE has a basket on each line, or is a table that --layout describes. It may be text,
-    compressed text, a workbook or Parquet. Give - for standard input.
+    compressed text, a workbook, JSON, Parquet or Feather. Give - for standard input.
     """
     # Imported here, so that the other commands start without SciPy's sparse matrices.
     import confest.rules

@@ -23,7 +23,7 @@ def read_transactions(files: Sequence[str], layout: Layout, options: FileOptions
         baskets = read_one_hot(sources, layout, options)
     elif layout.name == "table":
         baskets = read_categories(sources, layout, options)
-    elif layout.item or _are_parquet(sources, layout):
+    elif layout.item or _are_typed(sources, layout):
         baskets = read_item_columns(sources, layout, options)
     else:
         baskets = Transactions.from_baskets(read_lines(sources, layout, options))
@@ -31,16 +31,16 @@ def read_transactions(files: Sequence[str], layout: Layout, options: FileOptions
     return baskets
 
 
-def _are_parquet(sources: Sequence[Source], layout: Layout) -> bool:
+def _are_typed(sources: Sequence[Source], layout: Layout) -> bool:
     """Whether the files always name their columns, which then need a stated layout."""
-    if not any(source.kind == "parquet" for source in sources):
+    if not any(source.typed for source in sources):
         return False
     if not (layout.name or layout.ignore):
         raise ValueError(
-            "say how the Parquet file holds its baskets: give --basket and --item for order "
+            "say how the file holds its baskets: give --basket and --item for order "
             "lines, --layout table for columns of categories, --layout one-hot for a column for "
             "each item, or --layout baskets --item COLUMN for a column that lists each row's items"
         )
     if layout.skip is not None:
-        raise ValueError("--skip is not needed for a Parquet file; leave it out")
+        raise ValueError("--skip is not needed for Parquet, Feather or JSON; leave it out")
     return True

@@ -15,7 +15,7 @@ def open_columns(
 ) -> tuple[TableReader, list[str]]:
     """The table, and its columns of items: those given, or all that are not ignored."""
     # Where a row with no item is a basket too, only its other cells tell it from an empty row.
-    whole_rows = layout.name in ("one-hot", "table") and any(s.kind != "parquet" for s in sources)
+    whole_rows = layout.name in ("one-hot", "table") and not all(s.typed for s in sources)
     keep_others = whole_rows or not layout.item
     reader = open_table(sources, layout.item or layout.ignore, options, keep_others=keep_others)
     if layout.item:

@@ -1,0 +1,67 @@
+"""The table in a file whose cells have types: Parquet, Feather or JSON."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import repeat
+
+import pyarrow as pa
+
+from confest._frames.arrow import without_views
+from confest._support.threads import ahead
+from confest.cli._reading.batch import distinct_names, find_column
+from confest.cli._reading.blocks import Block
+from confest.cli._reading.columnar import Feather, Parquet
+from confest.cli._reading.records import Records
+from confest.cli._reading.source import FileOptions, Source
+
+_FORMS = {"parquet": Parquet, "feather": Feather, "json": Records}
+
+
+class TypedGrid:
+    typed = True
+
+    def __init__(
+        self,
+        source: Source,
+        wanted: Sequence[str],
+        counts: Collection[str],
+        options: FileOptions,
+        keep_others: bool,
+    ) -> None:
+        self.source = source
+        with self._explaining_failure():
+            self._file = _FORMS[source.kind](source)
+        stored = self._file.schema
+        self.names = [find_column(stored.names, name) for name in wanted]
+        self.counts = {find_column(stored.names, name) for name in counts}
+        self._columns = None if keep_others else list(dict.fromkeys(self.names))
+        self.schema = self._plain(pa.Table.from_batches([], stored)).schema
+
+    def blocks(self) -> Iterator[Block]:
+        held = Block(pa.Table.from_batches([], self.schema), range(0), 0, False)
+        parts = self._file.read(self._columns)
+        with self._explaining_failure():
+            for part in ahead(repeat(partial(next, parts, None)), threads=1):
+                if part is None:
+                    break
+                if len(held.table):
+                    yield held
+                held = Block(self._plain(part[0]), *part[1:], last=False)
+        yield Block(held.table, held.row_numbers, self.source.size, True)
+
+    def _plain(self, table: pa.Table) -> pa.Table:
+        """The table's metadata describes the old order of rows. A column's may name its type."""
+        table = table.select(self._columns) if self._columns else table
+        table = table.rename_columns(distinct_names(table.column_names))
+        return without_views(table.replace_schema_metadata())
+
+    @contextmanager
+    def _explaining_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except MemoryError:
+            raise
+        except (pa.ArrowException, OSError) as error:
+            form = "JSON" if self.source.kind == "json" else self.source.kind.title()
+            raise ValueError(f"the {form} file is damaged or cut short: {error}") from error
