@@ -9,10 +9,9 @@ import click
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from rich.console import Console
 
 from confest._support.files import draft_of
-from confest.cli._writing import formats, output, small_table, terminal
+from confest.cli._writing import formats, terminal, view
 
 TABLE = "id,n,x\n007,10,3\nZoë,7,7\nnone,5,\n"
 
@@ -55,7 +54,7 @@ def test_a_private_file_stays_private(rank):
 
 
 def test_bad_destinations(rank, confest):
-    rank(TABLE, "-o r.xlsx").assert_refused(".csv, .json, .parquet")
+    rank(TABLE, "-o r.xls").assert_refused(".csv, .json, .parquet")
     rank(TABLE, "-o r.csv --format json").assert_refused("leave out --format")
     rank(TABLE, "-o nowhere/r.csv").assert_refused("'nowhere' does not exist")
     Path("t.csv").write_text(TABLE, "utf-8")
@@ -119,10 +118,8 @@ def test_a_closed_pipe_on_windows_is_quiet(confest, monkeypatch, line, stream_fo
     def fail(*arguments):
         raise OSError(errno.EINVAL, "Invalid argument")
 
-    monkeypatch.setattr(output, "write_numbers", fail)
-    monkeypatch.setattr(formats, "_write_csv", fail)
-    monkeypatch.setattr(small_table, "click", SimpleNamespace(echo=fail, style=click.style))
-    monkeypatch.setattr(Console, "print", fail)
+    monkeypatch.setitem(formats.WRITERS, "csv", fail)
+    monkeypatch.setattr(view, "click", SimpleNamespace(echo=fail, style=click.style))
     monkeypatch.setattr(terminal, "_CLOSED_PIPE", errno.EPIPE)
     confest(f"{line} --format {stream_format}").assert_refused("Invalid argument")
     monkeypatch.setattr(terminal, "_CLOSED_PIPE", errno.EINVAL)

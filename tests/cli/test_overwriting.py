@@ -37,7 +37,11 @@ def files(confest):
 @pytest.mark.parametrize(
     ("line", "name"),
     [
-        *((f"{line} -o", f"out.{form}") for line in TABLES for form in ("csv", "json", "parquet")),
+        *(
+            (f"{line} -o", f"out.{form}")
+            for line in TABLES
+            for form in ("csv", "json", "parquet", "xlsx")
+        ),
         *((f"{FIT} -o", name) for name in ("out.txt", "out.arpa", "out.arpa.gz")),
         *((f"{RANK} --plot", f"out.{form}") for form in ("png", "svg", "pdf")),
         ("rules baskets --plot", "out.svg"),

@@ -1,5 +1,7 @@
 """No option, given twice, is dropped in silence."""
 
+from contextlib import nullcontext
+
 import click
 import pytest
 
@@ -10,19 +12,29 @@ COMMANDS += [(app.commands["ngram"], name) for name in app.commands["ngram"].com
 
 
 @pytest.mark.parametrize(("group", "name"), COMMANDS)
-def test_every_option_of_every_command(group, name, capsys):
+def test_every_option_of_every_command(group, name):
     for option in group.commands[name].params:
         if isinstance(option, click.Option) and not option.is_flag:
-            words = [name, option.opts[-1], "a", option.opts[0], "b"]
-            group.resolve_command(click.Context(group), words)
-            said = f"Note: {option.opts[0]} takes one value, so the last is used: 'b', not 'a'.\n"
-            assert capsys.readouterr().err == ("" if option.multiple else said)
+            a, b = (option.nargs * [value] for value in "ab")
+            words = [name, option.opts[-1], *a, option.opts[0], *b]
+            refusal = pytest.raises(click.UsageError, match=f"{option.opts[0]} was given as")
+            with nullcontext() if option.multiple else refusal:
+                group.resolve_command(click.Context(group), words)
 
 
-def test_the_last_value_counts(confest):
-    run = confest("bound --alpha=0.5 10 --alpha 0.8 3 --alpha 0.9")
-    assert run.out == confest("bound 10 3 --alpha 0.9").out
-    assert "'0.9', not '0.5' or '0.8'" in run.err
+@pytest.mark.parametrize(
+    "line",
+    [
+        "bound --alpha=0.5 10 3 --alpha 0.9",
+        "rank - --ratings a,b --ratings c,d",
+        "compare 9 1 9 2 --priors 1,1 2,2 --priors 1,1 3,3",
+        "ngram fit - --order 2 -oa --output b",
+    ],
+)
+def test_two_values_are_a_usage_error(confest, line):
+    run = confest(line, "a,b,c,d\n1,2,3,4\n")
+    assert run.status == 2
+    run.assert_refused("give it once")
 
 
 def test_the_same_value_twice_is_silent(confest):
@@ -32,7 +44,6 @@ def test_the_same_value_twice_is_silent(confest):
 def test_a_value_that_looks_like_an_option_is_a_value(rank):
     run = rank("--top,n,x\na,2,1\n", "--details --label --top --top 1 --details")
     assert run.column("n") == ["2"]
-    assert "takes one value" not in run.err
 
 
 def test_a_missing_value_is_still_a_usage_error(confest):

@@ -152,8 +152,9 @@ def test_a_signal_leaves_no_draft_and_has_its_usual_effect(
     script = f"""if True:
         import signal, sys
         from confest._support.files import draft_of
+        from confest.cli._commands.termination import unwinding_on_termination
         signal.signal(signal.{name}, {handler})
-        with draft_of(sys.argv[1]) as file:
+        with unwinding_on_termination(), draft_of(sys.argv[1]) as file:
             file.write(b"new")
             signal.raise_signal(signal.{name})
     """
@@ -162,11 +163,10 @@ def test_a_signal_leaves_no_draft_and_has_its_usual_effect(
     assert [file.read_text() for file in tmp_path.iterdir()] == [content]
 
 
-def test_any_thread_may_write_and_no_handler_stays(tmp_path):
-    before = signal.getsignal(signal.SIGTERM)
+def test_any_thread_may_write_and_none_sets_a_handler(tmp_path, monkeypatch):
+    monkeypatch.delattr(signal, "signal")
     write = WRITERS["rules.csv"]
     write(tmp_path / "main")
     with ThreadPoolExecutor() as pool:
         pool.submit(write, tmp_path / "other").result()
     assert (tmp_path / "main").read_bytes() == (tmp_path / "other").read_bytes()
-    assert signal.getsignal(signal.SIGTERM) is before

@@ -9,8 +9,6 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from confest._support.termination import removed_on_termination
-
 
 @contextmanager
 def draft_of(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
@@ -70,18 +68,17 @@ def _replacement(target: Path) -> Iterator[BinaryIO]:
     mode = _mode_to_keep(target)
     # Beside the target: on Windows, a file from a temporary folder keeps its owner-only access.
     draft = target.with_name(f".confest-{os.urandom(8).hex()}")
-    with removed_on_termination(draft):
-        try:
-            with _create(draft, 0o666 if mode is None else mode) as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            if mode is not None:
-                draft.chmod(mode)  # with the bits that the umask took away
-            draft.replace(target)
-        finally:
-            if draft.exists():
-                draft.unlink()
+    try:
+        with _create(draft, 0o666 if mode is None else mode) as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        if mode is not None:
+            draft.chmod(mode)  # with the bits that the umask took away
+        draft.replace(target)
+    finally:
+        if draft.exists():
+            draft.unlink()
 
 
 def _mode_to_keep(target: Path) -> int | None:

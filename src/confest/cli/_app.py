@@ -8,7 +8,7 @@ import click
 
 from confest import __version__
 from confest._frames.columns import imported_types
-from confest.cli._commands.repeats import NotingGroup
+from confest.cli._commands.repeats import StrictGroup
 from confest.cli._writing.terminal import printable, warnings_as_notes
 
 _COMMANDS = ("bound", "compare", "table", "rank", "rules", "ngram", "demo")
@@ -21,7 +21,7 @@ class _LazyCommands(UserDict[str, Any]):
         return self.data[name] or getattr(import_module(f"confest.cli._commands.{name}"), name)
 
 
-class _Commands(NotingGroup):
+class _Commands(StrictGroup):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             with warnings_as_notes():

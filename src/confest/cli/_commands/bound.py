@@ -7,7 +7,7 @@ import click
 from confest.bounds import lower_bound, upper_bound
 from confest.cli._commands import options
 from confest.cli._commands.overwriting import replaces, table_with
-from confest.cli._writing.output import emit_numbers
+from confest.cli._writing.output import emit
 
 
 # Unknown options pass as arguments, so that a negative count is refused as a count.
@@ -39,4 +39,4 @@ def bound(
         "lower": [float(lower_bound(n, x, alpha, prior=prior))],
         "upper": [float(upper_bound(n, x, alpha, prior=prior))],
     }
-    emit_numbers(result, output, stream_format)
+    emit([result], output, stream_format)

@@ -7,7 +7,7 @@ import click
 from confest import decisions
 from confest.cli._commands import options
 from confest.cli._commands.overwriting import replaces, table_with
-from confest.cli._writing.output import emit_numbers
+from confest.cli._writing.output import emit
 
 
 # Unknown options pass as arguments, so that a negative count is refused as a count.
@@ -59,4 +59,4 @@ def compare(
         each = tuple(map(options.beta_shapes, priors)) if priors else None
     result = decisions.compare(n_a, x_a, n_b, x_b, alpha, prior=prior, priors=each)
     row = counts | {name: float(value) for name, value in result._asdict().items()}
-    emit_numbers({name: [value] for name, value in row.items()}, output, stream_format)
+    emit([{name: [value] for name, value in row.items()}], output, stream_format)

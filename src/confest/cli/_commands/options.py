@@ -121,6 +121,8 @@ def _destination(*names: str, suffixes: tuple[str, ...], help: str) -> Callable[
             require("matplotlib", extra="plot")
         elif ctx.params.get("stream_format") not in (None, path.suffix[1:].lower()):
             raise click.BadParameter("the extension decides the format; leave out --format")
+        elif path.suffix.lower() == ".xlsx":
+            require("xlsxwriter", extra="cli")
         return path
 
     kind = click.Path(dir_okay=False, readable=False, writable=True, path_type=Path)

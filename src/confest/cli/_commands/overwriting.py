@@ -7,7 +7,7 @@ import re
 import stat
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import wraps
 from pathlib import Path
 from typing import IO, Any
@@ -15,7 +15,9 @@ from typing import IO, Any
 import click
 
 from confest._support.files import is_stream
+from confest.cli._commands.termination import unwinding_on_termination
 from confest.cli._writing.output import PLOT_CREATOR
+from confest.cli._writing.workbook import AUTHOR
 
 # Whether a file is an earlier result of the command, which reads these inputs.
 IsResult = Callable[[Path, Sequence[Path]], bool]
@@ -44,7 +46,9 @@ def replaces(is_result: IsResult) -> Callable[[Callable[..., None]], Callable[..
                         f"--{option} would replace {str(path)!r}, which does not look like a "
                         "result of this command; choose another name, or give --force"
                     )
-            command(**given)
+            writes = given["output"] or given.get("plot")
+            with unwinding_on_termination() if writes else nullcontext():
+                command(**given)
 
         help = "Replace a file even if it is not an earlier result of this command."
         return click.option("--force", is_flag=True, help=help)(checked)
@@ -70,6 +74,8 @@ def _header(path: Path) -> list[str]:
     """The header of a file in one of the forms that --output writes, or else nothing."""
     suffix = path.suffix.lower()
     with suppress(OSError, ValueError, csv.Error):
+        if suffix == ".xlsx":
+            return _workbook_header(path)
         if suffix == ".parquet":
             import pyarrow.parquet as pq
 
@@ -80,6 +86,20 @@ def _header(path: Path) -> list[str]:
                 return next(csv.reader(file), [])
             if suffix == ".json" and file.read(3) == "[\n{":
                 return list(json.loads("{" + file.readline().rstrip(",\n")))
+    return []
+
+
+def _workbook_header(path: Path) -> list[str]:
+    """Nothing once another program has saved the workbook, since it may then hold a user's work."""
+    from html import unescape
+    from zipfile import BadZipFile, ZipFile
+    from zlib import error as zlib_error
+
+    with suppress(BadZipFile, KeyError, RuntimeError, zlib_error), ZipFile(path) as book:
+        about = book.open("docProps/core.xml").read(1 << 12).decode()
+        if f"{AUTHOR}</dc:creator><cp:lastModifiedBy>{AUTHOR}<" in about:
+            start = book.open("xl/worksheets/sheet1.xml").read(1 << 22).partition(b"</row>")[0]
+            return list(map(unescape, re.findall("<is><t[^>]*>([^<]*)", start.decode())))
     return []
 
 

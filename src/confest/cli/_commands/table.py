@@ -8,7 +8,7 @@ import numpy as np
 
 from confest.cli._commands import options
 from confest.cli._commands.overwriting import replaces, table_with
-from confest.cli._writing.output import emit, emit_numbers
+from confest.cli._writing.output import emit
 from confest.estimators import MLE, Estimator, LowerBound, PosteriorMean
 
 _BATCH_ROWS = 1 << 18
@@ -44,7 +44,7 @@ def table(
     )
     if max_n * (max_n + 3) // 2 <= _SHOWN_ROWS:
         (batch,) = batches
-        emit_numbers({name: cells.tolist() for name, cells in batch.items()}, output, stream_format)
+        emit([{name: cells.tolist() for name, cells in batch.items()}], output, stream_format)
     else:
         import pyarrow as pa
 

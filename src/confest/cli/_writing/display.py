@@ -6,7 +6,6 @@ from itertools import pairwise
 
 from confest.cli._writing.terminal import printable
 
-GAP = 2  # between columns
 LONGEST_CELL = 120
 
 _MOST_ITEMS = 16  # of a list; as many as an antecedent can have

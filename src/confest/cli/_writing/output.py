@@ -1,61 +1,37 @@
 """Where a result goes: the terminal, a pipe or a file."""
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 from confest._support.files import draft_of
-from confest.cli._writing.small_table import show_numbers, write_numbers
-from confest.cli._writing.terminal import harmless, reporting_a_closed_pipe
-
-if TYPE_CHECKING:
-    import pyarrow as pa
+from confest.cli._writing import formats
+from confest.cli._writing.terminal import reporting_a_closed_pipe
+from confest.cli._writing.values import Table
+from confest.cli._writing.view import show
 
 STREAM_FORMATS = ("table", "csv", "json")
-FILE_SUFFIXES = (".csv", ".json", ".parquet")
+FILE_SUFFIXES = tuple(f".{form}" for form in formats.WRITERS)
 PLOT_CREATOR = "confest --plot"  # in a picture's metadata, so that a later run may replace it
 
 
 def emit(
-    tables: Iterable["pa.Table"],
+    tables: Iterable[Table],
     output: Path | None,
     stream_format: str | None,
     *,
     essential: Iterable[str] = (),
     shown_rows: int | None = None,
 ) -> None:
-    """Write a table that arrives in one or more batches.
-
-    A readable table stops after `shown_rows`, and drops columns that don't fit unless `essential`.
-    """
+    """Write a table that arrives in one or more parts. The keywords are those of `show`."""
     form = chosen_format(output, stream_format)
     if form == "table":
-        from confest.cli._writing.view import show
-
         show(tables, set(essential), shown_rows)
     else:
-        from confest.cli._writing.formats import write
-
         with destination(output) as file:
-            write(tables, form, file)
-
-
-def emit_numbers(
-    columns: Mapping[str, list[float]], output: Path | None, stream_format: str | None
-) -> None:
-    """Write a few numbers as `emit` would, in less time than Arrow and Rich take to load."""
-    form = chosen_format(output, stream_format)
-    if form == "table":
-        show_numbers(columns)
-    elif form == "parquet":
-        import pyarrow as pa
-
-        emit([pa.table(columns)], output, stream_format)
-    else:
-        with destination(output) as file:
-            write_numbers(columns, form, file)
+            formats.WRITERS[form](tables, file)
 
 
 def chosen_format(output: Path | None, stream_format: str | None) -> str:
@@ -70,11 +46,11 @@ def chosen_format(output: Path | None, stream_format: str | None) -> str:
 
 @contextmanager
 def destination(output: Path | None) -> Iterator[BinaryIO]:
-    """The file to write, or standard output."""
+    """The file to write, or standard output. Text goes into it by `write_text`."""
     if output:
         with draft_of(output) as file:
-            yield harmless(file)
+            yield file
     else:
         with reporting_a_closed_pipe():
-            yield harmless(sys.stdout.buffer)
+            yield sys.stdout.buffer
             sys.stdout.flush()

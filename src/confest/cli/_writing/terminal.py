@@ -1,13 +1,13 @@
 """Notes and progress, and users' text kept from acting as control codes."""
 
 import errno
-import io
 import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, BinaryIO, cast
+from functools import cache
+from typing import BinaryIO
 
 import click
 
@@ -24,25 +24,12 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def harmless(file: BinaryIO) -> BinaryIO:
-    """A file for CSV or JSON. If it is a terminal, control codes reach it as JSON's escapes."""
-    return cast(BinaryIO, _Escaping(file)) if file.isatty() else file
-
-
-class _Escaping(io.BufferedIOBase):
-    """Each write must hold whole characters of UTF-8."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-
-    def writable(self) -> bool:
-        return True
-
-    def write(self, data: Any) -> int:
+def write_text(data: bytes, file: BinaryIO) -> None:
+    """Write whole characters of UTF-8. Control codes reach a terminal as JSON's escapes."""
+    if file.isatty():
         text = str(data, "utf-8", "backslashreplace")
-        escaped = _UNPRINTABLE_IN_LINES.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
-        self._file.write(escaped.encode())
-        return len(data)
+        data = _UNPRINTABLE_IN_LINES.sub(lambda match: f"\\u{ord(match[0]):04x}", text).encode()
+    file.write(data)
 
 
 def note(message: str) -> None:
@@ -53,13 +40,10 @@ def note(message: str) -> None:
 @contextmanager
 def warnings_as_notes() -> Iterator[None]:
     """Show each different warning once, without the source line that means nothing to a user."""
-    shown = set()
+    note_once = cache(note)
 
     def show_once(message: Warning | str, *details: object, **more: object) -> None:
-        text = " ".join(str(message).split()).removesuffix(".")
-        if text not in shown:
-            shown.add(text)
-            note(text)
+        note_once(" ".join(str(message).split()).removesuffix("."))
 
     with warnings.catch_warnings(action="always", category=UserWarning):
         warnings.showwarning = show_once
@@ -87,17 +71,10 @@ def progress(stage: str) -> Iterator[Callable[..., None]]:
         yield lambda **changes: None
         return
     from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 
-    bar = Progress(
-        TextColumn("{task.description}"),
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeElapsedColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-    )
+    parts = "{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    bar = Progress(*parts, console=Console(stderr=True), transient=True, redirect_stdout=False)
     task = bar.add_task(stage, total=None)
     with bar:
         yield lambda **changes: bar.update(task, **changes)

@@ -1,66 +1,73 @@
-"""An Arrow column as Python values, for JSON and for reading.
+"""A table's cells as Python values."""
 
-Python's times stop at microseconds, and Arrow gives finer ones only through pandas. Here they
-become text.
-"""
+import json
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from datetime import timedelta
-from typing import Any
+import numpy as np
 
-import pyarrow as pa
+if TYPE_CHECKING:
+    import pyarrow as pa
 
+# A few numbers come as lists, and are written in less time than Arrow takes to load.
+Table: TypeAlias = "pa.Table | dict[str, list[float]]"
 
-def python_values(column: pa.Array | pa.ChunkedArray) -> list[Any]:
-    if isinstance(column, pa.ChunkedArray):
-        return [value for chunk in column.chunks for value in python_values(chunk)]
-    if _has_nanoseconds(column.type):
-        return _with_nanoseconds(column)
-    try:
-        return list(column.to_pylist())
-    except OverflowError:  # a year before 1 or after 9999
-        return list(column.cast(pa.string()).to_pylist())
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=str).encode
 
 
-def _has_nanoseconds(kind: pa.DataType) -> bool:
-    inner = (kind.field(i).type for i in range(kind.num_fields))
-    return getattr(kind, "unit", None) == "ns" or any(map(_has_nanoseconds, inner))
+def batches(tables: Iterable[Table], rows: int = 1 << 16) -> Iterator[dict[str, Any]]:
+    """Columns by name, some rows at a time. An empty table still gives its names."""
+    for table in tables:
+        if isinstance(table, dict):
+            yield table
+        else:
+            for batch in table.to_batches(rows) or [table]:
+                yield dict(zip(batch.column_names, batch.columns, strict=True))
 
 
-def _with_nanoseconds(column: pa.Array) -> list[Any]:
+def python_values(column: Any) -> list[Any]:
+    if isinstance(column, list) or not len(column):
+        return list(column)
+    import pyarrow as pa
+
     kind = column.type
-    if pa.types.is_struct(kind):
-        names = [field.name for field in kind]
+    if isinstance(kind, pa.FixedShapeTensorType):
+        cells = (cell and np.array(cell, object) for cell in python_values(column.storage))
+        values: Iterable[Any] = (c if c is None else c.reshape(kind.shape).tolist() for c in cells)
+    elif pa.types.is_struct(kind):
         rows = zip(*map(python_values, column.flatten()), strict=True)
-        values: list[Any] = [dict(zip(names, row, strict=True)) for row in rows]
+        values = (dict(zip(kind.names, row, strict=True)) for row in rows)
     elif pa.types.is_map(kind):
         entries = python_values(column.cast(pa.list_(kind.field(0))))
-        values = [[tuple(entry.values()) for entry in row or ()] for row in entries]
+        values = ([tuple(entry.values()) for entry in row or ()] for row in entries)
     elif pa.types.is_nested(kind):
         items = iter(python_values(column.flatten()))
-        lengths = column.value_lengths().to_pylist()
-        values = [[next(items) for _ in range(length or 0)] for length in lengths]
+        values = (list(islice(items, size or 0)) for size in column.value_lengths().to_pylist())
     else:
-        values = _time_texts(column)
-    valid = column.is_valid().to_pylist()
-    return [value if present else None for value, present in zip(values, valid, strict=True)]
+        try:
+            if getattr(kind, "unit", None) == "ns":
+                column = column.cast(_in_microseconds(kind))
+            return list(column.to_pylist())
+        except (pa.ArrowInvalid, OverflowError):  # a time too fine or too far for Python
+            unit = f" {column.type.unit}" if pa.types.is_duration(kind) else ""
+            values = (f"{text}{unit}" for text in column.cast(pa.string()).to_pylist())
+    return [v if ok else None for v, ok in zip(values, column.is_valid().to_pylist(), strict=True)]
 
 
-def _time_texts(column: pa.Array) -> list[str]:
-    """Python's own text for each time, with three more digits where they are not zero."""
-    kind = column.type
+def _in_microseconds(kind: "pa.DataType") -> "pa.DataType":
+    import pyarrow as pa
+
     if pa.types.is_timestamp(kind):
-        coarse = pa.timestamp("us", kind.tz)
-    else:
-        coarse = pa.duration("us") if pa.types.is_duration(kind) else pa.time64("us")
-    ticks = [tick or 0 for tick in column.view(pa.int64()).to_pylist()]
-    times = pa.array([tick // 1000 for tick in ticks], coarse).to_pylist()
-    return [_time_text(time, tick % 1000) for time, tick in zip(times, ticks, strict=True)]
+        return pa.timestamp("us", kind.tz)
+    return pa.duration("us") if pa.types.is_duration(kind) else pa.time64("us")
 
 
-def _time_text(time: Any, nanoseconds: int) -> str:
-    if not nanoseconds:
-        return str(time)
-    if isinstance(time, timedelta):
-        return f"{time}{'' if time.microseconds else '.000000'}{nanoseconds:03}"
-    whole, fraction = time.isoformat(timespec="microseconds").replace("T", " ").split(".")
-    return f"{whole}.{fraction[:6]}{nanoseconds:03}{fraction[6:]}"
+def as_text(value: object) -> str:
+    """Lists and records are JSON, where NaN and infinity become null."""
+    if not isinstance(value, list | dict):
+        return str(value)
+    try:
+        return _encode(value)
+    except ValueError:
+        return _encode(json.loads(json.dumps(value, default=str), parse_constant=lambda _: None))

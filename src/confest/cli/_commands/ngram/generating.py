@@ -9,7 +9,7 @@ from confest.cli._commands import options
 from confest.cli._commands.ngram.models import is_of_characters, model_file, open_model
 from confest.cli._reading.sentences import SPACE
 from confest.cli._writing.output import destination
-from confest.cli._writing.terminal import note, printable
+from confest.cli._writing.terminal import note, printable, write_text
 
 _BATCH_TOKENS = 1 << 20  # the most that are held, unless one sentence may be longer
 _LINE_ENDS = str.maketrans({"\n": r"\n", "\r": r"\r"})  # A token from Python may hold one.
@@ -50,7 +50,7 @@ def generate(
             sentences = model.generate(min(batch, count - done), generator, max_length=max_length)
             cut += sum(len(tokens) == max_length for tokens in sentences)
             lines = (_line(tokens, characters, on_terminal) for tokens in sentences)
-            file.write("".join(lines).encode(errors="backslashreplace"))
+            write_text("".join(lines).encode(errors="backslashreplace"), file)
     if cut:
         note(f"{cut:,} sentence(s) reached --max-length, {max_length:,}, and stop there")
 

@@ -22,15 +22,17 @@ def write_results(
 ) -> None:
     top_of_each = bool(top and ranked.within)
     if plot:
-        from confest.cli._writing import plots
+        from confest import plot as draw
+        from confest.cli._writing.plots import drawn_rows, picture
 
-        table, counts, labels = ranked.drawn, ranked.counts, ranked.labels
-        rows = len(table) if top_of_each else top
-        if subject is EXPOSURES:
-            plots.plot_funnel(plot, table, counts, labels, scoring.alpha, scoring.rate)
-        elif subject is RATES:
-            plots.plot_ranking(plot, table, counts, labels, scoring.alpha, rows)
-        else:
-            plots.plot_ratings(plot, table, counts.get("counts"), labels, rows)
+        table, counts, label, alpha = ranked.drawn, ranked.counts, ranked.labels, scoring.alpha
+        rows = drawn_rows(table, len(table) if top_of_each else top)
+        with picture(plot, None if subject is EXPOSURES else rows) as ax:
+            if subject is EXPOSURES:
+                draw.funnel(table, **counts, label=label, rate=scoring.rate, alpha=alpha, ax=ax)
+            elif subject is RATES:
+                draw.ranking(table, **counts, label=label, alpha=alpha, top=rows, ax=ax)
+            else:
+                draw.ratings(table, counts.get("counts"), label, top=rows, ax=ax)
     shown_rows = max(top, _SHOWN_ROWS_OF_CATEGORIES) if top and top_of_each else top or SHOWN_ROWS
     emit([ranked.table], output, stream_format, essential=ranked.essential, shown_rows=shown_rows)

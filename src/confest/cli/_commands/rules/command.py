@@ -154,9 +154,11 @@ def rules(
     if not len(found):
         note("no rule was found" + _why_none(baskets, pairs or keep_redundant))
     if plot:
-        from confest.cli._writing.plots import plot_rules
+        from confest.cli._writing.plots import drawn_rows, picture
+        from confest.plot import rules as draw_rules
 
-        plot_rules(plot, found, top)
+        with picture(plot, rows := drawn_rows(found, top)) as ax:
+            draw_rules(found, top=rows, ax=ax)
     emit_rules(found, added, output, stream_format, top or SHOWN_ROWS)
 
 

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from confest.cli._writing.output import chosen_format, destination, emit
-from confest.cli._writing.terminal import note
+from confest.cli._writing.terminal import note, write_text
 
 if TYPE_CHECKING:
     from confest.rules import Rules, Transactions
@@ -52,7 +52,7 @@ def emit_rules(
     elif form == "csv":
         with _storable_items(), destination(output) as file:
             for rows in _batches(found):
-                file.write(_csv(found, added, rows).encode())
+                write_text(_csv(found, added, rows).encode(), file)
     else:
         tables = (_with_added(found[rows].to_arrow(), added, rows) for rows in _batches(found))
         if form == "table":  # x says as much, and the items need the room
