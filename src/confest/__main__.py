@@ -18,6 +18,9 @@ def _run() -> None:
     """Shortcuts that a caller of `main` could not undo: PyArrow remembers that pandas is absent."""
     gc.freeze()  # NumPy's objects stay for good: no collection, nor the exit, need walk them.
     sys.meta_path.insert(0, _NoPandas())
+    # Once it has freed so large a block, glibc keeps freed memory for the next batch. Otherwise
+    # page faults take a fifth of the time.
+    bytes(30 << 20)
     main()
 
 

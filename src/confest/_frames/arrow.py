@@ -1,11 +1,13 @@
 """What Arrow cannot reorder or group as it stands. Importing this module needs PyArrow."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from confest._frames._native import number_texts
 from confest._support.forks import fork_waits
 
 # Arrow joins a column's chunks to take from it, and 32-bit offsets count 2**31 bytes or bits.
@@ -136,50 +138,41 @@ def _size(column: pa.ChunkedArray) -> int:
     return sum(chunk.nbytes for chunk in column.chunks)
 
 
-def encoded_text(column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.Array]:
-    """Number texts as they first appear, null among them, and give the distinct ones."""
-    is_bytes = column.type in (pa.binary(), pa.large_binary())
-    large = pa.large_binary() if is_bytes else pa.large_string()
-    chunks = column.cast(large).dictionary_encode(null_encoding="encode").chunks
-    indices = pa.chunked_array([chunk.indices for chunk in chunks], pa.int32())
-    return indices, chunks[-1].dictionary if chunks else pa.array([], large)
-
-
-def groupable(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """A stand-in for a key that Arrow can group by. It is equal wherever the key is."""
-    column = column.cast(getattr(column.type, "storage_type", column.type))  # such as a UUID's
-    if pa.types.is_dictionary(column.type):
-        return _combinable(column).unify_dictionaries()
-    if is_text(column.type) and _size(column) > _MOST_BYTES_JOINED:
-        return encoded_text(column)[0]
-    return column
-
-
 @fork_waits()
 def groups(keys: Sequence[pa.ChunkedArray]) -> tuple[NDArray[np.int64], NDArray[np.intp]]:
     """Number the rows by these keys, in order of first appearance; and each number's first row."""
-    numbers, *others = map(_numbered_in_order, keys)
+    numbers, *others = map(numbered, keys)
     for other in others:
-        numbers = _numbered_in_order(
-            pa.chunked_array([numbers * (other.max(initial=0) + 1) + other])
+        numbers = numbered(pa.chunked_array([numbers * (other.max(initial=0) + 1) + other]))
+    firsts = np.full(numbers.max(initial=-1) + 1, numbers.size)
+    np.minimum.at(firsts, numbers, np.arange(numbers.size))
+    return numbers, firsts
+
+
+@fork_waits()
+def numbered(column: pa.ChunkedArray) -> NDArray[np.int64]:
+    """A number for each distinct value, null among them, in order of first appearance."""
+    column = column.cast(getattr(column.type, "storage_type", column.type))  # such as a UUID's
+    if is_text(column.type):
+        # A seed that no file can know keeps look-ups quick on any texts.
+        seed = int.from_bytes(os.urandom(8))
+        return number_texts([_buffers(chunk) for chunk in column.chunks if len(chunk)], seed)
+    if pa.types.is_null(column.type):
+        return np.zeros(len(column), np.int64)
+    if pa.types.is_dictionary(column.type):
+        united = _combinable(column).unify_dictionaries()
+        column = pa.chunked_array(
+            [chunk.indices for chunk in united.chunks], united.type.index_type
         )
-    highest = np.maximum.accumulate(numbers)
-    return numbers, np.searchsorted(highest, np.arange(highest[-1] + 1 if highest.size else 0))
-
-
-def _numbered_in_order(column: pa.ChunkedArray) -> NDArray[np.int64]:
-    column = groupable(column)
-    if pa.types.is_dictionary(column.type) or pa.types.is_null(column.type):
-        column = pa.chunked_array([codes(column)])
     chunks = column.dictionary_encode(null_encoding="encode").chunks
     return np.concatenate([np.empty(0, np.int64), *(chunk.indices.to_numpy() for chunk in chunks)])
 
 
-@fork_waits()
-def codes(column: pa.ChunkedArray) -> NDArray[np.int64]:
-    """A number for each distinct value, from 0, and -1 for null."""
-    column = groupable(column)
-    if not pa.types.is_dictionary(column.type):
-        column = column.dictionary_encode()
-    indices = [chunk.indices.cast(pa.int64()) for chunk in column.chunks]
-    return np.asarray(pa.chunked_array(indices, pa.int64()).fill_null(-1))
+def _buffers(
+    texts: pa.Array,
+) -> tuple[NDArray[np.uint8], NDArray[np.int64], NDArray[np.bool_] | None]:
+    _, ends, data = texts.buffers()
+    kind = np.dtype(np.int32 if texts.type in (pa.string(), pa.binary()) else np.int64)
+    offsets = np.frombuffer(ends, kind, len(texts) + 1, texts.offset * kind.itemsize)
+    missing = np.asarray(texts.is_null()) if texts.null_count else None
+    return np.frombuffer(data or b" ", np.uint8), offsets.astype(np.int64), missing

@@ -144,8 +144,8 @@ def encode_column(column: Any, advice: str) -> tuple[NDArray[np.integer], list[H
         from confest._frames import arrow
 
         if arrow.is_text(column.type):  # only the distinct values become Python's
-            indices, texts = arrow.encoded_text(column)
-            return indices.to_numpy(), [clean(text) for text in texts.to_pylist()]
+            numbers, firsts = arrow.groups([column])
+            return numbers, _cleaned(arrow.take(column, firsts).to_pylist())
     if series.dtype == nw.Categorical and hasattr(column, "factorize"):  # pandas
         numbers, used = column.factorize(use_na_sentinel=False)
         return numbers, _cleaned(as_python(used))

@@ -3,10 +3,8 @@
 The result is the same wherever the batches are cut. Importing this module needs PyArrow.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -16,7 +14,6 @@ from confest._frames import arrow
 from confest._frames.tables import SCORE, Table, as_table, take_rows, with_arrays
 from confest._inputs.advice import advise
 from confest._inputs.counts import InvalidCountsError
-from confest._support.threads import get_num_threads
 from confest.ranking import _stages
 from confest.ranking._contenders import contenders
 from confest.ranking._job import DEFAULT, Job, Rows, prior_at, skipped_message
@@ -25,8 +22,8 @@ from confest.ranking._streams import Batches, Findings
 from confest.ranking._sums import merge_sums
 
 # A merge looks up every group again, which is little beside this many new rows for each.
-_ROWS_PER_GROUP = 8
-_MOST_ROWS_PER_MERGE = 2**20
+_ROWS_PER_GROUP = 4
+_MOST_ROWS = 2**20
 _COUNTED_UP_TO = 0.05
 
 
@@ -116,50 +113,29 @@ def _counting_from(first: int) -> Iterator[None]:
 
 
 def _summed(reader: Reader, job: Job) -> Rows:
-    """Rows wait until they are worth a merge, which then runs beside the reading of the next."""
+    """Rows wait until they are worth a merge."""
     merged: list[Table] = []
+    waiting: list[Table] = []
     schemas: dict[str, pa.Schema] = {}
+    start = count = 0
 
-    def merge(waiting: list[Table], first: int) -> None:
-        with _counting_from(first):
-            addends = job.addends(_joined(waiting), first)
-        merged[:] = [merge_sums(_joined([*merged, addends]), job.keys)]
+    def merge() -> Table:
+        with _counting_from(start):
+            addends = job.addends(_joined(waiting), start)
+        waiting.clear()
+        return merge_sums(_joined([*merged, addends]), job.keys)
 
-    with _background() as run:
-        waiting: list[Table] = []
-        start = count = 0
-        for table, first in reader.tables():
-            if count >= _rows_worth_a_merge(sum(map(len, merged))):
-                run(partial(merge, waiting, start))
-                waiting, start, count = [], first, 0
-            schema = table.to_native().select(job.counts.names).schema
-            schemas[str(schema)] = schema
-            waiting.append(as_table(table.to_native().select(job.read_columns)))
-            count += len(table)
-    merge(waiting, start)
+    for table, first in reader.tables():
+        groups = sum(map(len, merged))
+        if count >= max(_stages.ROWS_PER_STEP, groups, min(_ROWS_PER_GROUP * groups, _MOST_ROWS)):
+            merged, start, count = [merge()], first, 0
+        schema = table.to_native().select(job.counts.names).schema
+        schemas[str(schema)] = schema
+        waiting.append(as_table(table.to_native().select(job.read_columns)))
+        count += len(table)
     types = _joined(as_table(schema.empty_table()) for schema in schemas.values())
-    groups = job.groups(merged[0], job.counts.totals(types))
-    return Rows(groups.table.drop(POSITION), groups.counts)
-
-
-def _rows_worth_a_merge(groups: int) -> int:
-    return max(min(_ROWS_PER_GROUP * groups, _MOST_ROWS_PER_MERGE), _stages.ROWS_PER_STEP, groups)
-
-
-@contextmanager
-def _background() -> Iterator[Callable[[Callable[[], None]], None]]:
-    """Runs one task at a time. Its error is raised at the next task, or at the end."""
-    running: list[Future[None]] = []
-
-    def run(task: Callable[[], None]) -> None:
-        if running:
-            running.pop().result()
-        running.append(pool.submit(task))
-
-    with ThreadPoolExecutor(1) as pool:
-        yield run if get_num_threads() > 1 else lambda task: task()
-        if running:
-            running.pop().result()
+    sums = job.groups(merge(), job.counts.totals(types))
+    return Rows(sums.table.drop(POSITION), sums.counts)
 
 
 def _best(batches: Iterable[Rows], job: Job) -> pa.Table:

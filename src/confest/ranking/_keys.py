@@ -48,9 +48,9 @@ def first_of_category(
 
 
 def _numbered(column: nw.Series[Any]) -> NDArray[np.int64]:
-    """A small number for each value of a pandas or Arrow column, and 0 for a missing one."""
+    """A small number for each value of a pandas or Arrow column, a missing one among them."""
     if column.implementation.is_pyarrow():
         from confest._frames import arrow
 
-        return arrow.codes(column.to_native()) + 1
+        return arrow.numbered(column.to_native())
     return np.asarray(column.to_native().factorize()[0], np.int64) + 1

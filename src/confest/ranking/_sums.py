@@ -5,6 +5,7 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from numpy.typing import NDArray
 
 from confest._families.family import Family, Statistics
 from confest._frames.tables import (
@@ -35,11 +36,13 @@ def addends(
 ) -> Table:
     """Each row as a sum of its own, for a whole table or the batch that starts at this position."""
     complete = ~np.isnan(counts[0])
+    if not complete.all():
+        counts = tuple(np.where(complete, count, 0) for count in counts)
     # Float64 sums are exact up to the largest valid count, and cannot wrap around past it.
-    columns = {f"{_SUM}{k}": np.where(complete, count, 0) for k, count in enumerate(counts)}
+    columns: dict[str, NDArray[Any]] = {f"{_SUM}{k}": count for k, count in enumerate(counts)}
     largest = columns[f"{_SUM}{family.largest}"]
     columns[_COMPLETE_ROWS] = complete.astype(np.int64)
-    columns[POSITION] = (first_position or 0) + np.arange(len(table))
+    columns[POSITION] = np.arange(first_position or 0, (first_position or 0) + len(table))
     # They can round back down to it, which a sum of integers shows, where one may come near.
     if first_position is not None or largest.sum() > MOST_TRIALS / 2:
         columns[_WHOLE] = largest.astype(np.int64)
