@@ -1,5 +1,7 @@
 """The compiled numbering of Arrow's texts, against a dict."""
 
+import itertools
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -15,7 +17,7 @@ def test_texts_are_numbered_as_they_first_appear(kind, rows):
     texts = [pool[k] for k in rng.integers(0, len(pool), rows) // rng.choice([1, 900], rows)]
     whole = pa.array(["cut off", *texts], kind)
     cuts = [1, 1, 1 + rows // 3, 1 + rows]
-    column = pa.chunked_array([whole[a:b] for a, b in zip(cuts, cuts[1:], strict=False)], kind)
+    column = pa.chunked_array([whole[a:b] for a, b in itertools.pairwise(cuts)], kind)
     known = {}
     expected = [known.setdefault(text, len(known)) for text in texts]
     numbers, firsts = arrow.groups([column])
