@@ -4,6 +4,7 @@ import bz2
 import csv
 import gzip
 import io
+import lzma
 import os
 import random
 from pathlib import Path
@@ -92,7 +93,18 @@ def zstd(content):
     return pa.compress(content, "zstd", asbytes=True)
 
 
-@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, zstd])
+def pzstd(content):
+    frame = zstd(content)
+    return b"P*M\x18\4\0\0\0" + len(frame).to_bytes(4, "little") + frame
+
+
+def test_a_name_does_not_say_how_a_file_is_packed(confest):
+    Path("plain.gz").write_text(CLEAN)
+    Path("gzip.zst").write_bytes(gzip.compress(CLEAN.encode()))
+    assert len(confest("rank plain.gz gzip.zst --trials n --successes x").rows) == 4
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress, zstd, pzstd])
 def test_compressed_text(rank, rules, pack):
     assert rank(pack(CLEAN.encode())).rows == rank(CLEAN).rows
     assert rank(pack(CLEAN[:9].encode()) + pack(CLEAN[9:].encode())).rows == rank(CLEAN).rows

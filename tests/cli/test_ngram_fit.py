@@ -68,7 +68,7 @@ def test_characters(confest):
         (codecs.BOM_UTF16_BE + TEXT.encode("utf-16-be") + b"\xdc\0\0a", "utf-16", ["line 4"]),
         (b"a\nb\0c", "utf-8", ["'t', line 2 holds a NUL"]),
         (gzip.compress(TEXT.encode())[:-5], "utf-8", ["'t': the file is damaged"]),
-        (b"PK\x03\x04", "utf-8", ["'t': the file is an archive"]),
+        (b"PK\x03\x04\x14\0", "utf-8", ["'t', line 1", "archive, unpack it"]),
         (b"\n \n", "utf-8", ["empty or blank"]),
         (b"a", "klingon", ["not a known text encoding"]),
     ],

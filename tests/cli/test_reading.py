@@ -39,7 +39,6 @@ SAME = {
     "padded title": "Sales report,,,\n,,,\n" + CLEAN,
     "title with other separators": "Sales, by n, 2024\n" + rewritten(delimiter=";"),
     "title of two lines": '"Sales\nreport"\n' + CLEAN,
-    "Markdown fence": f"```csv\n{CLEAN}```\n",
     "sep line": "sep=;\n" + rewritten(delimiter=";"),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "trailing separator in the header": f"{HEADER},\n{BODY}",
@@ -178,10 +177,16 @@ def test_refusals(rank, table, phrase):
     rank(table).assert_refused(phrase)
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-be", "utf-16-le"])
 def test_another_encoding_is_an_option(rank, encoding):
     rank(CLEAN.encode(encoding)).assert_refused("--encoding")
     assert rank(CLEAN.encode(encoding), f"--encoding {encoding}").rows == rank(CLEAN).rows
+
+
+@pytest.mark.parametrize("options", ["", "--encoding cp1252", "--encoding utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-be", "utf-16-le"])
+def test_a_byte_order_mark_settles_the_encoding(rank, encoding, options):
+    assert rank(f"\ufeff{CLEAN}".encode(encoding), options).rows == rank(CLEAN).rows
 
 
 @pytest.mark.parametrize("encoding", ["klingon", "hex"])

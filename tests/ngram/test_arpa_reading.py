@@ -7,7 +7,6 @@ import pickle
 import random
 import re
 import tracemalloc
-import zlib
 
 import numpy as np
 import pytest
@@ -73,6 +72,7 @@ DRESSES = {
     "no last line feed": SMALL.strip(),
     "no blank lines": SMALL.replace(b"\n\n", b"\n"),
     "more blank lines": SMALL.replace(b"\n", b"\n\n"),
+    "bzip2": bz2.compress(SMALL),
     "gzip": gzip.compress(SMALL),
     "gzip in two members": gzip.compress(SMALL[:99]) + gzip.compress(SMALL[99:]),
     "capital unknown": SMALL.replace(b"<unk>", b"<UNK>"),
@@ -232,16 +232,15 @@ def test_every_cut_is_refused_at_its_line(read):
             read(SMALL[:size])
 
 
-def test_every_cut_of_a_gzip_file_is_refused_at_its_line(read):
+def test_every_cut_of_a_gzip_file_is_refused(read):
     packed = gzip.compress(SMALL)
-    for size in range(1, len(packed)):
-        line = zlib.decompressobj(31).decompress(packed[:size]).count(b"\n") + 1
-        with pytest.raises(ValueError, match=f"line {line}: the gzip data is cut short"):
+    for size in range(2, len(packed)):
+        with pytest.raises(ValueError, match="damaged or cut short"):
             read(packed[:size])
 
 
 def test_the_checksum_of_a_gzip_file_is_tested(read):
-    with pytest.raises(ValueError, match="altered"):
+    with pytest.raises(ValueError, match="damaged"):
         read(gzip.compress(SMALL, 0).replace(b"-0.375", b"-0.376"))
 
 
@@ -274,7 +273,7 @@ def test_limits(read, monkeypatch):
 OTHER_FORMATS = {
     "not an ARPA file": b"the red fox\n",
     "line 1; it is not": b"",
-    "unpack it first": bz2.compress(SMALL),
+    "unpack it first": b"PK\x03\x04" + SMALL,
     "UTF-16": SMALL.decode().encode("utf-16"),
     "CR alone": SMALL.replace(b"\n", b"\r"),
     "binary model": b"mmap lm http://kheafield.com/code format version 5\n\0",

@@ -1,10 +1,10 @@
 """The text of an ARPA file, a block of whole lines at a time, and errors that name a line."""
 
 import codecs
-import gzip
 import re
-import zlib
 from io import BufferedReader
+
+from confest._support.unpacking import DamagedError, unpacked
 
 _BLOCK_SIZE = 1 << 18
 _LONGEST_LINE = 1 << 24
@@ -17,9 +17,7 @@ _OTHER_FORMATS = {
         "is another toolkit's binary model; give the ARPA file that it was built from"
     ),
     rb"[iq]ARPA\s": "is in one of IRSTLM's own formats; convert it with compile-lm --text=yes",
-    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|PK\x03\x04|\x1f\x8b": (
-        "is packed in some way other than gzip alone; unpack it first"
-    ),
+    rb"PK\x03\x04": "is a zip archive; unpack it first",
     rb"\xff\xfe|\xfe\xff|\0?[ -~\n]\0[ -~\n]\0": "looks like UTF-16 or UTF-32; save it as UTF-8",
     rb"(?:[^\n]*\r)?\\data\\\r[^\r\n]": "ends its lines with CR alone; save it with LF or CRLF",
 }
@@ -31,7 +29,7 @@ class Lines:
     def __init__(self, file: BufferedReader, name: str) -> None:
         self.block, self.offset = b"", 0
         self._name = name
-        self._file = gzip.GzipFile(fileobj=file) if file.peek(1)[:1] == b"\x1f" else file
+        self._parts = unpacked(file, _BLOCK_SIZE)
         self._lines_before = 0
         self._rest = b""  # the start of a line that the block doesn't hold
         self._is_cut = False  # whether the block is a last line that had no line feed
@@ -97,10 +95,9 @@ class Lines:
 
     def _read(self) -> bytes:
         try:
-            # Unlike `read`, this hands over all that lies before a fault in the compression.
-            return self._file.read1(_BLOCK_SIZE)
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            raise self.damaged(f"the gzip data is cut short or altered ({error})") from error
+            return next(self._parts, b"")
+        except DamagedError as error:
+            raise ValueError(f"{self._name!r}: {error}; copy or write it again") from None
 
     def _refuse_other_formats(self, start: bytes) -> None:
         for pattern, problem in _OTHER_FORMATS.items():

@@ -295,7 +295,7 @@ class NgramModel:
 
     @classmethod
     def from_arpa(cls, path: str | os.PathLike[str]) -> Self:
-        """Read an ARPA file, gzipped or not, such as KenLM and SRILM write.
+        """Read an ARPA file, compressed or not, such as KenLM and SRILM write.
 
         The model's `smoothing` is ``"arpa"``. It does all that a fitted model does, except `fit`.
 

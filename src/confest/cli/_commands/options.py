@@ -96,6 +96,14 @@ def beta_shapes(text: str) -> tuple[float, float]:
     return shapes[0], shapes[1]
 
 
+def _parse_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, UnicodeError):
+        raise ValueError(f"{name!r} is not a known text encoding") from None
+    return name
+
+
 def _parse_separator(text: str) -> str:
     separator = _NAMED_SEPARATORS.get(text.lower(), text)
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
@@ -195,7 +203,11 @@ prior = click.option(
     help="Shapes of the beta prior.",
 )
 encoding = click.option(
-    "--encoding", default="utf-8", metavar="NAME", help="Encoding of a text file, such as cp1252."
+    "--encoding",
+    default="utf-8",
+    metavar="NAME",
+    callback=parsed_by(_parse_encoding),
+    help="Encoding of a text file, such as cp1252.",
 )
 separator = click.option(
     "--separator",

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 from numpy.typing import NDArray
 
-from confest.cli._reading.source import HOLDS_NUL, with_newlines
+from confest.cli._reading.decoding import HOLDS_NUL
 
 LONGEST_ROW = 1 << 24
 
@@ -78,14 +78,6 @@ def unfinished(rest: bytes) -> RowError:
     """Why what `cut_rows` left over is no row."""
     too_long = f"is over {LONGEST_ROW >> 20} MB long; shorten it, or close its quote if one is open"
     return RowError(0, _OPEN_QUOTE if b"\n" in rest else too_long)
-
-
-def with_whole_line_ends(blocks: Iterable[tuple[bytes, int]]) -> Iterator[tuple[bytes, int]]:
-    """Blocks in which every line end is a newline, even a CRLF that two of them share."""
-    after_return = False
-    for block, done in blocks:
-        yield with_newlines(block.removeprefix(b"\n") if after_return else block), done
-        after_return = block.endswith(b"\r")
 
 
 def parse(

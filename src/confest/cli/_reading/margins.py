@@ -63,7 +63,6 @@ def choose_header(readings: dict[str, list[Header]], wanted: Sequence[str]) -> H
 
 def split_footnotes(end: bytes, separator: str, width: int) -> tuple[bytes, bytes]:
     """The end of a table, and what follows it: a line of dashes, then nothing like a row."""
-    end = re.sub(rb"(?m)^```\s*\Z", b"", end) if b"```" in end[-16:] else end  # from Markdown
     blank = rf"[ \x{ord(separator):02x}]*"
     rule = rf'(?m)^{blank}"?-{{3,}}"?{blank}$'.encode()
     for match in re.compile(rule).finditer(end, max(len(end) - _FOOT_BYTES, 0)):

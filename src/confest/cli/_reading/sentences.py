@@ -1,14 +1,13 @@
 """Text with one sentence a line, read once and a block at a time."""
 
-import codecs
-import io
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from typing import BinaryIO, NamedTuple
 
-from confest.cli._reading.decoding import NotTextError, check_encoding, text_blocks
-from confest.cli._reading.source import HOLDS_NUL, standard_input
+from confest._support.unpacking import DamagedError
+from confest.cli._reading.decoding import HOLDS_NUL, NotTextError, text_blocks
+from confest.cli._reading.source import standard_input
 
 # An ARPA file has spaces between tokens. No character can be mistaken for this one.
 SPACE = "<space>"
@@ -48,7 +47,6 @@ class Lines(NamedTuple):
 
 def read_lines(files: Sequence[str], encoding: str, update: Callable[..., None]) -> Iterator[Lines]:
     """Every line of the files, in order. `update` is that of a progress bar."""
-    check_encoding(encoding)
     sized = all(name != "-" and os.path.isfile(name) for name in files)
     total = sum(map(os.path.getsize, files)) if sized else None
     bytes_before = lines_read = 0
@@ -63,39 +61,29 @@ def read_lines(files: Sequence[str], encoding: str, update: Callable[..., None])
 
 
 def _lines_of(name: str, file: BinaryIO, encoding: str) -> Iterator[Lines]:
-    utf8 = codecs.getincrementaldecoder("utf-8")("replace")
-    decoder = io.IncrementalNewlineDecoder(utf8, translate=True)
-    blocks = text_blocks(file, encoding, _BLOCK_BYTES)
-    number = 1
-    unfinished: list[str] = []
-    while True:
-        try:
-            block = next(blocks, b"")
-        except NotTextError as error:
-            number += decoder.decode(error.before, final=True).count("\n")
-            raise ValueError(f"{_place(name, number)}: {error}") from None
-        except ValueError as error:
-            raise ValueError(f"{_shown(name)}: {error}") from None
-        text = decoder.decode(block, final=not block)
-        if "\0" in text:
-            number += text.count("\n", 0, text.index("\0"))
-            raise ValueError(f"{_place(name, number)} {HOLDS_NUL}")
-        ended, newline, rest = text.rpartition("\n")
-        if newline:
-            lines = _split(name, number, [*unfinished, ended])
-            yield lines
-            number += len(lines.texts)
-            unfinished.clear()
-        unfinished.append(rest)
-        if not block:
-            break
-    if any(unfinished):
+    number, unfinished = 1, bytearray()
+    try:
+        for block in text_blocks(file, encoding, _BLOCK_BYTES):
+            ended, newline, rest = block.rpartition(b"\n")
+            if newline:
+                yield (lines := _split(name, number, unfinished + ended))
+                number += len(lines.texts)
+                unfinished.clear()
+            unfinished += rest
+    except NotTextError as error:
+        raise ValueError(f"{_place(name, number + error.lines)}: {error}") from None
+    except DamagedError as error:
+        raise ValueError(f"{_shown(name)}: {error}") from None
+    if unfinished:
         yield _split(name, number, unfinished)
 
 
-def _split(name: str, first: int, parts: Iterable[str]) -> Lines:
+def _split(name: str, first: int, lines: bytearray) -> Lines:
+    if 0 in lines:
+        first += lines.count(b"\n", 0, lines.index(0))
+        raise ValueError(f"{_place(name, first)} {HOLDS_NUL}")
     # Files that were joined with cat keep their byte order marks.
-    text = "".join(parts).removeprefix("\ufeff").replace("\n\ufeff", "\n")
+    text = lines.decode().removeprefix("\ufeff").replace("\n\ufeff", "\n")
     return Lines(name, first, text.split("\n"), ">" in text)
 
 

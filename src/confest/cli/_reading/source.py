@@ -1,6 +1,5 @@
 """The user's file as bytes. Its name is always a local path, or - for standard input."""
 
-import io
 import os
 import re
 import shutil
@@ -11,10 +10,9 @@ import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, BinaryIO, cast
+from typing import TYPE_CHECKING, BinaryIO
 
-from confest.cli._reading.decoding import ENCODING_REMEDY, SIGNATURE_BYTES, form_of, text_blocks
-from confest.cli._writing.terminal import note
+from confest.cli._reading.decoding import HOLDS_NUL, text_blocks
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -22,7 +20,7 @@ if TYPE_CHECKING:
 SEPARATORS = ",;\t|"
 _JSON = rb'\s*(\[\s*)?(\{\s*\}[\s,]*)*\{\s*"(\\.|[^"\\])*"\s*:'  # up to the first field's name
 
-HOLDS_NUL = f"holds a NUL character; remove it or, if the file is not UTF-8, {ENCODING_REMEDY}"
+_KINDS = {"parquet": rb"PAR1[^ -~]", "feather": rb"ARROW1\0\0", "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0"}
 
 
 @dataclass(frozen=True)
@@ -55,16 +53,14 @@ class Source:
                 self._keep_copy(pipe)
         with self.open() as file:
             self.size: int = file.size()  # a log may grow between two readings
-            form = form_of(file.read_at(min(SIGNATURE_BYTES, self.size), 0))
-        self.kind = form if form in ("parquet", "feather", "workbook") else "text"
+            start = file.read_at(min(8, self.size), 0)
+        self.kind = next((kind for kind in _KINDS if re.match(_KINDS[kind], start)), "text")
         with suppress(ValueError):  # the reader of text reports it, with its place
             if self.kind == "text" and re.match(_JSON, next(self.blocks(1 << 12), (b"", 0))[0]):
                 self.kind = "json"
         self.typed = self.kind not in ("text", "workbook")
         if options.sheet is not None and self.kind != "workbook":
             raise ValueError("--sheet is for a workbook, and this file is not one; leave it out")
-        if self.kind not in ("text", "json") and (options.separator or options.encoding != "utf-8"):
-            note(f"--separator and --encoding are for text, and don't apply to {name!r}")
 
     def _keep_copy(self, pipe: BinaryIO) -> None:
         import pyarrow as pa
@@ -85,35 +81,14 @@ class Source:
     def blocks(self, size: int) -> Iterator[tuple[bytes, int]]:
         """The text in UTF-8, `size` bytes at a time, and how much of the file has been read."""
         with self.open() as file:
-            stored = _Cursor(file, self.size)
-            for block in text_blocks(cast(BinaryIO, stored), self.encoding, size):
-                yield block, stored.done
+            stored = file.get_stream(0, self.size)  # with a position of its own
+            for block in text_blocks(stored, self.encoding, size):
+                yield block, stored.tell()
 
     def text(self) -> str:
         """All of a text file, with every kind of line end turned into a newline."""
-        text = with_newlines(b"".join(block for block, _ in self.blocks(1 << 22))).decode()
+        text = b"".join(block for block, _ in self.blocks(1 << 22)).decode()
         if "\0" in text:
             line = text.count("\n", 0, text.index("\0")) + 1
             raise ValueError(f"line {line} {HOLDS_NUL}")
-        if text.startswith("```"):  # pasted from Markdown; an empty line keeps the rows' numbers
-            text = "\n" + text.partition("\n")[2].rstrip().removesuffix("```")
         return text
-
-
-class _Cursor(io.RawIOBase):
-    """A reader with a position of its own, so that two can go through one file at once."""
-
-    def __init__(self, file: "pa.NativeFile", size: int) -> None:
-        self._file, self._size, self.done = file, size, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def read(self, size: int = -1) -> bytes:
-        block: bytes = self._file.read_at(min(size, self._size - self.done), self.done)
-        self.done += len(block)
-        return block
-
-
-def with_newlines(text: bytes) -> bytes:
-    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text

@@ -14,10 +14,11 @@ from confest._support.threads import ahead, get_num_threads
 from confest.cli._reading import blocks, delimited
 from confest.cli._reading.batch import as_array, distinct_names, find_column, shifted
 from confest.cli._reading.blocks import Block
+from confest.cli._reading.decoding import HOLDS_NUL
 from confest.cli._reading.delimited import RowError
 from confest.cli._reading.margins import HEAD_BYTES, find_header, split_footnotes
 from confest.cli._reading.names import clean_labels, is_string, mentions_total
-from confest.cli._reading.source import HOLDS_NUL, SEPARATORS, FileOptions, Source, with_newlines
+from confest.cli._reading.source import SEPARATORS, FileOptions, Source
 from confest.cli._writing.terminal import note
 
 # Many programs write tabs with no quoting, so that two stray quotes can enclose whole rows.
@@ -39,7 +40,7 @@ class TextGrid:
     ) -> None:
         self.source = source
         head, _ = next(source.blocks(HEAD_BYTES), (b"", 0))
-        text = with_newlines(head).decode(errors="ignore")  # its last character may be cut
+        text = head.decode()
         header = find_header(text, wanted, options.separator or SEPARATORS)
         if header is None:
             raise ValueError("the file is empty; it needs a row of column names, and rows below it")
@@ -105,7 +106,7 @@ class TextGrid:
     def _texts(self) -> Iterator[tuple[bytes, int, bool]]:
         """The last block is never short, so that it holds all the totals and footnotes."""
         held: deque[tuple[bytes, int]] = deque()
-        for block in delimited.with_whole_line_ends(self.source.blocks(blocks.BLOCK_BYTES)):
+        for block in self.source.blocks(blocks.BLOCK_BYTES):
             held.append(block)
             if len(held) > 2:
                 yield *held.popleft(), False

@@ -28,7 +28,7 @@ def generate(
 ) -> None:
     """Draw sentences from a model, one a line.
 
-    MODEL is in confest's own format or ARPA, gzipped or not. A sentence may be empty, or hold
+    MODEL is in confest's own format or ARPA, packed or not. A sentence may be empty, or hold
     <unk>.
     """
     if sys.stdout is None:

@@ -1,14 +1,13 @@
 """The argument that names a model, and what kind of model it is."""
 
-import gzip
 import os
 import re
-import zlib
 from contextlib import suppress
 from pathlib import Path
 
 import click
 
+from confest._support.unpacking import DamagedError, unpacked
 from confest.ngram import NgramModel
 
 _OWN_FORMAT = b"confest-ngram"
@@ -20,10 +19,9 @@ model_file = click.argument(
 
 
 def is_model(path: Path) -> bool:
-    """Whether a file begins as those that `fit` writes under such a name."""
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    with suppress(OSError, EOFError, zlib.error), opener(path, "rb") as file:
-        return bool(_MODEL_START.match(file.read(64)))
+    """Whether a file begins as those that `fit` writes."""
+    with suppress(OSError, DamagedError), open(path, "rb") as file:
+        return bool(_MODEL_START.match(next(unpacked(file, 64), b"")))
     return False
 
 
@@ -36,7 +34,7 @@ def open_model(name: str) -> NgramModel:
     try:
         return NgramModel.from_arpa(name)
     except ValueError as error:  # The library's remedy is for Python.
-        remedy = "give it as a plain file, not gzipped or through a pipe"
+        remedy = "give it as a plain file, not compressed or through a pipe"
         raise ValueError(str(error).replace("open it with NgramModel.load", remedy)) from error
 
 

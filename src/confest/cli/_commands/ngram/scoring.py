@@ -41,7 +41,7 @@ def score(
 ) -> None:
     """Give each line's log-probability, and the perplexity.
 
-    MODEL is in confest's own format or ARPA, gzipped or not. TEXT is read as by fit. Logarithms
+    MODEL is in confest's own format or ARPA, packed or not. TEXT is read as by fit. Logarithms
     are to base 10, and the end of a sentence counts as a token. A blank line has a row with no
     score.
     """

@@ -1,0 +1,40 @@
+"""A file's bytes, decompressed if they are gzip, bzip2, xz or Zstandard."""
+
+import io
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+_PZSTD_START = b"P*M\x18"  # a skippable frame, which xopen doesn't take for Zstandard
+
+
+class DamagedError(ValueError):
+    pass
+
+
+class _Nameless(io.RawIOBase):
+    """Given a name, xopen would trust it over the content."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file: Any = file
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return int(self._file.readinto(buffer))
+
+
+def unpacked(file: BinaryIO, size: int) -> Iterator[bytes]:
+    """Blocks of `size` bytes. The file need not be seekable, and stays open."""
+    from xopen import xopen
+
+    stored = io.BufferedReader(_Nameless(file))
+    form = "zst" if stored.peek().startswith(_PZSTD_START) else None
+    with xopen(stored, "rb", threads=0, format=form) as stream:  # threads would be processes
+        try:
+            while block := stream.read(size):
+                yield block
+        except MemoryError:
+            raise
+        except Exception as error:  # each decompressor has a class of its own
+            raise DamagedError(f"the file is damaged or cut short ({error})") from None
