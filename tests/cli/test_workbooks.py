@@ -75,10 +75,10 @@ def test_several_sheets_need_the_option(rank):
     rank(CLEAN, "--sheet May").assert_refused("is not one")
 
 
-def test_options_for_text_get_a_note(rank):
+def test_options_for_text_change_nothing(rank):
     run = rank(xlsx(data=TABLE), "--separator ';' --encoding cp1252")
     assert run.rows == rank(CLEAN).rows
-    assert run.err.count("are for text") == 1
+    assert not run.err
 
 
 def zipped(**members):

@@ -11,24 +11,26 @@ class DamagedError(ValueError):
     pass
 
 
-class _Nameless(io.RawIOBase):
-    """Given a name, xopen would trust it over the content."""
+class Counted(io.RawIOBase):
+    """A stream that knows how many bytes are `done`, and has no name."""
 
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: "BinaryIO | Counted") -> None:
         self._file: Any = file
+        self.done = 0
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        return int(self._file.readinto(buffer))
+        self.done += (count := int(self._file.readinto(buffer)))
+        return count
 
 
-def unpacked(file: BinaryIO, size: int) -> Iterator[bytes]:
+def unpacked(file: BinaryIO | Counted, size: int) -> Iterator[bytes]:
     """Blocks of `size` bytes. The file need not be seekable, and stays open."""
     from xopen import xopen
 
-    stored = io.BufferedReader(_Nameless(file))
+    stored = io.BufferedReader(Counted(file))  # xopen would trust a name over the content
     form = "zst" if stored.peek().startswith(_PZSTD_START) else None
     with xopen(stored, "rb", threads=0, format=form) as stream:  # threads would be processes
         try:

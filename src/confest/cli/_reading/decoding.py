@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 import webencodings
 
-from confest._support.unpacking import unpacked
+from confest._support.unpacking import Counted, unpacked
 
 _REMEDY = (
     "name its encoding with --encoding (often cp1252 or utf-16-le), or save it as UTF-8. "
@@ -25,7 +25,7 @@ class NotTextError(ValueError):
         self.lines = lines
 
 
-def text_blocks(stored: BinaryIO, encoding: str, size: int) -> Iterator[bytes]:
+def text_blocks(stored: BinaryIO | Counted, encoding: str, size: int) -> Iterator[bytes]:
     """Whole characters with newlines for line ends. A byte order mark overrules `encoding`."""
     named = webencodings.Encoding(encoding, codecs.lookup(encoding))
     decoder = webencodings.IncrementalDecoder(named, "strict")

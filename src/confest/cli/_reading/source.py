@@ -12,6 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, BinaryIO
 
+from confest._support.unpacking import Counted
 from confest.cli._reading.decoding import HOLDS_NUL, text_blocks
 
 if TYPE_CHECKING:
@@ -81,9 +82,9 @@ class Source:
     def blocks(self, size: int) -> Iterator[tuple[bytes, int]]:
         """The text in UTF-8, `size` bytes at a time, and how much of the file has been read."""
         with self.open() as file:
-            stored = file.get_stream(0, self.size)  # with a position of its own
+            stored = Counted(file.get_stream(0, self.size))  # with a position of its own
             for block in text_blocks(stored, self.encoding, size):
-                yield block, stored.tell()
+                yield block, stored.done
 
     def text(self) -> str:
         """All of a text file, with every kind of line end turned into a newline."""
