@@ -21,7 +21,11 @@ if TYPE_CHECKING:
 SEPARATORS = ",;\t|"
 _JSON = rb'\s*(\[\s*)?(\{\s*\}[\s,]*)*\{\s*"(\\.|[^"\\])*"\s*:'  # up to the first field's name
 
-_KINDS = {"parquet": rb"PAR1[^ -~]", "feather": rb"ARROW1\0\0", "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0"}
+_KINDS = {
+    "parquet": rb"PAR1[^ -~]",
+    "feather": rb"ARROW1\0\0",
+    "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+}
 
 
 @dataclass(frozen=True)
