@@ -17,7 +17,8 @@ pytestmark = pytest.mark.usefixtures("confest")  # for its empty folder
 
 def cells():
     with open("r.xlsx", "rb") as file:
-        return CalamineWorkbook.from_filelike(file).get_sheet_by_index(0).to_python()
+        book = CalamineWorkbook.from_filelike(file)
+    return book.get_sheet_by_index(0, load_merged_cells=False).to_python()
 
 
 def written(column):

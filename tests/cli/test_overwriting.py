@@ -1,5 +1,6 @@
 """No command replaces its input, nor, without --force, a file that it did not write."""
 
+import gzip
 import os
 import sys
 from pathlib import Path
@@ -75,10 +76,18 @@ def test_the_result_of_another_command_is_kept(confest):
 
 
 @pytest.mark.parametrize("by", ["", "--by k"])
-def test_data_with_a_score_of_its_own_is_no_ranking(confest, by):
+@pytest.mark.parametrize("other", ["tue.csv", "tue.csv.gz", "tue.tsv", "-"])
+def test_data_with_a_score_of_its_own_is_no_ranking(confest, by, other):
+    data = "k,n,x,score\na,10,1,0.9\nb,20,5,0.3\n"
     for name in "mon.csv", "tue.csv":
-        Path(name).write_text("k,n,x,score\na,10,1,0.9\nb,20,5,0.3\n")
-    confest(f"rank --trials n --successes x {by} -o mon.csv tue.csv").assert_refused("--force")
+        Path(name).write_text(data)
+    Path("tue.tsv").write_text(data.replace(",", "\t"))
+    Path("tue.csv.gz").write_bytes(gzip.compress(data.encode()))
+    line = f"rank --trials n --successes x {by} -o mon.csv {other}"
+    confest(line, data).assert_refused("--force")
+    assert Path("mon.csv").read_text() == data
+    assert confest(f"{line} --force", data).status == 0
+    assert confest(line, DATA).status == (2 if by and other != "-" else 0)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="a symbolic link needs a privilege")

@@ -38,10 +38,13 @@ def _plain(kind: pa.DataType) -> pa.DataType:
 
 
 def _retyped(field: pa.Field, change: Callable[[pa.DataType], pa.DataType]) -> pa.Field:
-    """Change a field's type, or the types inside its lists and records."""
+    """Change a field's type, or the types inside its lists, maps and records."""
     kind = field.type
     if pa.types.is_struct(kind):
         return field.with_type(pa.struct(_retyped(member, change) for member in kind))
+    if pa.types.is_map(kind):
+        key, item = _retyped(kind.key_field, change), _retyped(kind.item_field, change)
+        return field.with_type(pa.map_(key, item, kind.keys_sorted))
     if pa.types.is_large_list(kind):
         return field.with_type(pa.large_list(_retyped(kind.value_field, change)))
     if pa.types.is_list(kind):
@@ -153,6 +156,8 @@ def groups(keys: Sequence[pa.ChunkedArray]) -> tuple[NDArray[np.int64], NDArray[
 def numbered(column: pa.ChunkedArray) -> NDArray[np.int64]:
     """A number for each distinct value, null among them, in order of first appearance."""
     column = column.cast(getattr(column.type, "storage_type", column.type))  # such as a UUID's
+    if pa.types.is_decimal(kind := column.type) and kind.bit_width < 128:
+        column = column.cast(pa.decimal128(kind.precision, kind.scale))
     if is_text(column.type):
         # A seed that no file can know keeps look-ups quick on any texts.
         seed = int.from_bytes(os.urandom(8))

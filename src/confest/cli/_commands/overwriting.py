@@ -19,8 +19,8 @@ from confest.cli._commands.termination import unwinding_on_termination
 from confest.cli._writing.output import PLOT_CREATOR
 from confest.cli._writing.workbook import AUTHOR
 
-# Whether a file is an earlier result of the command, which reads these inputs.
-IsResult = Callable[[Path, Sequence[Path]], bool]
+# Whether a file is an earlier result of the command.
+IsResult = Callable[[Path], bool]
 
 _AFTER_SCORE = re.compile("estimate|lower|upper|prior_.+|probability|q_value")
 
@@ -33,7 +33,6 @@ def replaces(is_result: IsResult) -> Callable[[Callable[..., None]], Callable[..
         def checked(force: bool, **given: Any) -> None:
             inputs = _inputs(click.get_current_context())
             read = [_regular(source) for source in inputs]
-            paths = [source for source in inputs if isinstance(source, Path)]
             if not given["output"] and _is_among(sys.stdout, read):
                 raise click.UsageError("standard output is an input file; choose another")
             for option, is_own in ("output", is_result), ("plot", _is_plot):
@@ -41,11 +40,8 @@ def replaces(is_result: IsResult) -> Callable[[Callable[..., None]], Callable[..
                     continue
                 if _is_among(path, read):
                     raise click.UsageError(f"--{option} is the input file; choose another name")
-                if not force and _holds_data(path) and not is_own(path, paths):
-                    raise click.UsageError(
-                        f"--{option} would replace {str(path)!r}, which does not look like a "
-                        "result of this command; choose another name, or give --force"
-                    )
+                if not force and _holds_data(path) and not is_own(path):
+                    raise _not_a_result(option, path)
             writes = given["output"] or given.get("plot")
             with unwinding_on_termination() if writes else nullcontext():
                 command(**given)
@@ -58,15 +54,24 @@ def replaces(is_result: IsResult) -> Callable[[Callable[..., None]], Callable[..
 
 def table_with(*names: str) -> IsResult:
     """A result is known by these columns."""
-    return lambda path, inputs: set(names) <= set(_header(path))
+    return lambda path: set(names) <= set(_header(path))
 
 
-def is_ranking(path: Path, inputs: Sequence[Path]) -> bool:
-    """Data may end in a score too, but then it has the columns of the files beside it."""
-    columns = _header(path)
-    own = [name for name in columns if not _AFTER_SCORE.fullmatch(name)]
-    return own[-1:] == ["score"] and not any(
-        set(_header(other)) == set(columns) for other in inputs if other.is_file()
+def is_ranking(path: Path) -> bool:
+    return [name for name in _header(path) if not _AFTER_SCORE.fullmatch(name)][-1:] == ["score"]
+
+
+def refuse_sibling(output: Path | None, input_columns: Callable[[], Sequence[str]]) -> None:
+    """Data may end in a score, as a ranking does, but then it has the columns of the input."""
+    force = click.get_current_context().params["force"]
+    if output and not force and _holds_data(output) and {*_header(output)} == {*input_columns()}:
+        raise _not_a_result("output", output)
+
+
+def _not_a_result(option: str, path: Path) -> click.UsageError:
+    return click.UsageError(
+        f"--{option} would replace {str(path)!r}, which does not look like a result of this "
+        "command; choose another name, or give --force"
     )
 
 
@@ -107,7 +112,7 @@ def is_output_a_file() -> bool:
     return _regular(sys.stdout) is not None
 
 
-def _is_plot(path: Path, inputs: Sequence[Path]) -> bool:
+def _is_plot(path: Path) -> bool:
     return PLOT_CREATOR.encode() in path.read_bytes()
 
 

@@ -92,7 +92,8 @@ class Batch:
 
     def require_plain(self, column: str, option: str) -> None:
         """Refuse a column whose cells cannot serve as labels."""
-        if pa.types.is_nested(self.table[column].type):
+        kind = self.table[column].type
+        if pa.types.is_nested(getattr(kind, "storage_type", kind)):
             raise ValueError(
                 f"column {column!r} holds lists or records; {option} needs plain values"
             )

@@ -9,6 +9,7 @@ from confest._support.threads import get_num_threads
 from confest.cli._reading import blocks
 from confest.cli._reading.blocks import Part
 from confest.cli._reading.source import Source
+from confest.cli._reading.spans import EXTENSION
 
 _MOST_ROWS = 1 << 17
 
@@ -33,7 +34,12 @@ class Parquet:
 
         self._source = source
         with source.open() as file:
-            self.schema = ParquetFile(file).schema_arrow
+            parquet = ParquetFile(file)
+        # Arrow takes Parquet's intervals for plain bytes.
+        spans = {leaf.path for leaf in parquet.schema if leaf.converted_type == "INTERVAL"}
+        tag = {EXTENSION: "parquet.interval"}
+        fields = (f.with_metadata(tag) if f.name in spans else f for f in parquet.schema_arrow)
+        self.schema = pa.schema(fields)
 
     def read(self, columns: list[str] | None) -> Iterator[Part]:
         return _gathered(self._batches(columns))

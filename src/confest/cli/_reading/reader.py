@@ -52,6 +52,11 @@ class TableReader:
         self._noted = True
         remarks.release()
 
+    def every_column(self) -> list[str]:
+        """The first file's columns, including those that were not asked for."""
+        source = self._grids[0].source
+        return open_table([source], [], self.options, keep_others=True, also=self.names).columns
+
     def of_file(self, index: int) -> Iterator[Batch]:
         """One file's batches, with no remarks and no effect on an iteration under way."""
         return (batch for batch, _ in self._read(index, Remarks(silent=True)))

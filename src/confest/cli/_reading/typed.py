@@ -14,6 +14,7 @@ from confest.cli._reading.blocks import Block
 from confest.cli._reading.columnar import Feather, Parquet
 from confest.cli._reading.records import Records
 from confest.cli._reading.source import FileOptions, Source
+from confest.cli._reading.spans import spelled
 
 _FORMS = {"parquet": Parquet, "feather": Feather, "json": Records}
 
@@ -53,8 +54,9 @@ class TypedGrid:
     def _plain(self, table: pa.Table) -> pa.Table:
         """The table's metadata describes the old order of rows. A column's may name its type."""
         table = table.select(self._columns) if self._columns else table
-        table = table.rename_columns(distinct_names(table.column_names))
-        return without_views(table.replace_schema_metadata())
+        fields = map(self._file.schema.field, self._columns) if self._columns else self._file.schema
+        columns = list(map(spelled, table.columns, fields))
+        return without_views(pa.table(columns, names=distinct_names(table.column_names)))
 
     @contextmanager
     def _explaining_failure(self) -> Iterator[None]:

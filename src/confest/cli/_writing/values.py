@@ -33,8 +33,9 @@ def python_values(column: Any) -> list[Any]:
 
     kind = column.type
     if isinstance(kind, pa.FixedShapeTensorType):
-        cells = (cell and np.array(cell, object) for cell in python_values(column.storage))
-        values: Iterable[Any] = (c if c is None else c.reshape(kind.shape).tolist() for c in cells)
+        cells = (np.array(cell, object) for cell in python_values(column.storage))
+        shaped = (c.reshape(kind.shape).transpose(kind.permutation) if c.ndim else c for c in cells)
+        values: Iterable[Any] = (cell.tolist() for cell in shaped)
     elif pa.types.is_struct(kind):
         rows = zip(*map(python_values, column.flatten()), strict=True)
         values = (dict(zip(kind.names, row, strict=True)) for row in rows)

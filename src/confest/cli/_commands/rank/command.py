@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from confest.cli._commands import options
-from confest.cli._commands.overwriting import is_ranking, replaces
+from confest.cli._commands.overwriting import is_ranking, refuse_sibling, replaces
 from confest.cli._commands.rank.kinds import choose_kind, kind_options
 from confest.cli._commands.rank.ranked import rank_rows
 from confest.cli._commands.rank.results import write_results
@@ -79,6 +79,7 @@ def rank(
             keep_others=not by,
             counts=[*kind.replaced, *roles.covariates],
         )
+        refuse_sibling(output, reader.every_column)
         spelling = dict(zip([*wanted, *roles.others], reader.names, strict=True))
         roles = roles.renamed(spelling)
         roles.refuse_outcomes([spelling[name] for name in kind.outcomes])
