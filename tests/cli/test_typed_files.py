@@ -30,6 +30,7 @@ def as_feather(records):
 FORMS = {
     "lines": lambda records: lines(records).encode(),
     "lines from Windows": lambda records: lines(records).replace("\n", "\r\n").encode("utf-8-sig"),
+    "lines ending in CR": lambda records: lines(records).replace("\n", "\r").encode("utf-16"),
     "packed lines": lambda records: gzip.compress(lines(records).rstrip().encode()),
     "array": lambda records: json.dumps(records, indent=2).encode(),
     "feather": as_feather,

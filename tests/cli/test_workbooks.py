@@ -147,3 +147,10 @@ def test_long_ids(rank):
     book.active["A2"], book.active["A2"].number_format = 4006381333931, "[h]:mm:ss"
     book.save(duration := io.BytesIO())
     rank(duration.getvalue()).assert_refused("formatted as a duration", "format it as a number")
+
+
+def test_a_short_first_basket_is_not_taken_for_a_title(confest, tmp_path):
+    baskets = [["tea", "jam"], *[["tea", "jam", "egg", "ham", "oil"], ["egg"], ["jam", "tea"]] * 5]
+    (tmp_path / "a").write_bytes(xlsx(data=baskets))
+    (tmp_path / "b").write_text("\n".join(map(",".join, baskets)))
+    assert confest("rules a").rows == confest("rules b").rows != []

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
 
 import pyarrow as pa
 
@@ -12,7 +11,6 @@ from confest._support.spelling import listed
 from confest.cli._reading import workbook
 from confest.cli._reading.batch import FILE_STRIDE, Batch, Remarks, as_array, joined, shifted
 from confest.cli._reading.blocks import Grid
-from confest.cli._reading.delimited import split_rows
 from confest.cli._reading.names import column_key, is_string
 from confest.cli._reading.source import FileOptions, Source
 from confest.cli._reading.text import TextGrid
@@ -113,27 +111,15 @@ def open_table(
 
 
 def read_table(
-    files: Sequence[str | Source],
-    wanted: Sequence[str],
-    options: FileOptions,
-    *,
-    keep_others: bool,
-    also: Sequence[str] = (),
+    files: Sequence[str | Source], wanted: Sequence[str], options: FileOptions, *, keep_others: bool
 ) -> Batch:
-    """The batches of `open_table`, joined."""
-    return joined(list(open_table(files, wanted, options, keep_others=keep_others, also=also)))
+    return joined(list(open_table(files, wanted, options, keep_others=keep_others)))
 
 
 def read_rows(source: Source, options: FileOptions, skip: int = 0) -> Iterator[list[str]]:
-    """The cells of each row after `skip` lines, as typed. An empty line is an empty row."""
-    if source.kind == "workbook":
-        sheet = workbook.read_sheet(source, options.sheet)
-        rows = (list(map(workbook.as_text, row)) for row in sheet.rows[skip:])
-        return (cells if any(cells) else [] for cells in rows)
-    text = source.text()
-    skip = min(skip, len(text))
-    text = "".join(text.split("\n", skip)[skip:])
-    return islice(split_rows("\n" * skip + text, options.separator or ","), skip, None)
+    """The cells of each row of a sheet after the first `skip`. An empty row has none."""
+    rows = workbook.read_sheet(source, options.sheet, None).rows[skip:]
+    return (list(map(workbook.as_text, row)) if set(row) - {""} else [] for row in rows)
 
 
 def refuse_repeats(names: Sequence[str]) -> None:

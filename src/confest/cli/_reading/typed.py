@@ -16,7 +16,11 @@ from confest.cli._reading.records import Records
 from confest.cli._reading.source import FileOptions, Source
 from confest.cli._reading.spans import spelled
 
-_FORMS = {"parquet": Parquet, "feather": Feather, "json": Records}
+_FORMS: dict[str, type[Parquet | Feather | Records]] = {
+    "parquet": Parquet,
+    "feather": Feather,
+    "json": Records,
+}
 
 
 class TypedGrid:
@@ -48,7 +52,7 @@ class TypedGrid:
                     break
                 if len(held.table):
                     yield held
-                held = Block(self._plain(part[0]), *part[1:], last=False)
+                held = Block(self._plain(part[0]), *part[1:], False)
         yield Block(held.table, held.row_numbers, self.source.size, True)
 
     def _plain(self, table: pa.Table) -> pa.Table:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from functools import reduce
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -85,8 +85,8 @@ class SheetGrid:
         yield self._block
 
 
-def read_sheet(source: Source, name: str | None, wanted: Sequence[str] = ()) -> Sheet:
-    """The named sheet, or else the only visible one that has the wanted columns."""
+def read_sheet(source: Source, name: str | None, wanted: Sequence[str] | None) -> Sheet:
+    """The named sheet, or the only visible one with the wanted columns. None is for no header."""
     require("python_calamine", extra="cli")
     import python_calamine as calamine
 
@@ -111,15 +111,15 @@ def read_sheet(source: Source, name: str | None, wanted: Sequence[str] = ()) -> 
             xlsx.check_extent(each, *(last + 1 for last in cells.end or (0, 0)))
             sheet = _filled(cells.to_python(skip_empty_area=False), ranges, wanted)
         if sheet.header:
-            found[each] = sheet, sheet.header.matches(wanted), unsaved
-    suitable = [each for each, (_, matches, _) in found.items() if matches == len(wanted)]
+            found[each] = sheet, sheet.header.matches(wanted or ()) == len(wanted or ()), unsaved
+    suitable = [each for each, (_, has_all, _) in found.items() if has_all]
     if len(suitable) > 1:
         raise ValueError(
             f"the sheets {listed(suitable)} could each hold the table; choose one with --sheet"
         )
     if len(found) > 1 and not suitable:
         raise ValueError(
-            f"none of the sheets {listed(list(found))} has the columns {listed(wanted)}; "
+            f"none of the sheets {listed(list(found))} has the columns {listed(wanted or ())}; "
             "name one with --sheet to see its columns"
         )
     if not found:
@@ -145,7 +145,7 @@ def as_text(cell: object, count: bool = False) -> str:
 
 
 def _filled(
-    rows: list[list[Any]], ranges: Sequence[Sequence[tuple[int, int]]], wanted: Sequence[str]
+    rows: list[list[Any]], ranges: Sequence[Sequence[tuple[int, int]]], wanted: Sequence[str] | None
 ) -> Sheet:
     """A merged cell fills its rows, but not its columns, where a title would pass for a header."""
     merged = []
@@ -154,9 +154,12 @@ def _filled(
             for row in range(top + 1, min(bottom + 1, len(rows))):
                 rows[row][left] = rows[top][left]
                 merged.append((row, left))
-    head = (Header(list(map(as_text, row)), ",", at, at) for at, row in enumerate(rows, 1))
-    head = takewhile(lambda row: row.row <= HEAD_ROWS + 1, head)
-    return Sheet(rows, merged, choose_header({",": [row for row in head if row.filled]}, wanted))
+    filled = (at for at, row in enumerate(rows, 1) if row.count("") < len(row))
+    places = (
+        islice(filled, 1) if wanted is None else takewhile(lambda at: at <= HEAD_ROWS + 1, filled)
+    )
+    head = [Header(list(map(as_text, rows[at - 1])), ",", at, at) for at in places]
+    return Sheet(rows, merged, choose_header({",": head}, wanted or ()))
 
 
 def _end_of_table(rows: list[list[Any]], start: int) -> int:
