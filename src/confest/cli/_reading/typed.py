@@ -52,7 +52,7 @@ class TypedGrid:
                     break
                 if len(held.table):
                     yield held
-                held = Block(self._plain(part[0]), *part[1:], False)
+                held = Block(self._plain(part[0]), part[1], part[2], last=False)
         yield Block(held.table, held.row_numbers, self.source.size, True)
 
     def _plain(self, table: pa.Table) -> pa.Table:
