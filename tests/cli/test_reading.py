@@ -39,6 +39,9 @@ SAME = {
     "padded title": "Sales report,,,\n,,,\n" + CLEAN,
     "title with other separators": "Sales, by n, 2024\n" + rewritten(delimiter=";"),
     "title of two lines": '"Sales\nreport"\n' + CLEAN,
+    "a total past the last column": f"{HEADER}\n,,1222,351,Grand total\n{BODY}",
+    "a second table": f"# Pages\n{CLEAN}\n# ----\n# Days\nday,users\n1,20\n",
+    "a second table as wide": f"{CLEAN}\n# Days\nday,month,new,old\n1,2,30,4\n",
     "sep line": "sep=;\n" + rewritten(delimiter=";"),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "trailing separator in the header": f"{HEADER},\n{BODY}",
@@ -194,6 +197,47 @@ def test_unknown_encoding(rank, encoding):
     rank(CLEAN, f"--encoding {encoding}").assert_refused("not a known text encoding")
 
 
+def test_rows_below_a_comment_are_never_dropped(rank):
+    rank(f"{CLEAN}\n# More\n{BODY}").assert_refused("row 6 has 1 cells")
+    rank(f"{CLEAN}\n# Last year\n{CLEAN}").assert_refused("a second table", "same columns")
+
+
+def test_quotes_around_rows_of_tabs_need_the_option(rank):
+    table = 'k\tn\tx\n{}\t9\t9\nb\t9\t5\n8"\t9\t1\n'.format
+    assert rank(table('12"')).column("k") == ['12"', "b", '8"']
+    rank(table('"12')).assert_refused("row 2", "--quoting csv", "--quoting none")
+    assert rank(table('"12'), "--quoting none").column("k") == ['"12', "b", '8"']
+    assert rank(table('"12'), "--quoting csv").column("x") == ["1"]
+    assert rank('k\tn\tx\n"two\nlines"\t9\t1\n').column("k") == ["two\nlines"]
+
+
+def test_an_open_quote_may_be_text(rank):
+    table = 'k,n,x\n"a,9,9\nb,9,1\n'
+    rank(table).assert_refused("row 2", "--quoting none")
+    assert rank(table, "--quoting none").column("k") == ['"a', "b"]
+
+
+def test_quotes_around_baskets_need_the_option(rules):
+    baskets = 'a\tb\n"c\ta\nb\td"\na\tb\n'
+    rules(baskets).assert_refused("row 2", "--quoting none")
+    assert "read 4 basket(s)" in rules(baskets, "--quoting none --layout baskets").err
+    assert "read 3 basket(s)" in rules(baskets, "--quoting csv --layout baskets").err
+
+
+def test_a_table_whose_columns_are_not_named(rules):
+    def items(table, options=""):
+        return set(rules(table, f"--layout table --pairs {options}").column("consequent"))
+
+    assert items("Survey\na;b\n" + "p,q;r,s\n" * 3) == {"a=p,q", "b=r,s"}
+    table = "a;b,c\n" + "p;q,r\n" * 3
+    rules(table, "--layout table").assert_refused("--separator")
+    assert items(table, "--separator ,") == {"a;b=p;q", "c=r"}
+    table = "From,May,,,\na,b,c,d,e\n" + "p,q,r,s,t\n" * 3
+    rules(table, "--layout table").assert_refused("row 1 or row 2", "--item")
+    assert items(table, "--item a --item b") == {"a=p", "b=q"}
+    assert len(items(table.replace("\n", "\n\n", 1))) == 5
+
+
 def test_header_only(rank):
     assert rank("id,n,x\n").out == "id,n,x,score\n"
     assert rank("id,n,x", "--by id").out == "id,n,x,score\n"
@@ -253,5 +297,5 @@ def test_any_label_survives_any_separator_and_our_own_output(rank, labels, separ
     text = io.StringIO()
     rows = [("n", "x", "id"), *((1, 1, label) for label in labels)]
     csv.writer(text, delimiter=separator).writerows(rows)
-    again = rank(rank(text.getvalue()).out, "--format json")
+    again = rank(rank(text.getvalue(), "--quoting csv").out, "--format json")
     assert [row["id"] for row in json.loads(again.out)] == labels

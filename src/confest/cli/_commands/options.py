@@ -209,6 +209,11 @@ encoding = click.option(
     callback=parsed_by(_parse_encoding),
     help="Encoding of a text file, such as cp1252.",
 )
+quoting = click.option(
+    "--quoting",
+    type=click.Choice(["csv", "none"]),
+    help='Whether quotes (") in a text file enclose cells, as in CSV, or are text like any other.',
+)
 separator = click.option(
     "--separator",
     metavar="CHAR",

@@ -3,8 +3,10 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,11 +14,23 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 from numpy.typing import NDArray
 
+from confest._support.csv_limit import long_csv_cells
 from confest.cli._reading.decoding import HOLDS_NUL
+from confest.cli._reading.source import SEPARATORS
 
 LONGEST_ROW = 1 << 24
 
-_OPEN_QUOTE = 'has a quote (") that is not closed at the end of its cell; close it or remove it'
+_SAMPLE_CHARACTERS = 1 << 20
+_QUOTED_CELL = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"')  # not the inch mark of 12" pizza
+_OPEN_QUOTE = (
+    'has a quote (") that is not closed at the end of its cell; close it or, if no cell of the '
+    "file is in quotes, give --quoting none"
+)
+# Many programs write tabs with no quoting, so that two stray quotes can enclose whole rows.
+_MAY_HOLD_ROWS = (
+    "has quotes around tabs and line ends; give --quoting csv if that is one cell, or "
+    "--quoting none if those are rows"
+)
 
 
 class RowError(Exception):
@@ -35,34 +49,54 @@ class Cells:
     rows: int
 
 
-def lenient_rows(text: str, separator: str) -> "csv._reader":  # type: ignore[name-defined]
-    """Rows for a first look, in which nothing is an error."""
-    csv.field_size_limit(LONGEST_ROW)
-    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+def sample_lines(text: str) -> list[str]:
+    """The first lines that are not blank, with a plain word for each quoted cell."""
+    sample = _QUOTED_CELL.sub("item", text[:_SAMPLE_CHARACTERS])
+    return [line for line in sample.split("\n") if line.strip()]
 
 
-def split_rows(text: str, separator: str) -> Iterator[list[str]]:
+def likely_separators(lines: list[str], marks: str = SEPARATORS) -> list[str]:
+    """The mark that most lines have, then any that has over half as many."""
+    votes = Counter({mark: sum(mark in line for line in lines) for mark in marks}).most_common()
+    return [mark for mark, count in votes if count > votes[0][1] / 2]
+
+
+def lenient_rows(text: str, separator: str, quoting: str | None) -> Iterator[tuple[list[str], int]]:
+    """Each row and its last line, for a first look in which nothing is an error."""
+    return _rows(text, separator, quoting, skipinitialspace=True)
+
+
+def split_rows(text: str, separator: str, quoting: str | None = None) -> Iterator[list[str]]:
     """The cells of each row, however many. A quote that is not closed is an error."""
-    text = _unpad_quotes(text.encode(errors="surrogatepass"), separator).decode(
-        errors="surrogatepass"
-    )
-    csv.field_size_limit(LONGEST_ROW)
-    rows_read = 0
+    if quoting != "none":
+        unpadded = _unpad_quotes(text.encode(errors="surrogatepass"), separator)
+        text = unpadded.decode(errors="surrogatepass")
+    row, doubtful = 0, separator == "\t" and not quoting
     try:
-        for cells in csv.reader(io.StringIO(text), delimiter=separator, strict=True):
-            rows_read += 1
+        for row, (cells, _) in enumerate(_rows(text, separator, quoting, strict=True), 1):
+            if doubtful and any("\n" in cell and "\t" in cell for cell in cells):
+                raise ValueError(f"row {row} {_MAY_HOLD_ROWS}")
             yield cells
     except csv.Error:
-        raise ValueError(f"row {rows_read + 1} {_OPEN_QUOTE}") from None
+        raise ValueError(f"row {row + 1} {_OPEN_QUOTE}") from None
 
 
-def cut_rows(text: bytes, separator: str) -> tuple[bytes, bytes]:
+def _rows(
+    text: str, separator: str, quoting: str | None, **dialect: Any
+) -> Iterator[tuple[list[str], int]]:
+    quote = None if quoting == "none" else '"'
+    with long_csv_cells():
+        reader = csv.reader(io.StringIO(text), delimiter=separator, quotechar=quote, **dialect)
+        yield from ((cells, reader.line_num) for cells in reader)
+
+
+def cut_rows(text: bytes, separator: str, quoting: str | None) -> tuple[bytes, bytes]:
     """The whole rows with which a text begins, and the rest.
 
     Arrow would let an open quote swallow the rows after it. Here such a row is never whole.
     """
     end = text.rfind(b"\n") + 1
-    if b'"' in text:
+    if b'"' in text and quoting != "none":
         mark = rf"\x{ord(separator):02x}"
         pad = "" if separator == " " else " *"
         quoted = rf'{pad}"(?:[^"]|"")*"{pad}'
@@ -81,22 +115,29 @@ def unfinished(rest: bytes) -> RowError:
 
 
 def parse(
-    text: bytes, separator: str, width: int, columns: Mapping[str, int], whole: Collection[str] = ()
+    text: bytes,
+    separator: str,
+    quoting: str | None,
+    width: int,
+    columns: Mapping[str, int],
+    whole: Collection[str] = (),
 ) -> Cells:
     """The columns at these positions, as text with null for an empty cell.
 
     Those in `whole` come as integers, unless one of them has a cell that is not.
     """
     if b"\0" in text:
-        before, _ = cut_rows(text[: text.index(b"\0")], separator)
-        raise RowError(parse(before, separator, width, columns).rows, HOLDS_NUL)
+        before, _ = cut_rows(text[: text.index(b"\0")], separator, quoting)
+        raise RowError(parse(before, separator, quoting, width, columns).rows, HOLDS_NUL)
     if not text:
         return Cells(pa.table(dict.fromkeys(columns, pa.array([], pa.string()))), range(0), 0)
     blank: list[int] = []
     misfits = []
 
     def on_wrong_width(row: arrow_csv.InvalidRow) -> str:
-        if row.text.replace(separator, "").strip():
+        # Google Analytics names its row of totals in a cell past the last column.
+        is_total = row.actual_columns == width + 1 and row.text.endswith(f"{separator}Grand total")
+        if row.text.replace(separator, "").strip() and not is_total:
             misfits.append(row)
             return "error"
         blank.append(row.number - 1)
@@ -109,11 +150,12 @@ def parse(
     }
     try:
         table = arrow_csv.read_csv(
-            pa.BufferReader(_unpad_quotes(text, separator)),
+            pa.BufferReader(text if quoting == "none" else _unpad_quotes(text, separator)),
             # Arrow knows the number of a bad row only when it reads on one thread.
             arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text) + 1),
             arrow_csv.ParseOptions(
                 delimiter=separator,
+                quote_char=quoting != "none" and '"',
                 newlines_in_values=True,
                 ignore_empty_lines=False,
                 invalid_row_handler=on_wrong_width,
@@ -128,7 +170,7 @@ def parse(
         )
     except pa.ArrowInvalid:
         if whole:
-            return parse(text, separator, width, columns)
+            return parse(text, separator, quoting, width, columns)
         if not misfits:
             raise
         row = misfits[0]
@@ -143,14 +185,13 @@ def parse(
     return Cells(table.rename_columns(list(columns)), places, rows)
 
 
-def rows_within_cells(text: bytes, separator: str, width: int) -> NDArray[np.int64]:
-    """The places of the rows in which a cell has both a line end and a row's separators."""
-    cells = parse(text, separator, width, {str(at): at for at in range(width)})
-    found = np.zeros(len(cells.table), bool)
+def refuse_rows_within_cells(text: bytes, width: int) -> None:
+    """Stop at a cell that has both a line end and a row's tabs."""
+    cells = parse(text, "\t", "csv", width, {str(at): at for at in range(width)})
     for column in cells.table.columns:
-        wide = pc.greater_equal(pc.count_substring(column, separator), max(width - 1, 1))
-        found |= pc.and_(wide, pc.match_substring(column, "\n")).fill_null(False).to_numpy()
-    return np.asarray(cells.places, np.int64)[found]
+        wide = pc.greater_equal(pc.count_substring(column, "\t"), max(width - 1, 1))
+        if (at := pc.index(pc.and_(wide, pc.match_substring(column, "\n")), True).as_py()) >= 0:
+            raise RowError(cells.places[at], _MAY_HOLD_ROWS)
 
 
 def _may_hold_hexadecimal(text: bytes) -> bool:

@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from confest.cli._reading.delimited import lenient_rows
+from confest.cli._reading.delimited import lenient_rows, likely_separators, sample_lines
 from confest.cli._reading.names import clean_names, column_key
+from confest.cli._reading.source import SEPARATORS, FileOptions
 
 HEAD_BYTES = 1 << 20
 HEAD_ROWS = 100
 
 _FOOT_BYTES = 1 << 18
+_NUMBER = re.compile(r"\s*[-+]?\d[\d.,%]*\s*")
 
 
 @dataclass(frozen=True)
@@ -35,12 +37,13 @@ class Header:
         return sum(column_key(name) in keys for name in wanted)
 
 
-def find_header(head: str, wanted: Sequence[str], separators: str) -> Header | None:
+def find_header(head: str, wanted: Sequence[str], options: FileOptions) -> Header | None:
     """The first row with every wanted name, which settles both the separator and the title.
 
     If no row has them all, it is the likeliest row, for the error to quote. None means no rows.
     """
-    return choose_header({each: _filled_rows(head, each) for each in separators}, wanted)
+    marks = options.separator or (SEPARATORS if wanted else likely_separators(sample_lines(head)))
+    return choose_header({m: _filled_rows(head, m, options.quoting) for m in marks or ","}, wanted)
 
 
 def choose_header(readings: dict[str, list[Header]], wanted: Sequence[str]) -> Header | None:
@@ -56,48 +59,68 @@ def choose_header(readings: dict[str, list[Header]], wanted: Sequence[str]) -> H
     if wanted:
         header = max(candidates, key=likeness)
     else:
-        header = _first_full_row(max(filter(None, readings.values()), key=_regularity))
+        header = _header_without_names(readings)
     below = next((row for row in readings[header.separator] if row.row > header.row), header)
     return replace(header, cells=_fitted(clean_names(header.cells), below.cells), below=below.cells)
 
 
-def split_footnotes(end: bytes, separator: str, width: int) -> tuple[bytes, bytes]:
-    """The end of a table, and what follows it: a line of dashes, then nothing like a row."""
-    blank = rf"[ \x{ord(separator):02x}]*"
-    rule = rf'(?m)^{blank}"?-{{3,}}"?{blank}$'.encode()
+def split_footnotes(end: bytes, header: Header, wanted: Sequence[str]) -> tuple[bytes, bytes]:
+    """The end of a table, and the notes below dashes, or the other table below a # line."""
+    width, blank = len(header.cells), rf"[ \x{ord(header.separator):02x}]*"
+    rule = rf'(?m)^{blank}(?:"?-{{3,}}"?{blank}$|(?P<heading>\n(?:"?#.*\n)+))'.encode()
     for match in re.compile(rule).finditer(end, max(len(end) - _FOOT_BYTES, 0)):
-        table, notes = end[: match.start()], end[match.start() :]
-        rows = lenient_rows(notes.decode(), separator)
-        if width > 1 and not any(_is_data(cells, width) for cells in rows):
-            return table, notes
+        below = lenient_rows(end[match.end() :].decode(), header.separator, None)
+        rows = [cells for cells, _ in below if any(cells)]
+        if match["heading"] and rows and not any(map(_NUMBER.fullmatch, rows[0])):
+            if wanted and replace(header, cells=rows[0]).matches(wanted) == len(wanted):
+                raise ValueError(
+                    "a second table, below a line that starts with #, has the same columns; "
+                    "save each table as a file, and give the one that you want, or both"
+                )
+            ends = len(rows[0]) != width or any(map(_NUMBER.fullmatch, header.below))
+        else:
+            ends = not any(_is_data(cells, width) for cells in rows)
+        if ends and width > 1:
+            return end[: match.start()], end[match.start() :]
     return end, b""
 
 
 def _is_data(cells: list[str], width: int) -> bool:
     """A sentence may have commas, but seldom just the table's number, or a number between two."""
     filled = list(filter(None, map(str.strip, cells)))
-    numbers = sum(bool(re.fullmatch(r"[\d.,%]+", cell)) for cell in filled)
+    numbers = sum(map(bool, map(_NUMBER.fullmatch, filled)))
     return len(filled) > 1 and (len(cells) == width or numbers > 1)
 
 
-def _filled_rows(head: str, separator: str) -> list[Header]:
-    reader = lenient_rows(head, separator)
-    rows = enumerate(islice(reader, HEAD_ROWS + 1), 1)
-    found = (Header(cells, separator, row, reader.line_num) for row, cells in rows)
+def _filled_rows(head: str, separator: str, quoting: str | None) -> list[Header]:
+    rows = enumerate(islice(lenient_rows(head, separator, quoting), HEAD_ROWS + 1), 1)
+    found = (Header(cells, separator, row, line) for row, (cells, line) in rows)
     return [row for row in found if row.filled]
 
 
-def _regularity(rows: list[Header]) -> tuple[bool, int, int]:
-    """The right separator splits the most rows into the same number of cells."""
-    widths = Counter(len(row.cells) for row in rows)
-    return max(
-        (width > 1 and 2 * count >= len(rows), count, width) for width, count in widths.items()
-    )
+def _header_without_names(readings: dict[str, list[Header]]) -> Header:
+    """Of two likely separators, the one that is not in the header is within cells."""
+    found = [_first_full_row(rows) for rows in readings.values() if rows]
+    header, *others = sorted(found, key=lambda row: (len(row.cells) < 2, row.row))
+    if rivals := [row.separator for row in others if row.row == header.row and row.cells[1:]]:
+        raise ValueError(
+            f"columns could be separated by {header.separator!r} or by {rivals[0]!r}; "
+            "say which with --separator"
+        )
+    for above in readings[header.separator]:
+        adjoins = above.row + 1 == header.row and len(above.cells) == len(header.cells)
+        if adjoins and (above.filled > 1 or header.filled < 3):
+            raise ValueError(
+                f"the header could be row {above.row} or row {header.row}; name the columns to "
+                "read with --item, or put an empty row between a title and the header"
+            )
+    return header
 
 
 def _first_full_row(rows: list[Header]) -> Header:
     """With no names to look for, a title is a row that leaves most of the table's columns empty."""
-    width = _regularity(rows)[2]
+    widths = Counter(len(row.cells) for row in rows)
+    width = max(widths, key=lambda width: (widths[width], width))
     used = {
         position
         for row in rows

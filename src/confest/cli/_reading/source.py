@@ -37,6 +37,7 @@ class FileOptions:
     sheet: str | None = None
     totals: str | None = None
     missing: tuple[str, ...] = ()  # more ways to write a missing value
+    quoting: str | None = None  # csv or none
 
 
 def standard_input() -> BinaryIO:

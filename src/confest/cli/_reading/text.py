@@ -18,13 +18,7 @@ from confest.cli._reading.decoding import HOLDS_NUL
 from confest.cli._reading.delimited import RowError
 from confest.cli._reading.margins import HEAD_BYTES, find_header, split_footnotes
 from confest.cli._reading.names import clean_labels, is_string, mentions_total
-from confest.cli._reading.source import SEPARATORS, FileOptions, Source
-from confest.cli._writing.terminal import note
-
-# Many programs write tabs with no quoting, so that two stray quotes can enclose whole rows.
-_MAY_HOLD_ROWS = (
-    'a quoted cell holds tabs and line ends (if those are other rows, remove its opening ")'
-)
+from confest.cli._reading.source import FileOptions, Source
 
 
 class TextGrid:
@@ -38,16 +32,13 @@ class TextGrid:
         options: FileOptions,
         keep_others: bool,
     ) -> None:
-        self.source = source
+        self.source, self._quoting = source, options.quoting
         head, _ = next(source.blocks(HEAD_BYTES), (b"", 0))
-        text = head.decode()
-        header = find_header(text, wanted, options.separator or SEPARATORS)
+        header = find_header(head.decode(), wanted, options)
         if header is None:
             raise ValueError("the file is empty; it needs a row of column names, and rows below it")
         if "\0" in "".join(header.cells):
             raise ValueError(f"row {header.row} {HOLDS_NUL}")
-        if not wanted and "".join(text.split("\n")[: header.row - 1]).strip(header.separator + " "):
-            note(f"row {header.row} is taken for the header, and what is above it for a title")
         self._header = header
         self.names = [find_column(header.cells, name) for name in wanted]
         self.counts = {find_column(header.cells, name) for name in counts}
@@ -86,17 +77,16 @@ class TextGrid:
             raise ValueError(f"row {row + error.row} {error.problem}") from None
 
     def _tasks(self) -> Iterator[Callable[[], Block]]:
-        separator, width = self._header.separator, len(self._header.cells)
-        rest, lines_above = b"", self._header.line
+        separator, rest, lines_above = self._header.separator, b"", self._header.line
         for block, done, last in self._texts():
             text, footnotes, first = rest + block, b"", lines_above > 0
             if lines_above:
                 *above, text = (text + b"\n" * last).split(b"\n", lines_above)
                 lines_above -= len(above)
             if last:
-                text, footnotes = split_footnotes(text, separator, width)
+                text, footnotes = split_footnotes(text, self._header, self.names)
                 text = text.rstrip(b"\n") + b"\n" if text.strip() and not footnotes else text
-            text, rest = delimited.cut_rows(text, separator)
+            text, rest = delimited.cut_rows(text, separator, self._quoting)
             broken = bool(rest.strip()) if last else len(rest) > delimited.LONGEST_ROW
             lines = len(footnotes.rstrip().splitlines())
             yield partial(self._read, text, done, first, last and not broken, lines)
@@ -120,7 +110,7 @@ class TextGrid:
         if may_have_total:
             names = distinct_names(self._header.cells)
             positions |= {name: at for at, name in enumerate(names) if name not in positions}
-        cells = delimited.parse(text, separator, width, positions, self._whole)
+        cells = delimited.parse(text, separator, self._quoting, width, positions, self._whole)
         table = pa.table(list(map(_cleaned, cells.table.columns)), names=list(positions))
         asked, places = len(self._positions), cells.places
         if all(column.null_count for column in table.columns[:asked]):
@@ -132,8 +122,9 @@ class TextGrid:
             table, places = table.filter(~repeats), as_array(places)[~repeats]
         unread = table.columns[asked:] if may_have_total else None
         footnotes = range(cells.rows, cells.rows + notes)
-        if separator == "\t" and b'"' in text and text.count(b"\n") > cells.rows:
-            remarks[_MAY_HOLD_ROWS] = delimited.rows_within_cells(text, separator, width)
+        doubtful = separator == "\t" and not self._quoting and b'"' in text
+        if doubtful and text.count(b"\n") > cells.rows:
+            delimited.refuse_rows_within_cells(text, width)
         table = table.select(range(asked))
         return Block(table, places, done, last, footnotes, unread, empty_rows, remarks)
 

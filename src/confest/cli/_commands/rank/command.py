@@ -38,6 +38,7 @@ from confest.cli._writing.terminal import progress
 @options.stream_format
 @options.plot
 @options.separator
+@options.quoting
 @options.decimal
 @options.encoding
 @options.sheet
@@ -54,6 +55,7 @@ def rank(
     stream_format: str | None,
     plot: Path | None,
     separator: str | None,
+    quoting: str | None,
     decimal: str | None,
     encoding: str,
     sheet: str | None,
@@ -74,7 +76,7 @@ def rank(
         reader = open_table(
             files,
             wanted,
-            FileOptions(encoding, separator, sheet, totals),
+            FileOptions(encoding, separator, sheet, totals, quoting=quoting),
             also=roles.others,
             keep_others=not by,
             counts=[*kind.replaced, *roles.covariates],

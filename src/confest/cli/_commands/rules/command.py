@@ -79,6 +79,7 @@ def _parse_share(text: str) -> float:
 @options.stream_format
 @options.plot
 @options.separator
+@options.quoting
 @options.sheet
 @options.totals
 @options.encoding
@@ -98,6 +99,7 @@ def rules(
     stream_format: str | None,
     plot: Path | None,
     separator: str | None,
+    quoting: str | None,
     sheet: str | None,
     totals: str | None,
     encoding: str,
@@ -121,7 +123,9 @@ def rules(
     layout = checked_layout(**stated)
 
     with progress("Reading") as update:
-        baskets = read_transactions(files, layout, FileOptions(encoding, separator, sheet, totals))
+        baskets = read_transactions(
+            files, layout, FileOptions(encoding, separator, sheet, totals, quoting=quoting)
+        )
         note(f"read {len(baskets):,} basket(s) of {len(baskets.items):,} different item(s)")
 
         def report(done: int, total: int) -> None:
