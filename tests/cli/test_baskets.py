@@ -28,7 +28,6 @@ SAME = {
     "padded title": "Baskets of May,,\n,,\n" + joined(",", fill=""),
     "title above NA": "Baskets of May\n\n" + joined(",", fill="NA"),
     "comment": "# made on Monday, by hand\n" + CLEAN,
-    "Markdown fence": f"```csv\n{CLEAN}```\n",
     "sep line": "sep=;\n" + joined(";"),
     "one decomposed accent": CLEAN.replace("é", "e\u0301", 1),
 }

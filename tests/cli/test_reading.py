@@ -238,6 +238,11 @@ def test_a_table_whose_columns_are_not_named(rules):
     assert len(items(table.replace("\n", "\n\n", 1))) == 5
 
 
+def test_a_markdown_fence_is_neither_a_row_nor_a_basket(rank, rules):
+    rank(f"```csv\n{CLEAN}```\n").assert_refused("row 6", "```")
+    rules("```\na,b\n```\n").assert_refused("Markdown")
+
+
 def test_header_only(rank):
     assert rank("id,n,x\n").out == "id,n,x,score\n"
     assert rank("id,n,x", "--by id").out == "id,n,x,score\n"

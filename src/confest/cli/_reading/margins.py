@@ -56,10 +56,7 @@ def choose_header(readings: dict[str, list[Header]], wanted: Sequence[str]) -> H
         found = row.matches(wanted)
         return found, 0 if found == len(wanted) else row.filled, -row.row
 
-    if wanted:
-        header = max(candidates, key=likeness)
-    else:
-        header = _header_without_names(readings)
+    header = max(candidates, key=likeness) if wanted else _header_without_names(readings)
     below = next((row for row in readings[header.separator] if row.row > header.row), header)
     return replace(header, cells=_fitted(clean_names(header.cells), below.cells), below=below.cells)
 
@@ -109,7 +106,7 @@ def _header_without_names(readings: dict[str, list[Header]]) -> Header:
         )
     for above in readings[header.separator]:
         adjoins = above.row + 1 == header.row and len(above.cells) == len(header.cells)
-        if adjoins and (above.filled > 1 or header.filled < 3):
+        if adjoins and above.cells[0] != "sep=" and (above.filled > 1 or header.filled < 3):
             raise ValueError(
                 f"the header could be row {above.row} or row {header.row}; name the columns to "
                 "read with --item, or put an empty row between a title and the header"

@@ -97,4 +97,6 @@ class Source:
         if "\0" in text:
             line = text.count("\n", 0, text.index("\0")) + 1
             raise ValueError(f"line {line} {HOLDS_NUL}")
+        if text.startswith("```"):
+            raise ValueError("line 1 opens a Markdown fence; delete it, and the line that ends it")
         return text

@@ -51,7 +51,7 @@ def _read_file(
             raise ValueError("an SPMF file needs no --ignore, --split or --separator; leave it out")
         return spmf.read_spmf(text, start, say)
     separator = options.separator or stated or ragged.find_separator(text, layout.split)
-    cells = ragged.split_cells(text, start, separator)
+    cells = ragged.split_cells(text, start, separator, options.quoting)
     return _Grid(_cleaned(cells), start, layout, say).baskets(separator == " ")
 
 

@@ -3,12 +3,9 @@
 import re
 from collections.abc import Callable
 
-from confest.cli._reading.delimited import split_rows
-from confest.cli._reading.source import SEPARATORS
+from confest.cli._reading.delimited import likely_separators, sample_lines, split_rows
 
-_SAMPLE_CHARACTERS = 1 << 20
 _PREAMBLE = re.compile(r'(?:(?:"?# .*|"?sep=(?P<separator>.).*|[ \t]*)\n)*')
-_QUOTED_CELL = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"')  # not the inch mark of 12" pizza
 
 
 def without_preamble(
@@ -26,11 +23,11 @@ def without_preamble(
     return "".join(text.split("\n", start)[start:]), start, stated
 
 
-def split_cells(text: str, start: int, separator: str) -> list[list[str]]:
+def split_cells(text: str, start: int, separator: str, quoting: str | None) -> list[list[str]]:
     """The cells of each row. An error counts the `start` lines that came before."""
     if separator == " " and '"' not in text:
         return [line.split() for line in text.split("\n")]
-    return list(split_rows("\n" * start + text, separator))[start:]
+    return list(split_rows("\n" * start + text, separator, quoting))[start:]
 
 
 def find_separator(text: str, split: str | None) -> str:
@@ -38,24 +35,23 @@ def find_separator(text: str, split: str | None) -> str:
 
     The mark that splits a cell is the separator only where there is no other.
     """
-    sample = _QUOTED_CELL.sub("item", text[:_SAMPLE_CHARACTERS])
-    lines = [line for line in map(str.strip, sample.split("\n")) if line]
+    lines = list(map(str.strip, sample_lines(text)))
     spaced = [] if split else [line for line in lines if " " in line]
     numbers = sum(bool(re.fullmatch(r"[0-9 \t]+", line)) for line in spaced)
-    votes = {mark: sum(mark in line for line in lines) for mark in SEPARATORS}
-    if numbers > max(len(spaced) / 2, *(votes[mark] for mark in SEPARATORS if mark != "\t")):
+    if numbers > max(len(spaced) / 2, sum(bool(re.search("[,;|]", line)) for line in lines)):
         return " "
-    if split in votes and max(votes[mark] for mark in votes if mark != split) > len(lines) / 2:
-        votes[split] = 0
-    best, second = sorted(votes, key=votes.__getitem__, reverse=True)[:2]
-    if votes[second] > votes[best] / 2:
+    best, *rivals = likely_separators(lines) or [""]
+    others = [mark for mark in (best, *rivals) if mark != split]
+    if others and sum(others[0] in line for line in lines) > len(lines) / 2:
+        best, *rivals = others
+    if rivals:
         raise ValueError(
-            f"items could be separated by {best!r} or by {second!r}; say which with --separator. "
-            "If one is between columns, give the one within a cell to --split instead"
+            f"items could be separated by {best!r} or by {rivals[0]!r}; say which with "
+            "--separator. If one is between columns, give the one within a cell to --split instead"
         )
-    if spaced and not votes[best]:
+    if spaced and not best:
         raise ValueError(
             "no line has a comma, semicolon, tab or bar between items; "
             "if spaces separate them, give --separator space"
         )
-    return best
+    return best or ","
