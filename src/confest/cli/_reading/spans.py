@@ -38,14 +38,14 @@ def _period(ordinal: int, details: dict[str, str]) -> str:
         last = np.datetime64(7 * ordinal + _DAYS.index(anchor) - 4, "D")
         return f"{last - np.timedelta64(6, 'D')}/{last}"
     if unit == "B":
-        return str(np.busday_offset("1970-01-01", ordinal))
+        return str(np.busday_offset(np.datetime64(0, "D"), ordinal))
     code: Any = _UNITS.get(unit, unit)
-    return str(np.datetime64(ordinal, code)).replace("T", " ") + ":00" * (code == "h")
+    return str(np.datetime64(ordinal, code)).replace("T", " ") + (":00" if code == "h" else "")
 
 
 def _between(ends: dict[str, object], details: dict[str, str]) -> str:
-    left, right = {"left": "[)", "right": "(]", "both": "[]"}.get(details.get("closed", ""), "()")
-    return f"{left}{ends.get('left')}, {ends.get('right')}{right}"
+    marks = {"left": "[)", "right": "(]", "both": "[]"}.get(details.get("closed", ""), "()")
+    return f"{marks[0]}{ends.get('left')}, {ends.get('right')}{marks[1]}"
 
 
 def _length(stored: bytes, details: object) -> str:

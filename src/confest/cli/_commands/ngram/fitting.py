@@ -30,7 +30,7 @@ _PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zip")
     type=click.Path(dir_okay=False, readable=False, path_type=Path),
     help="The file to write: ARPA if it ends in .arpa or .arpa.gz, or else confest's own format.",
 )
-@replaces(lambda path, inputs: is_model(path))
+@replaces(is_model)
 @click.option(
     "--smoothing",
     default="kneser-ney",
