@@ -83,7 +83,7 @@ def test_groups_that_look_alike_stay_apart_with_a_note(rank, one, other):
 
 
 def test_rows_with_no_key_form_a_group_with_a_note(rank):
-    run = rank("id,n,x\na,9,9\n,3,1\n ,4,1\n", "--by id")
+    run = rank("id,n,x\na,9,9\n,3,1\n ,4,1\n", "--by id --empty missing")
     assert (run.column("id"), run.column("n")) == (["a", ""], ["9", "7"])
     assert "2 row(s), first in row 3" in run.err
 

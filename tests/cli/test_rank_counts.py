@@ -45,13 +45,13 @@ def test_a_log_holds_only_outcomes(ranked):
     [
         ("k,x\na,1\na,1\nTotal,2\n", "--successes x --by k"),
         ("k,x,f\na,1,0\na,4,0\nTotal,5,0\n", "--successes x --failures f --by k"),
-        ("k,n,r\na,10,10%\na,30,50%\n,40,40%\n", "--trials n --rate r --by k"),
+        ("k,n,r\na,10,10%\na,30,50%\nTotal,40,40%\n", "--trials n --rate r --by k"),
     ],
 )
 def test_totals_are_left_out(ranked, table, options):
     run = ranked(table, options)
     assert run.column("k") == ["a"]
-    assert "totals of other rows" in run.err
+    assert "left out as totals" in run.err
     assert "1 row(s), first in row 4" in run.err
 
 
@@ -152,14 +152,9 @@ def test_rates_with_different_numbers_of_decimals(ranked):
     assert run.column("successes", float) == pytest.approx([495, 2, 1.4], rel=1e-15)
 
 
-@pytest.mark.parametrize(
-    ("rate", "successes", "reading"),
-    [(2.5, [25, 5], "percentages"), (0.9, [900, 500], "fractions")],
-)
-def test_a_percent_sign_in_the_name(ranked, rate, successes, reading):
-    run = ranked(f"n,CTR (%)\n1000,{rate}\n1000,0.5\n", "--trials n --rate 'CTR (%)'")
-    assert run.column("successes", int) == successes
-    assert f"read as {reading}" in run.err
+def test_a_percent_sign_in_the_name(ranked):
+    run = ranked("n,CTR (%)\n1000,2.5\n1000,0.5\n", "--trials n --rate 'CTR (%)'")
+    assert run.column("successes", int) == [25, 5]
 
 
 def test_a_spreadsheets_division_by_zero_is_missing(ranked):

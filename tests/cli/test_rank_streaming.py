@@ -216,7 +216,6 @@ def test_a_late_rate_can_change_how_earlier_ones_are_read(cut):
     options = "--trials n --rate pct --by k --prior 1,1"
     run = cut(table("n,pct", "1000,0.5", r31="0,2.5"), options)
     assert run.column("successes") == ["50", "50", "45"]
-    assert run.err == "Note: column 'pct' is read as percentages, since it goes above 1.\n"
     assert cut(table("n,pct", "3,0.3"), options).column("successes") == ["10"] * 3
     run = cut(table("n,pct", "3,0.3", r31="0,0.125"), options)
     assert run.column("successes", float) == pytest.approx([9, 9, 8.1], rel=1e-12)

@@ -1,5 +1,7 @@
 """Totals and footnotes are told from the table's rows, wherever the batches are cut."""
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from confest.cli._reading import blocks
@@ -14,60 +16,77 @@ def block_bytes(request, monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", request.param)
 
 
-WITH_TOTALS = {
-    "report": (BODY, BODY + "Total: V,V,15,4\nTotal: Account,,35,8\n", 2),
-    "filtered report": (BODY, BODY + "Total: Account,,90,20\nTotal: Search,,20,4\n", 2),
-    "one group's": (BODY, BODY + "Total: V,V,15,4\n", 1),
-    "report, on top": (MANY, "Total: Account,,600,180\nTotal: V,V,300,90\n" + MANY, 2),
-    "top": (MANY, "Total,,600,180\n" + MANY, 1),
-    "top, unnamed": (MANY, ",,600,180\n" + MANY, 1),
-    "unread column": (MANY, f"{V}V Total,V,300,90\n{S}Sum,S,600,180\n", 2),
-    "both ends": (MANY, f"All,,600,180\n{MANY}Sum of all,,600,180\n", 2),
-    "sections": (MANY, f"{V},V Total,300,90\n{S},S Total,300,90\n,Grand Total,600,180\n", 3),
-    "subtotals": (MANY, f"{V}Subtotal,,300,90\n{S}Subtotal,,300,90\n", 2),
-    "section of one": (BODY, "a,V,10,3\nb,V,5,1\n,V Total,15,4\nc,S,20,4\n,S Total,20,4\n", 2),
-    "with a cereal": (f"{V}Total,V,7,2\n{S}", f"{V}Total,V,7,2\n{S}Total,,607,182\n", 1),
-    "above a cereal": (f"{V}Total,V,7,2\n{S}", f"Total,,607,182\n{V}Total,V,7,2\n{S}", 1),
+# The rows proper, and the table that holds them.
+SURE = {
+    "report": (BODY, BODY + "Total: V,V,15,4\nTotal: Account,,35,8\nTotal: Smart,,0,0\n"),
+    "dashes": (BODY, BODY + "Total - filtered, --,35,8\nTotal - other, --,0,0\n"),
+    "report, on top": (MANY, "Total: Account,,600,180\nTotal: V,V,300,90\n" + MANY),
+    "top": (MANY, "Total,,600,180\n" + MANY),
+    "sections": (MANY, f"{V},V Total,300,90\n{S},S Total,300,90\n,Grand Total,600,180\n"),
+    "subtotals": (MANY, f"{V}Subtotal,,300,90\n{S}Subtotal,,300,90\n"),
+    "with a cereal": (f"{V}Total,V,7,2\n{S}", f"{V}Total,V,7,2\n{S}Total,,607,182\n"),
+    "above a cereal": (f"{V}Total,V,7,2\n{S}", f"Total,,607,182\n{V}Total,V,7,2\n{S}"),
+    "with a film": (f"{V}Total Recall,V,7,2\n", f"{V}Total Recall,V,7,2\nTotal,,307,92\n"),
+}
+IN_DOUBT = {
+    "off by one": (MANY, "Total,,601,181\n" + MANY),
+    "a cereal": (MANY, f"{V}Total,V,7,2\n{S}"),
+    "filtered report": (BODY, BODY + "Total: Account,,90,20\nTotal: Search,,0,0\n"),
+    "top, unnamed": (MANY, ",,600,180\n" + MANY),
+    "any name": (BODY, BODY + "Yhteensä,V,35,8\n"),
+    "of two rows": ("a,V,10,3\nb,V,5,1\n", "All campaigns,V,15,4\na,V,10,3\nb,V,5,1\n"),
+    "below subtotals": (MANY, f"{V}V Total,V,300,90\n{S}Sum,S,600,180\n"),
+    "both ends": (MANY, f"All,,600,180\n{MANY}Sum of all,,600,180\n"),
+    "by group": (MANY, f"{V}Total V,V,300,90\n{S}Total S,S,300,90\nTotal,,600,180\n"),
 }
 
 
-@pytest.mark.parametrize("form", WITH_TOTALS)
-def test_totals_are_left_out(rank, form):
-    clean, table, count = WITH_TOTALS[form]
-    run = rank(HEAD + table, "--by type")
-    assert run.rows == rank(HEAD + clean, "--by type").rows
-    assert f"left out as totals of other rows (--totals keep keeps them): {count} row" in run.err
+@pytest.mark.parametrize("form", [*SURE, *IN_DOUBT])
+def test_totals_are_left_out_or_stop_the_command(rank, form):
+    clean, table = (SURE | IN_DOUBT)[form]
+    count = table.count("\n") - clean.count("\n")
+    right = rank(HEAD + clean, "--by type --totals keep").rows
+    run, dropped = rank(HEAD + table, "--by type"), rank(HEAD + table, "--by type --totals drop")
+    if form in SURE:
+        assert (run.rows, run.err) == (right, dropped.err)
+    else:
+        run.assert_refused(f"{count} row(s) may be totals", "--totals drop", "--totals keep")
+    assert dropped.rows == right
+    assert dropped.err.count(f"left out as totals (--totals keep keeps them): {count} row") == 1
     assert len(rank(HEAD + table, "--totals keep").rows) == table.count("\n")
 
 
-@pytest.mark.parametrize("name", ["Total", "Total Recall", "Total: The Film", "Colgate Total", ""])
+@pytest.mark.parametrize("name", ["Total Recall", "Totally", "All", ""])
 @pytest.mark.parametrize("table", ["{}" + MANY, V + "{}" + S, MANY + "{}"], ids=range(3))
-def test_a_name_alone_makes_no_total(rank, name, table):
+def test_other_names_are_ranked(rank, name, table):
     assert name in rank(HEAD + table.format(f"{name},,7,2\n")).column("k")
 
 
-def test_a_film_that_happens_to_be_a_sum_is_kept(rank):
-    film = "Total Recall,V,35,8\n"
-    assert len(rank(HEAD + film + BODY).rows) == 4
-    assert len(rank(HEAD + BODY + film + BODY).rows) == 7
+def test_what_is_no_sign_of_a_total(rank, confest):
+    assert len(rank("k,n,x\na,10,1\nb,20,2\nc,30,3\n").rows) == 3
+    assert len(rank(HEAD + MANY.replace("V", "Total").replace("S", "Total")).rows) == 60
+    assert len(confest("rank - --successes x --by k", "k,x\na,0\nb,0\nc,1\nTotal,1\n").rows) == 4
 
 
-def test_a_total_that_does_not_add_up_is_pointed_out(rank):
-    table = HEAD + BODY + "Total,,99,9\n"
-    assert "--totals drop leaves them out): 1 row(s), first in row 5" in rank(table).err
-    assert rank(table, "--totals drop").rows == rank(HEAD + BODY).rows
+def test_a_total_whose_trials_are_not_a_sum(rank):
+    table = "note,year,n,x\n,2020,1000,3\n,2020,1000,4\nTotal,2020,1000,7\n"
+    rank(table, "--by year").assert_refused("row 4", "--totals drop")
+    assert rank(table, "--by year --totals drop").column("x") == ["7"]
 
 
-def test_a_total_with_figures_but_no_name(rank):
-    table = "k,spent,n,x\n{},$3.50,30,7\na,$1.00,10,3\nb,$2.50,20,4\n"
-    assert rank(table.format("")).column("k") == ["a", "b"]
-    assert len(rank(table.format("17")).rows) == 3
+@pytest.mark.parametrize("name", ["All", "Total"])
+def test_margins_in_parquet(confest, name):
+    names = pa.array(["a", "b", name]).dictionary_encode()
+    pq.write_table(pa.table({"k": names, "n": [10, 20, 30], "x": [1, 5, 6]}), "t")
+    line = "rank t --trials n --successes x"
+    assert confest(line).status == (name == "All")
+    assert confest(f"{line} --totals drop").column("k") == ["b", "a"]
 
 
 @pytest.mark.parametrize("padding", range(0, 100, 9))
 def test_a_subtotal_may_begin_a_batch(rank, padding):
     table = f"{'a' * padding}z,V,0,0\n{V},V Total,300,90\n{S}"
-    assert rank(HEAD + table, "--by type").column("n") == ["300", "300"]
+    assert rank(HEAD + table, "--by type --totals drop").column("n") == ["300", "300"]
 
 
 def test_each_file_has_its_own_totals(confest, tmp_path):

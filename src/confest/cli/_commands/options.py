@@ -186,7 +186,7 @@ files = click.argument(
 totals = click.option(
     "--totals",
     type=click.Choice(["keep", "drop"], case_sensitive=False),
-    help="Keep every row named like a total, or none. By default, the counts decide.",
+    help="Keep the rows that may be totals, or leave them out.",
 )
 missing = click.option(
     "--missing", metavar="TEXT", multiple=True, help="A cell that means no value, such as Unknown."

@@ -17,7 +17,7 @@ from confest.cli._reading.batch import Batch
 from confest.cli._reading.faults import BadCell, Gravity, refuse_any
 from confest.cli._reading.numeric import Numbers
 from confest.cli._reading.reader import TableReader
-from confest.cli._reading.totals import Totals
+from confest.cli._reading.totals import LEFT_OUT, Totals
 
 
 @dataclass(frozen=True)
@@ -37,35 +37,45 @@ class CountReader(ABC):
     be read to its end and then once more.
     """
 
+    counted: tuple[str, ...] = ()
     values: tuple[float, ...] = ()
 
     def __init__(self, reader: TableReader, decimal: str | None, skip: bool) -> None:
-        self.names = reader.names
-        self.numbers = Numbers(decimal)
+        self.names, self.options = reader.names, reader.options
+        self.numbers = Numbers(decimal, self.options.missing)
         self.outdated = self._begun = False
         self._skip = skip
-        # The faults of a batch that is read out of turn are left for its turn.
-        self._totals = Totals(reader, lambda batch, name: Numbers(decimal).outcomes(batch, name))
+        self._totals = Totals(self.options.totals)
         self._impossible_rows = 0
         self._first_impossible: Callable[[], BadCell] | None = None
 
     @property
-    @abstractmethod
     def columns(self) -> dict[str, str]:
         """The column for each count."""
+        return dict(zip(self.counted, self.names, strict=False))
 
     def restart(self) -> None:
-        self.outdated = self._begun = False
+        self.outdated = self._begun = self.numbers.outdated = self._totals.outdated = False
+        self._impossible_rows, self._first_impossible = 0, None
 
     def read(self, batch: Batch) -> Batch:
         """The batch with its counts as numbers, and with no row of totals or impossible row."""
         batch = self._read(batch)
         self._begun = True
+        self.outdated |= self.numbers.outdated or self._totals.outdated
         return batch
 
     def finish(self) -> None:
         """Raise the error that the whole table calls for, if any."""
-        refuse_any(self._doubtful_cells())
+        refuse_any(list(self.numbers.doubts.values()))
+        if self.numbers.outdated:  # so were the sums
+            self._totals = Totals(self.options.totals)
+            return
+        self._totals.finish()
+        if not self._totals.outdated:
+            self._check()
+
+    def _check(self) -> None:
         if self._first_impossible:
             refuse_any([self._first_impossible()])
 
@@ -76,22 +86,17 @@ class CountReader(ABC):
     @abstractmethod
     def _read(self, batch: Batch) -> Batch: ...
 
-    def _doubtful_cells(self) -> list[BadCell]:
-        return self.numbers.bad_cells()
-
     def _valid(
         self,
         batch: Batch,
         counts: dict[str, pa.ChunkedArray],
         faults: Sequence[Fault],
-        summed: Sequence[str] | None = None,
+        summed: Sequence[str] = (),
     ) -> Batch:
         impossible = reduce(np.logical_or, (fault.rows for fault in faults))
-        totals = self._totals.find(
-            batch,
-            {name: counts[name] for name in (counts if summed is None else summed)},
-            {*counts, *(fault.column for fault in faults)},
-        )
+        sums = {name: counts[name] for name in summed or counts}
+        totals = self._totals.find(batch, sums, {*counts, *(fault.column for fault in faults)})
+        batch.note_rows(totals, LEFT_OUT)
         dropped = impossible | totals
         if dropped.any():
             self._count_impossible(batch, impossible & ~totals, counts, faults)

@@ -48,16 +48,14 @@ def text_bytes(cells: pa.Array) -> NDArray[np.uint8]:
 
 def mentions_total(text: NDArray[np.uint8]) -> bool:
     """A test on bytes, in any letter case, which costs a fraction of a search in each cell."""
-    starts = range(0, len(text), _CACHED_BYTES)
-    return any(_holds_total(text[start : start + _CACHED_BYTES + len("otal")]) for start in starts)
-
-
-def _holds_total(text: NDArray[np.uint8]) -> bool:
-    lower = text | 0x20
-    starts = np.flatnonzero((lower[:-4] == ord("t")) & (lower[4:] == ord("l")))
-    for offset, letter in enumerate(b"ota", 1):
-        starts = starts[lower[starts + offset] == letter]
-    return len(starts) > 0
+    for start in range(0, len(text), _CACHED_BYTES):
+        lower = text[start : start + _CACHED_BYTES + len("otal")] | 0x20
+        starts = np.flatnonzero((lower[:-4] == ord("t")) & (lower[4:] == ord("l")))
+        for offset, letter in enumerate(b"ota", 1):
+            starts = starts[lower[starts + offset] == letter]
+        if len(starts):
+            return True
+    return False
 
 
 def _offsets(cells: pa.Array) -> NDArray[np.signedinteger]:
@@ -89,6 +87,10 @@ def column_key(name: str) -> str:
 
 def is_string(kind: pa.DataType) -> bool:
     return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
+
+
+def decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
 
 
 def note_lookalikes(labels: pa.Array | pa.ChunkedArray) -> None:

@@ -1,7 +1,7 @@
 """Turning a column of a batch into numbers: plain ones, or yes and no."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -13,142 +13,131 @@ from confest._inputs.numbers import MOST_TRIALS
 from confest.cli._reading.batch import Batch, first_flagged
 from confest.cli._reading.faults import BadCell, Gravity, refuse_any
 from confest.cli._reading.marks import AMBIGUOUS
-from confest.cli._reading.names import is_string
+from confest.cli._reading.names import decoded, is_string
 
 NUMBER = r"^[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$"
-# Not 1.2 or 0.0, which a program that misread a point between thousands would write too.
-_SURE_FRACTION = r"^[+-]?(?:0\.\d*[1-9]\d*|\d+\.\d{4,})$"
+# What shows a column's decimal mark. Not 1.2 or 0.0, which a program that misread a point between
+# thousands would write too.
+_SHOWS_POINT = r"^[+-]?(?:0\.\d*[1-9]\d*|\d+\.\d{4,}|\d+(?:,\d{3})+(?:,\d{3}|\.\d+))$"
+_SHOWS_COMMA = r"^[+-]?(?:0,\d+|\d+,(?:\d\d?|\d{4,})|\d+(?:\.\d{3})+(?:\.\d{3}|,\d+))$"
 _MISSING = ["", "--", "na", "n/a", "nan", "null", "none", "<na>"]
+_SHEET_ERRORS = ["#div/0!", "#n/a", "#name?", "#null!", "#num!", "#ref!", "#value!"]
 _SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}'"
-_DIGITS_REMEDY = "write it in the digits 0-9, or leave it empty"
+_DIGITS_REMEDY = "write it in the digits 0-9"
 _DECIMAL_REMEDY = "give --decimal . if the file writes 1,234.5, or --decimal , if it writes 1.234,5"
 _IN_DOUBT = f"could be thousands or a fraction; {_DECIMAL_REMEDY}"
-_OUTCOMES = {
-    **dict.fromkeys(["true", "t", "yes", "y"], "1"),
-    **dict.fromkeys(["false", "f", "no", "n"], "0"),
-}
-_OUTCOMES_REMEDY = "an event log takes 1 or 0, true or false, or yes or no"
 
 
 def numbers(
-    batch: Batch, name: str, decimal: str | None, remedy: str = _DIGITS_REMEDY
+    batch: Batch, name: str, decimal: str | None, missing: Sequence[str] = ()
 ) -> pa.ChunkedArray:
     """A column of a whole table as integers or float64, with null for what is missing."""
-    reader = Numbers(decimal)
-    column = reader.plain(batch, name, remedy)
-    refuse_any(reader.bad_cells())
+    reader = Numbers(decimal, missing)
+    column = reader.plain(batch, name)
+    refuse_any(reader.unreadable or list(reader.doubts.values()))
     return column
 
 
 class Numbers:
-    """Reads the batches of a table in turn. A bad cell is null for now, and is remembered."""
+    """Reads the batches of a table in turn. A bad cell is null for now, and is remembered.
 
-    def __init__(self, decimal: str | None) -> None:
-        self._decimal = decimal
+    1,200 is among the `doubts` until a cell shows its column's decimal mark. If that is a comma,
+    earlier batches may be `outdated`.
+    """
+
+    def __init__(self, decimal: str | None, missing: Sequence[str] = ()) -> None:
+        self._decimal, self.outdated = decimal, False
+        self._missing = [*_MISSING, *_SHEET_ERRORS, *(text.strip().lower() for text in missing)]
+        self._codes = [float(text) for text in missing if re.match(NUMBER, text)]
+        self._marks: dict[str, str | None] = {}
         self.unreadable: list[BadCell] = []
-        # 1.200 is in doubt, unless a cell anywhere shows that its column's point is a decimal one.
-        self._doubts: dict[str, BadCell] = {}
-        self._sure: set[str] = set()
-
-    def bad_cells(self) -> list[BadCell]:
-        """Once all the batches are read."""
-        doubts = [cell for name, cell in self._doubts.items() if name not in self._sure]
-        return self.unreadable or doubts
+        self.doubts: dict[str, BadCell] = {}
 
     def refuse(self, batch: Batch, flags: pa.ChunkedArray, name: str, problem: str) -> None:
         if (index := first_flagged(flags)) is not None:
             self.unreadable.append(BadCell.at(batch, index, name, problem, Gravity.UNREADABLE))
 
-    def plain(self, batch: Batch, name: str, remedy: str = _DIGITS_REMEDY) -> pa.ChunkedArray:
-        """A column as integers or float64, with null for what is missing."""
-        column = decoded(batch, name)
+    def plain(
+        self,
+        batch: Batch,
+        name: str,
+        remedy: str = _DIGITS_REMEDY,
+        prepare: Callable[[pa.Array], pa.Array] = lambda texts: texts,
+        decimal: str | None = None,
+    ) -> pa.ChunkedArray:
+        """A column as integers or float64, with null for what is missing.
+
+        `prepare` rewrites the distinct texts, unless all of them are bare numbers.
+        """
+        column = decoded(batch.table[name])
         kind = column.type
         if is_string(kind):
-            return self.parse(batch, name, column, self._decimal, remedy)
-        if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+            mark = decimal or self._decimal or self._marks.get(name)
+            column = self._parse(batch, name, column, mark, remedy, prepare)
+        elif pa.types.is_floating(kind) or pa.types.is_decimal(kind):
             column = pa.chunked_array([pa.array(column_values(column), from_pandas=True)])
-            return column.cast(pa.float64())
-        if pa.types.is_boolean(kind) or pa.types.is_null(kind):
-            return column.cast(pa.int64())
-        if not pa.types.is_integer(kind):
+            column = column.cast(pa.float64())
+        elif pa.types.is_boolean(kind) or pa.types.is_null(kind):
+            column = column.cast(pa.int64())
+        elif not pa.types.is_integer(kind):
             raise ValueError(f"column {name!r} holds {kind}, not numbers; choose another column")
+        if self._codes:
+            return pc.if_else(np.isin(column_values(column), self._codes), None, column)
         return column
 
-    def outcomes(self, batch: Batch, name: str) -> pa.ChunkedArray:
-        """A column as numbers, in which true or yes is 1, and false or no is 0."""
-
-        def as_digits(cells: pa.Array) -> pa.Array:
-            words = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
-            places = pc.index_in(words, pa.array(list(_OUTCOMES)))
-            return pc.coalesce(pa.array(list(_OUTCOMES.values()), cells.type).take(places), cells)
-
-        cells = decoded(batch, name)
-        if not is_string(cells.type):
-            return self.plain(batch, name)
-        return self.parse(batch, name, cells, self._decimal, _OUTCOMES_REMEDY, as_digits)
-
-    def parse(
+    def _parse(
         self,
         batch: Batch,
         name: str,
         cells: pa.ChunkedArray,
-        decimal: str | None,
+        mark: str | None,
         remedy: str,
-        prepare: Callable[[pa.Array], pa.Array] = lambda texts: texts,
+        prepare: Callable[[pa.Array], pa.Array],
     ) -> pa.ChunkedArray:
-        """`prepare` rewrites the distinct cells, unless all of them are bare numbers."""
-        if (column := _bare_numbers(cells, decimal)) is not None:
-            if not decimal and pa.types.is_floating(column.type):
-                self._weigh_points(batch, name, cells)
+        if (column := _bare_numbers(cells, mark)) is not None:
+            if not mark and pa.types.is_floating(column.type):
+                self._find_mark(batch, name, cells, _telling(cells))
             return column
-
-        coded = cells.combine_chunks().dictionary_encode()
-
-        def in_rows(values: pa.Array) -> pa.ChunkedArray:
-            return pa.chunked_array([values.take(coded.indices)])
-
-        texts = pc.utf8_trim_whitespace(prepare(coded.dictionary))
-        texts = pc.if_else(pc.is_in(pc.utf8_lower(texts), pa.array(_MISSING)), None, texts)
-        if not decimal:
-            if pc.any(pc.match_substring(texts, ".")).as_py():
-                self._weigh_points(batch, name, in_rows(texts))
-            doubtful = pc.and_(
-                pc.match_substring_regex(texts, AMBIGUOUS), pc.match_substring(texts, ",")
-            )
-            if pc.any(doubtful).as_py():
-                self.refuse(batch, in_rows(doubtful), name, _IN_DOUBT)
-                texts = pc.if_else(doubtful, None, texts)
-        texts = _ungrouped(texts, decimal)
-        bad = pc.invert(
-            pc.match_substring_regex(texts, NUMBER.replace(r"\.", re.escape(decimal or ".")))
+        coded = cells.combine_chunks().dictionary_encode()  # in the order of the rows
+        texts = pc.utf8_trim_whitespace(coded.dictionary)
+        texts = prepare(
+            pc.if_else(pc.is_in(pc.utf8_lower(texts), pa.array(self._missing)), None, texts)
         )
-        if (index := first_flagged(bad)) is not None:  # distinct cells come in the order of rows
+        mark = mark or self._find_mark(batch, name, texts.take(coded.indices), texts) or "."
+        texts = _ungrouped(texts, mark)
+        bad = pc.invert(pc.match_substring_regex(texts, NUMBER.replace(r"\.", re.escape(mark))))
+        if (index := first_flagged(bad)) is not None:
             problem = f"is not a number; {_remedy_for(texts[index].as_py(), remedy)}"
-            self.refuse(batch, in_rows(bad), name, problem)
-            texts = pc.if_else(bad, None, texts)
-        texts = pc.replace_substring(texts, ",", ".")
-        return in_rows(_converted(texts))
+            self.refuse(batch, bad.take(coded.indices), name, problem)
+        texts = pc.replace_substring(pc.if_else(bad, None, texts), ",", ".")
+        return pa.chunked_array([_converted(texts).take(coded.indices)])
 
-    def _weigh_points(self, batch: Batch, name: str, cells: pa.ChunkedArray) -> None:
-        """Only the cells whose shape allows it are matched against the patterns."""
-        if name in self._sure:
-            return
-        point = pc.find_substring(cells, ".")
-        tail = pc.if_else(pc.less(point, 0), 0, pc.subtract(pc.binary_length(cells), point))
-        small = pc.or_(pc.starts_with(cells, "0."), pc.equal(pc.find_substring(cells, "0."), 1))
-        telling = pc.unique(cells.filter(pc.or_(pc.greater(tail, len(".00")), small)))
-        if pc.any(pc.match_substring_regex(telling, _SURE_FRACTION)).as_py():
-            self._sure.add(name)
-        elif name not in self._doubts:
-            doubtful = telling.filter(pc.match_substring_regex(telling, AMBIGUOUS))
-            if len(doubtful):
-                index = pc.index(cells, doubtful[0]).as_py()
-                self._doubts[name] = BadCell.at(batch, index, name, _IN_DOUBT, Gravity.DOUBTFUL)
+    def _find_mark(
+        self, batch: Batch, name: str, cells: pa.ChunkedArray, distinct: pa.Array
+    ) -> str | None:
+        """The decimal mark that the first telling cell shows."""
+        mark = None
+        telling, doubtful = (
+            distinct.filter(pc.match_substring_regex(distinct, pattern))
+            for pattern in (f"{_SHOWS_POINT}|{_SHOWS_COMMA}", AMBIGUOUS)
+        )
+        if len(telling):
+            mark = "." if re.match(_SHOWS_POINT, telling[0].as_py()) else ","
+            self.outdated |= mark == "," and name in self._marks
+            self.doubts.pop(name, None)
+        elif len(doubtful) and name not in self.doubts:
+            index = pc.index(cells, doubtful[0]).as_py()
+            self.doubts[name] = BadCell.at(batch, index, name, _IN_DOUBT, Gravity.DOUBTFUL)
+        self._marks[name] = mark
+        return mark
 
 
-def decoded(batch: Batch, name: str) -> pa.ChunkedArray:
-    column = batch.table[name]
-    return column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
+def _telling(cells: pa.ChunkedArray) -> pa.Array:
+    """The distinct bare numbers whose shape could show a mark, or leave it in doubt."""
+    point = pc.find_substring(cells, ".")
+    tail = pc.if_else(pc.less(point, 0), 0, pc.subtract(pc.binary_length(cells), point))
+    small = pc.starts_with(cells, "0.")
+    return pc.unique(cells.filter(pc.or_(pc.greater(tail, len(".00")), small)))
 
 
 def _bare_numbers(cells: pa.ChunkedArray, decimal: str | None) -> pa.ChunkedArray | None:
@@ -177,10 +166,10 @@ def _converted(texts: pa.Array) -> pa.Array:
     )
 
 
-def _ungrouped(texts: pa.Array, decimal: str | None) -> pa.Array:
+def _ungrouped(texts: pa.Array, decimal: str) -> pa.Array:
     """Marks between thousands are dropped only where the digits really come in threes."""
-    marks = "[" + _SPACES + {".": ",", ",": ".", None: ""}[decimal] + "]"
-    pattern = rf"^[+-]?[1-9]\d{{0,2}}(?:{marks}\d{{3}})+(?:{re.escape(decimal or '.')}\d*)?$"
+    marks = f"[{_SPACES}{',' if decimal == '.' else '.'}]"
+    pattern = rf"^[+-]?[1-9]\d{{0,2}}(?:{marks}\d{{3}})+(?:{re.escape(decimal)}\d*)?$"
     grouped = pc.match_substring_regex(texts, pattern)
     if not pc.any(grouped).as_py():
         return texts
@@ -192,4 +181,4 @@ def _remedy_for(text: str, remedy: str) -> str:
         return _DECIMAL_REMEDY
     if remedy == _DIGITS_REMEDY and text.endswith("%"):
         return "give a column of counts, or rank percentages with --rate"
-    return remedy
+    return f"{remedy}. If it means no value, give --missing {text[:60]!r}"

@@ -34,11 +34,7 @@ class Levels(CountReader):
         self, reader: TableReader, decimal: str | None, skip: bool, *, values: Scale
     ) -> None:
         super().__init__(reader, decimal, skip)
-        self.values = values
-
-    @property
-    def columns(self) -> dict[str, str]:
-        return dict(zip(map(level_name, self.values), self.names, strict=False))
+        self.values, self.counted = values, tuple(map(level_name, values))
 
     def _read(self, batch: Batch) -> Batch:
         counts = {name: self.numbers.plain(batch, name) for name in self.names[: len(self.values)]}
@@ -52,6 +48,8 @@ class Levels(CountReader):
 class Log(CountReader):
     """Each row is one rating. The default scale follows from those that occur."""
 
+    counted = ("rating",)
+
     def __init__(
         self, reader: TableReader, decimal: str | None, skip: bool, *, values: Scale | None
     ) -> None:
@@ -59,12 +57,8 @@ class Log(CountReader):
         self._listed, self.values = bool(values), values or ()
         self._seen, self._digits = np.empty(0), 15
 
-    @property
-    def columns(self) -> dict[str, str]:
-        return {"rating": self.names[0]}
-
-    def finish(self) -> None:
-        super().finish()
+    def _check(self) -> None:
+        super()._check()
         if not self._listed:
             self._scale()
 

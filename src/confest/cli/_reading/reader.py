@@ -55,10 +55,6 @@ class TableReader:
         source = self._grids[0].source
         return open_table([source], [], self.options, keep_others=True, also=self.names).columns
 
-    def of_file(self, index: int) -> Iterator[Batch]:
-        """One file's batches, with no remarks and no effect on an iteration under way."""
-        return (batch for batch, _ in self._read(index, Remarks(silent=True)))
-
     def _read(self, index: int, remarks: Remarks) -> Iterator[tuple[Batch, int]]:
         grid, first = self._grids[index], True
         with _naming(grid.source.name, bool(self._files)):

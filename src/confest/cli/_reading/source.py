@@ -38,6 +38,8 @@ class FileOptions:
     totals: str | None = None
     missing: tuple[str, ...] = ()  # more ways to write a missing value
     quoting: str | None = None  # csv or none
+    unit: str | None = None
+    empty: str | None = None
 
 
 def standard_input() -> BinaryIO:

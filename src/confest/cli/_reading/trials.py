@@ -1,5 +1,7 @@
 """The ways in which a file counts trials or exposures, each read into valid counts."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,14 +12,15 @@ from confest._frames.columns import column_values
 from confest.cli._reading.batch import Batch
 from confest.cli._reading.count_reader import CountReader, Fault, number_text, out_of_range
 
+_NAMES_RATE = re.compile(r"%|percent|pct|(?<![a-z])(?:rate|ratio|ctr)(?![a-z])", re.IGNORECASE)
+_OUTCOMES = {"1": "^(?i:true|t|yes|y)$", "0": "^(?i:false|f|no|n)$"}
+_OUTCOMES_REMEDY = "an event log takes 1 or 0, true or false, or yes or no"
+
 
 class Successes(CountReader):
     _swapped = True  # while no row has fewer successes than trials
     _fractional = _several_successes = _several_trials = False
-
-    @property
-    def columns(self) -> dict[str, str]:
-        return {"trials": self.names[0], "successes": self.names[1]}
+    counted = ("trials", "successes")
 
     def _read(self, batch: Batch) -> Batch:
         trials, successes = self.names[:2]
@@ -37,25 +40,24 @@ class Successes(CountReader):
             faults = [out_of_range(trials, n), out_of_range(successes, x)]
         faults.append(Fault(invalid, successes, excess))
         batch = self._valid(batch, {trials: n, successes: x}, faults)
+        self._fractional |= pa.types.is_floating(batch.table[successes].type)
         if not self._several_successes:
-            self._fractional |= pa.types.is_floating(batch.table[successes].type)
             self._several_successes = (pc.max(batch.table[successes]).as_py() or 0) > 1
             self._several_trials |= (pc.max(batch.table[trials]).as_py() or 0) > 1
         return batch
 
-    def remarks(self) -> list[str]:
-        if self._fractional and self._several_trials and not self._several_successes:
-            return [
-                f"column {self.names[1]!r} is read as counts, but holds only numbers from 0 to 1; "
-                "if they are rates, give --rate in place of --successes"
-            ]
-        return []
+    def _check(self) -> None:
+        name, small = self.names[1], self._several_trials and not self._several_successes
+        if self._fractional and not self.options.unit and (small or _NAMES_RATE.search(name)):
+            raise ValueError(
+                f"column {name!r} looks like rates; give --rate in place of --successes, "
+                "or add --unit count if it holds weighted counts"
+            )
+        super()._check()
 
 
 class Votes(CountReader):
-    @property
-    def columns(self) -> dict[str, str]:
-        return {"failures": self.names[0], "successes": self.names[1]}
+    counted = ("failures", "successes")
 
     def _read(self, batch: Batch) -> Batch:
         failures, successes = self.names[:2]
@@ -72,22 +74,38 @@ class Votes(CountReader):
 class Events(CountReader):
     """Each row is a trial."""
 
-    @property
-    def columns(self) -> dict[str, str]:
-        return {"successes": self.names[0]}
+    counted = ("successes",)
+    _empty = _zeros = _ones = False
 
     def _read(self, batch: Batch) -> Batch:
         successes = self.names[0]
-        x = self.numbers.outcomes(batch, successes)
+        x = self.numbers.plain(batch, successes, _OUTCOMES_REMEDY, _as_digits)
+        x = x.fill_null(0) if self.options.empty == "zero" else x
+        self._empty |= x.null_count > 0
+        if not self._zeros:
+            self._zeros = (column_values(x) == 0).any()
+            self._ones |= x.null_count < len(x)
         problem = "is not 0 or 1, and without --trials or --failures each row is one trial"
         fault = Fault(are_invalid_events(column_values(x)), successes, lambda _: problem)
         return self._valid(batch, {successes: x}, [fault])
 
+    def _check(self) -> None:
+        super()._check()
+        if self._empty and self._ones and not (self._zeros or self.options.empty):
+            raise ValueError(
+                f"column {self.names[0]!r} has only successes and empty cells; give --empty zero "
+                "if those are failures, or --empty missing if they are not trials"
+            )
+
+
+def _as_digits(texts: pa.Array) -> pa.Array:
+    for digit, words in _OUTCOMES.items():
+        texts = pc.replace_substring_regex(texts, words, digit)
+    return texts
+
 
 class Exposures(CountReader):
-    @property
-    def columns(self) -> dict[str, str]:
-        return {"exposure": self.names[0], "events": self.names[1]}
+    counted = ("exposure", "events")
 
     def _read(self, batch: Batch) -> Batch:
         exposure, events = self.names[:2]

@@ -43,6 +43,17 @@ from confest.cli._writing.terminal import progress
 @options.encoding
 @options.sheet
 @options.totals
+@options.missing
+@click.option(
+    "--unit",
+    type=click.Choice(["count", "fraction", "percent"], case_sensitive=False),
+    help="What --rate holds, or count for weighted --successes that look like rates.",
+)
+@click.option(
+    "--empty",
+    type=click.Choice(["zero", "missing"], case_sensitive=False),
+    help="Whether a log's empty outcome is a failure. With missing, most labels may be empty too.",
+)
 def rank(
     files: tuple[str, ...],
     by: tuple[str, ...],
@@ -60,6 +71,9 @@ def rank(
     encoding: str,
     sheet: str | None,
     totals: str | None,
+    missing: tuple[str, ...],
+    unit: str | None,
+    empty: str | None,
     **given: Any,
 ) -> None:
     """Rank the rows of a table by a bound on their rate, or on their mean rating.
@@ -68,6 +82,12 @@ def rank(
     read as one table.
     """
     kind = choose_kind(given, grouped=bool(by))
+    if unit and not (given["trials"] and given["successes" if unit == "count" else "rate"]):
+        raise click.UsageError(
+            f"--unit {unit} is for --trials with --{'successes' if unit == 'count' else 'rate'}"
+        )
+    if empty == "zero" and kind.columns != [given["successes"]]:
+        raise click.UsageError("--empty zero is for a log of events: --successes with --by")
     scoring = choose_scoring(given, kind.subject)
     roles = Roles(by, within, given["prior_group"], given["prior_covariate"], label)
 
@@ -76,7 +96,7 @@ def rank(
         reader = open_table(
             files,
             wanted,
-            FileOptions(encoding, separator, sheet, totals, quoting=quoting),
+            FileOptions(encoding, separator, sheet, totals, missing, quoting, unit, empty),
             also=roles.others,
             keep_others=not by,
             counts=[*kind.replaced, *roles.covariates],

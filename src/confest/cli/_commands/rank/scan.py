@@ -39,7 +39,7 @@ class Scan:
         if (rating := counts.columns.get("rating")) and rating in roles.labels:
             raise click.UsageError(f"column {rating!r} holds ratings; give --label another column")
         self._reader, self.counts, self.roles, self.update = reader, counts, roles, update
-        self._readings = 0
+        self._readings, self._noted = 0, False
         self._begun: Iterator[pa.Table] | None = None
         taken = {*counts.columns.values(), *roles.within}
         named = roles.labels or roles.by
@@ -83,13 +83,17 @@ class Scan:
         counts.restart()
         remarks = Remarks(held=True)
         # With --by, the sums have each value, at less cost.
-        watched = self.roles.categories if first and not self.roles.by else ()
+        watched = self.roles.categories if not (self._noted or self.roles.by) else ()
         categories = {name: _Distinct() for name in watched}
         self.update(description="Reading" if first else "Reading again")
+        rows, empty = 0, dict.fromkeys([*self.roles.by, *self.roles.within], 0)
         for batch in self._reader:
             self.update(completed=self._reader.done, total=self._reader.total)
             table = self._with_roles(counts.read(replace(batch, remarks=remarks))).table
             refuse_any(counts.numbers.unreadable)
+            rows += len(table)
+            for name in empty:
+                empty[name] += table[name].null_count
             if first:
                 self._sample.add(table)
             for name, distinct in categories.items():
@@ -97,15 +101,26 @@ class Scan:
             if not counts.outdated:
                 yield table
         counts.finish()
-        if first:
+        if counts.outdated:
+            raise _OutdatedError
+        if not self._noted:
+            self._noted = True
+            self._refuse_outline(rows, empty)
             remarks.release()
             for remark in counts.remarks():
                 note(remark)
         for distinct in categories.values():
             note_lookalikes(distinct.values())
-        if counts.outdated:
-            raise _OutdatedError
         self.update(description="Ranking", completed=0)
+
+    def _refuse_outline(self, rows: int, empty: dict[str, int]) -> None:
+        """A pivot table writes a label only in the first row of its group."""
+        for name, count in empty.items():
+            if max(rows / 2, 2) <= count < rows and not self._reader.options.empty:
+                raise ValueError(
+                    f"column {name!r} is empty in {count:,} of {rows:,} rows. If they belong to "
+                    "the label above, fill it down; if they are one group, give --empty missing"
+                )
 
     def _with_roles(self, batch: Batch) -> Batch:
         """Check the other columns that options name, and read the covariates."""

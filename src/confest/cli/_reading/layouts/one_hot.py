@@ -16,7 +16,7 @@ from confest.cli._reading.layouts.layout import Layout
 from confest.cli._reading.layouts.selection import as_typed, decoded, note_empty_rows, open_columns
 from confest.cli._reading.reader import TableReader
 from confest.cli._reading.source import FileOptions, Source
-from confest.cli._reading.totals import Totals
+from confest.cli._reading.totals import LEFT_OUT, Totals
 from confest.cli._writing.terminal import note
 from confest.rules import Transactions
 
@@ -85,12 +85,13 @@ def _totals(
     def numbers(batch: Batch, name: str) -> pa.ChunkedArray:
         return pa.chunked_array([np.nan_to_num(_quantities(batch, name))])
 
-    totals = Totals(reader, numbers)
-    flags = []
-    for batch in batches:
-        sums = {name: numbers(batch, name) for name in columns}
-        flags.append(totals.find(batch, sums, columns.keys()))
-    return np.concatenate(flags)
+    totals = Totals(reader.options.totals)
+    sums = [(batch, {name: numbers(batch, name) for name in columns}) for batch in batches]
+    for _ in range(2):  # the first reading decides
+        flags = np.concatenate([totals.find(*each, columns.keys()) for each in sums])
+        totals.finish()
+    joined(batches).note_rows(flags, LEFT_OUT)
+    return flags
 
 
 def _check_quantities(columns: Quantities) -> None:
