@@ -1,6 +1,7 @@
 """A table read from the user's file, which remembers where each row stood."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NoReturn
 
@@ -14,6 +15,7 @@ from confest.cli._reading.names import column_key
 from confest.cli._writing.terminal import note
 
 FILE_STRIDE = 1 << 40
+BadCell = tuple[int, str]  # a row and its error, held until it is known to be the first
 
 
 class Remarks:
@@ -98,11 +100,22 @@ class Batch:
                 f"column {column!r} holds lists or records; {option} needs plain values"
             )
 
-    def refuse(self, index: int, column: str, problem: str) -> NoReturn:
-        """Report a bad cell with its row, its column and what it holds."""
+    def bad_cell(self, index: int, column: str, problem: str) -> BadCell:
+        """An error with the cell's row, its column and what it holds."""
         cell = self.table[column][index].as_py()
-        shown = cell[:60] if isinstance(cell, str) else cell
-        raise ValueError(f"{self.place(index)}, column {column!r}: {shown!r} {problem}")
+        # Bare digits are shown as by a batch of whole numbers, which keeps no text.
+        shown = cell if self.typed else re.sub(r"^0+(?=[0-9]+$)", "", str(cell))
+        shown = shown[:60] if isinstance(shown, str) else shown
+        message = f"{self.place(index)}, column {column!r}: {shown!r} {problem}"
+        return int(self.row_numbers[index]), message
+
+    def refuse(self, index: int, column: str, problem: str) -> NoReturn:
+        raise ValueError(self.bad_cell(index, column, problem)[1])
+
+
+def refuse_any(cells: Collection[BadCell]) -> None:
+    if cells:
+        raise ValueError(min(cells)[1])
 
 
 def as_array(numbers: range | NDArray[np.int64]) -> NDArray[np.int64]:

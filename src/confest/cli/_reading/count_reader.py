@@ -8,23 +8,21 @@ from functools import reduce
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from confest._families.binomial import is_invalid
 from confest._frames.columns import column_values
 from confest._inputs.numbers import MOST_TRIALS
-from confest.cli._reading.batch import Batch
-from confest.cli._reading.faults import BadCell, Gravity, refuse_any
+from confest.cli._reading.batch import BadCell, Batch, refuse_any
 from confest.cli._reading.numeric import Numbers
 from confest.cli._reading.reader import TableReader
-from confest.cli._reading.totals import LEFT_OUT, Totals
+from confest.cli._reading.totals import LEFT_OUT, Flags, Totals
 
 
 @dataclass(frozen=True)
 class Fault:
     """Rows with impossible counts, and what to say of the cell in one, once all are read."""
 
-    rows: NDArray[np.bool_]
+    rows: Flags
     column: str
     problem: Callable[[int], str]
 
@@ -67,7 +65,7 @@ class CountReader(ABC):
 
     def finish(self) -> None:
         """Raise the error that the whole table calls for, if any."""
-        refuse_any(list(self.numbers.doubts.values()))
+        refuse_any(self.numbers.doubts.values())
         if self.numbers.outdated:  # so were the sums
             self._totals = Totals(self.options.totals)
             return
@@ -77,7 +75,11 @@ class CountReader(ABC):
 
     def _check(self) -> None:
         if self._first_impossible:
-            refuse_any([self._first_impossible()])
+            _, error = self._first_impossible()
+            raise ValueError(
+                f"{error}{'' if error.endswith('?') else '.'} {self._impossible_rows:,} row(s) "
+                "have impossible counts; correct them, or leave them out with --invalid skip"
+            )
 
     def remarks(self) -> list[str]:
         """The notes that the whole table calls for."""
@@ -98,12 +100,11 @@ class CountReader(ABC):
         totals = self._totals.find(batch, sums, {*counts, *(fault.column for fault in faults)})
         batch.note_rows(totals, LEFT_OUT)
         dropped = impossible | totals
-        if dropped.any():
-            self._count_impossible(batch, impossible & ~totals, counts, faults)
+        if impossible.any():
+            self._count_impossible(batch, impossible & ~totals, faults)
         for name, column in counts.items():
             batch = batch.with_column(name, column)
-        if dropped.any():
-            batch = batch.without_rows(dropped)
+        batch = batch.without_rows(dropped) if dropped.any() else batch
         for name in counts:
             batch = batch.with_column(name, _integers_if_whole(batch.table[name]))
         if any(batch.table[name].null_count for name in counts):
@@ -111,31 +112,16 @@ class CountReader(ABC):
             batch.note_rows(missing, "a count is missing")
         return batch
 
-    def _count_impossible(
-        self,
-        batch: Batch,
-        rows: NDArray[np.bool_],
-        counts: dict[str, pa.ChunkedArray],
-        faults: Sequence[Fault],
-    ) -> None:
+    def _count_impossible(self, batch: Batch, rows: Flags, faults: Sequence[Fault]) -> None:
         if self._skip:
             batch.note_rows(rows, "left out for impossible counts")
-            return
-        self._impossible_rows += int(rows.sum())
-        if self._first_impossible or not rows.any():
-            return
-        index = int(rows.argmax())
-        fault = next(fault for fault in faults if fault.rows[index])
-
-        def described() -> BadCell:
-            problem = fault.problem(index)
-            problem += (
-                f"{'' if problem.endswith('?') else '.'} {self._impossible_rows:,} row(s) have "
-                "impossible counts; correct them, or leave them out with --invalid skip"
+        elif not self._first_impossible and rows.any():
+            index = int(rows.argmax())
+            fault = next(fault for fault in faults if fault.rows[index])
+            self._first_impossible = lambda: batch.bad_cell(
+                index, fault.column, fault.problem(index)
             )
-            return BadCell.at(batch, index, fault.column, problem, Gravity.IMPOSSIBLE)
-
-        self._first_impossible = described
+        self._impossible_rows += int(rows.sum())
 
 
 def out_of_range(name: str, column: pa.ChunkedArray) -> Fault:
@@ -145,12 +131,6 @@ def out_of_range(name: str, column: pa.ChunkedArray) -> Fault:
         return "is negative" if values[index] < 0 else "is above 2**53, the largest count"
 
     return Fault(is_invalid(values, values), name, problem)
-
-
-def number_text(column: pa.ChunkedArray, index: int) -> str:
-    """The same whether the column holds integers or floats."""
-    number = column[index].as_py()
-    return str(int(number) if number == round(number, 0) and abs(number) < 2**63 else number)
 
 
 def widenable(column: pa.ChunkedArray) -> pa.ChunkedArray:

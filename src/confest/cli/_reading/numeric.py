@@ -10,8 +10,7 @@ import pyarrow.compute as pc
 
 from confest._frames.columns import column_values
 from confest._inputs.numbers import MOST_TRIALS
-from confest.cli._reading.batch import Batch, first_flagged
-from confest.cli._reading.faults import BadCell, Gravity, refuse_any
+from confest.cli._reading.batch import BadCell, Batch, first_flagged, refuse_any
 from confest.cli._reading.marks import AMBIGUOUS
 from confest.cli._reading.names import decoded, is_string
 
@@ -34,7 +33,7 @@ def numbers(
     """A column of a whole table as integers or float64, with null for what is missing."""
     reader = Numbers(decimal, missing)
     column = reader.plain(batch, name)
-    refuse_any(reader.unreadable or list(reader.doubts.values()))
+    refuse_any(reader.unreadable or reader.doubts.values())
     return column
 
 
@@ -55,7 +54,7 @@ class Numbers:
 
     def refuse(self, batch: Batch, flags: pa.ChunkedArray, name: str, problem: str) -> None:
         if (index := first_flagged(flags)) is not None:
-            self.unreadable.append(BadCell.at(batch, index, name, problem, Gravity.UNREADABLE))
+            self.unreadable.append(batch.bad_cell(index, name, problem))
 
     def plain(
         self,
@@ -127,7 +126,7 @@ class Numbers:
             self.doubts.pop(name, None)
         elif len(doubtful) and name not in self.doubts:
             index = pc.index(cells, doubtful[0]).as_py()
-            self.doubts[name] = BadCell.at(batch, index, name, _IN_DOUBT, Gravity.DOUBTFUL)
+            self.doubts[name] = batch.bad_cell(index, name, _IN_DOUBT)
         self._marks[name] = mark
         return mark
 

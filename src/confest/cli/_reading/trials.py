@@ -10,7 +10,7 @@ from confest._families.binomial import are_invalid_events, are_invalid_votes, is
 from confest._families.poisson import POISSON
 from confest._frames.columns import column_values
 from confest.cli._reading.batch import Batch
-from confest.cli._reading.count_reader import CountReader, Fault, number_text, out_of_range
+from confest.cli._reading.count_reader import CountReader, Fault, out_of_range
 
 _NAMES_RATE = re.compile(r"%|percent|pct|(?<![a-z])(?:rate|ratio|ctr)(?![a-z])", re.IGNORECASE)
 _OUTCOMES = {"1": "^(?i:true|t|yes|y)$", "0": "^(?i:false|f|no|n)$"}
@@ -31,7 +31,7 @@ class Successes(CountReader):
         def excess(index: int) -> str:
             remedy = "; are --trials and --successes swapped?" if self._swapped else ""
             return (
-                f"is more than the {number_text(n, index)} in {trials!r} (for counts that may be, "
+                f"is more than the {sizes[index]:.16g} in {trials!r} (for counts that may be, "
                 f"such as faults in hours, give --exposure and --events){remedy}"
             )
 

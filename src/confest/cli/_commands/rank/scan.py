@@ -10,9 +10,8 @@ import pyarrow.compute as pc
 
 from confest.cli._commands.rank.label import LabelSample
 from confest.cli._commands.rank.roles import Roles
-from confest.cli._reading.batch import Batch, Remarks
+from confest.cli._reading.batch import Batch, Remarks, refuse_any
 from confest.cli._reading.count_reader import CountReader, widenable
-from confest.cli._reading.faults import refuse_any
 from confest.cli._reading.names import is_string, note_lookalikes
 from confest.cli._reading.reader import TableReader
 from confest.cli._writing.terminal import note
