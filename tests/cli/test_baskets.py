@@ -51,11 +51,12 @@ def test_numbers_are_split_at_spaces(rules, text):
 def test_words_and_spaces_alone_are_ambiguous(rules):
     rules("red wine\nred wine cheese\n").assert_refused("--separator space")
     assert "3 different" in rules("red wine\nred wine cheese\n", "--separator space").err
-    assert "2 different" in rules("red wine\nred wine cheese\n", "--separator ,").err
+    assert "2 different" in rules("red wine\nred wine cheese\n", "--separator , --skip 0").err
 
 
 def test_two_likely_separators_are_ambiguous(rules):
-    rules("a,b;c\nb;c,d\n").assert_refused("',' or by ';'", "--separator")
+    rules("a,b;c\nb;c,d\n").assert_refused("--split ';'", "--separator ,")
+    assert rules("a,b;c\nb;c,a\n", "--separator , --pairs").column("x", int) == [2, 2]
 
 
 def test_a_header_is_never_mined_in_silence(rules):
@@ -63,8 +64,8 @@ def test_a_header_is_never_mined_in_silence(rules):
     rules(table).assert_refused("row 1", "--skip 1")
     rules("Baskets of May\n\n" + table).assert_refused("row 3", "--skip 3")
     assert rules(table, "--skip 1").rows == rules(CLEAN).rows
-    assert "17 basket(s)" in rules(table, "--skip 0").err
-    assert "--skip 1" in rules("items\n" + CLEAN).err
+    assert "17 basket(s)" in rules(table, "--layout baskets --skip 0").err
+    rules("items\n" + CLEAN).assert_refused("--skip 1")
 
 
 def test_a_one_hot_table_is_not_mined_as_ones_and_zeros(rules):
@@ -100,20 +101,16 @@ def test_0_and_1_may_be_items(rules):
 def test_a_header_that_names_the_items_is_not_a_basket(rules):
     table = "tea,milk,jam\n" + 6 * "tea,,jam\n,milk,\n"
     rules(table).assert_refused("row 1", "--skip 1")
-    assert rules(table, "--skip 1").column("x", int) == [6, 6]
+    assert rules(table, "--layout baskets --skip 1").column("x", int) == [6, 6]
     assert rules(6 * "tea,milk,jam\ntea,,\n").column("x", int)[0] == 6
 
 
 @pytest.mark.parametrize("text", ["['a', 'b']\n['b']\n['b', 'a']\n", "items\n{a,b}\n{b,a,c}\n"])
 def test_printed_lists_are_not_mined_with_their_brackets(rules, text):
-    rules(text).assert_refused("brackets")
+    rules(text, "--skip 1").assert_refused("brackets")
 
 
 def test_items_may_have_brackets_and_inch_marks(rules):
     assert rules(3 * "[a],[b]\n", "--pairs").column("x", int) == [3, 3]
     text = '12" pizza,cola\ncola,12" pizza\n'
     assert rules(text, "--pairs").column("consequent") == ["cola", '12" pizza']
-
-
-def test_whole_baskets_in_quotes_are_pointed_out(rules):
-    assert "no basket has two items" in rules(3 * '"tea,milk"\n"tea"\n').err

@@ -3,7 +3,6 @@
 import csv
 import gzip
 import io
-import re
 from pathlib import Path
 
 import openpyxl
@@ -115,19 +114,23 @@ SURVIVAL = [["survived", "age"], *(6 * [["survived", 4], ["died", 60]])]
 ADVICE = {
     "a name above its values": (
         [ITEMS, *([item * flag for item, flag in zip(ITEMS, row, strict=True)] for row in FLAGS)],
-        "--skip 1",
+        "--layout baskets --skip 1",
         BASKETS,
     ),
     "pandas' header": ([[0, 1, 2], *PADDED], "--skip 1", BASKETS),
-    "pandas' header, few rows": ([[0, 1], ITEMS[:2], ITEMS[:2]], "--skip 1", 2 * [ITEMS[:2]]),
+    "pandas' header, few rows": (
+        [[0, 1], ITEMS[:2], ITEMS[:2]],
+        "--layout baskets --skip 1",
+        2 * [ITEMS[:2]],
+    ),
     "pandas' index too": (
         [["", 0, 1, 2], *numbered(PADDED, 0)],
-        "--skip 1 --ignore column_1",
+        "--layout baskets --ignore column_1 --skip 1",
         BASKETS,
     ),
     "R's row names": (
         [["", "V1", "V2", "V3"], *numbered(PADDED)],
-        "--skip 1 --ignore column_1",
+        "--layout baskets --ignore column_1 --skip 1",
         BASKETS,
     ),
     "a count": (
@@ -135,7 +138,11 @@ ADVICE = {
         "--ignore count",
         BASKETS,
     ),
-    "a count, one row": ([["count", "i1", "i2"], [2, *ITEMS[:2]]], "--ignore count", [ITEMS[:2]]),
+    "a count, one row": (
+        [["count", "i1", "i2"], [2, *ITEMS[:2]]],
+        "--layout baskets --ignore count",
+        [ITEMS[:2]],
+    ),
     "flags": (TABLES["one-hot"][0], "--layout one-hot", BASKETS),
     "flags after two names": (
         [["id", "title", "tea", "jam"], ["a", "A", 1, 0], ["b", "B", 1, 1]],
@@ -163,22 +170,33 @@ ADVICE = {
         2 * [["sex=f", "class=1", "fate=lived"], ["sex=m", "class=3", "fate=died"]],
     ),
     "lists": (TABLES["lists"][0], "--item items --split ,", BASKETS),
+    "lists alone": (
+        [["items"], ["green tea,jam"], ["oat milk"]],
+        "--item items --split ,",
+        [["green tea", "jam"], ["oat milk"]],
+    ),
+    "lines quoted whole": (LISTS, "--split ,", BASKETS),
+    "names with commas": (LISTS, "--separator ,", LISTS),
+    "numbers before the items": (numbered(BASKETS), "--layout baskets --ignore column_1", BASKETS),
+    "numbers among the items": (
+        [[7, "tea"], [8, "tea"]],
+        "--layout baskets",
+        [["7", "tea"], ["8", "tea"]],
+    ),
+    "a rare first basket": ([["nut"], *BASKETS], "--layout baskets --skip 0", [["nut"], *BASKETS]),
 }
-MAY_BE_BASKETS = {"a count", "a count, one row", "a column named after its value"}
 
 
 @pytest.mark.parametrize("case", ADVICE)
 def test_following_the_advice_gives_the_right_rules(rules, case):
     rows, advice, baskets = ADVICE[case]
-    run = rules(as_text(rows))
-    assert advice in run.err
-    assert run.status == (0 if case in MAY_BE_BASKETS else 1)
+    rules(as_text(rows)).assert_refused(advice)
     assert mined(rules(as_text(rows), f"{advice} --pairs")) == pairs(baskets)
 
 
 @pytest.mark.parametrize(
     "text",
-    ["a,c,NA\n" + 6 * "b,c,d\na,NA,NA\n", "0,1\n0,tea\n", "0 1 2\n3 4\n", "nut,fig\ntea,jam\n"],
+    ["a,c,NA\n" + 6 * "b,c,d\na,NA,NA\n", "0 1 2\n3 4\n"],
 )
 def test_baskets_that_only_resemble_a_header_are_read(rules, text):
     assert rules(text, "--pairs").rows == rules(text, "--pairs --skip 0").rows
@@ -189,9 +207,16 @@ def test_baskets_that_only_resemble_a_header_are_read(rules, text):
     ["nut,fig\n7,tea\n12,tea\n", "nut,fig,rye\n7\n8,9\n", "tea,jam\n" + 6 * "7,tea\n8,jam\n"],
 )
 def test_words_above_numbers_may_be_a_basket(rules, text):
-    run = rules(text, "--pairs")
+    rules(text).assert_refused("may be column names", "--layout baskets --skip 0")
+    run = rules(text, "--layout baskets --skip 0 --pairs")
     assert mined(run) == pairs([line.split(",") for line in text.split()])
-    assert "may be column names" in run.err
+
+
+def test_a_few_order_lines(rules):
+    text = "order,product\nA,tea\nA,jam\nB,tea\nB,jam\nC,tea\n"
+    rules(text).assert_refused("--basket and --item")
+    run = rules(text, "--basket order --item product --pairs")
+    assert mined(run) == pairs([["tea", "jam"], ["tea", "jam"], ["tea"]])
 
 
 @pytest.mark.parametrize(
@@ -205,10 +230,8 @@ def test_words_above_numbers_may_be_a_basket(rules, text):
     ],
 )
 def test_columns_are_not_merged_in_silence(rules, text, options, advice):
-    run = rules(text, options)
-    assert run.status == 0
-    assert advice in run.err
-    assert advice not in rules(text, f"{options} --layout baskets").err
+    rules(text, options).assert_refused(advice, "--layout baskets")
+    assert rules(text, f"{options} --layout baskets").status == 0
 
 
 def test_padded_baskets_are_no_table(rules):
@@ -219,39 +242,69 @@ def test_padded_baskets_are_no_table(rules):
 @pytest.mark.parametrize("total", [["Total", 32], ["Grand total:", "", 32], [136, "Total"]])
 def test_totals_and_footnotes_beside_an_ignored_column(confest, form, total):
     notes = [["---"], ["Source: the till", "May", "by hand"], ["Made on Monday", "at noon"]]
-    file = save(form, "t", [["n", "a", "b", "c"], *numbered(BASKETS), total, *notes])
-    run = confest(f"rules {file} --ignore n --pairs")
-    assert mined(run) == pairs(BASKETS)
-    assert "as totals: 1 row(s)" in run.err
-    assert "as footnotes: 3 row(s)" in run.err
+    rows = [["n", "a", "b", "c"], *numbered(BASKETS), total]
+    command = f"rules {save(form, 't', rows)} --ignore n --pairs"
+    confest(command).assert_refused(f"row {18 + (form == 'xlsx')}", "--totals drop")
+    assert mined(confest(f"{command} --totals drop")) == pairs(BASKETS)
+    save(form, "t", rows + notes)
+    confest(f"{command} --totals drop").assert_refused("is a line of dashes")
 
 
 @pytest.mark.parametrize("layout", ["a basket in each row", "lists", "table"])
 def test_totals_beside_named_columns(rules, layout):
     rows, options = TABLES[layout]
     total = ["Total", *[16] * (len(rows[0]) - 1)]
-    run = rules(as_text([*rows[:9], total, *rows[9:], total]), f"{options} --pairs")
+    run = rules(as_text([*rows[:9], total, *rows[9:], total]), f"{options} --totals drop --pairs")
     assert mined(run) == pairs(CATEGORIES if layout == "table" else BASKETS)
-    assert "as totals: 2 row(s), first in row 10" in run.err
+    assert "2 row(s), first in row 10" in run.err
 
 
-def test_a_header_that_may_be_a_basket_draws_one_advice(rules):
-    assert "column_1" not in rules("count,a,b\n2,tea,jam\n").err
-
-
-def test_a_cereal_is_no_total_and_a_divider_no_footnote(rules):
-    run = rules("n,a,b\n2,Total,milk\n---\n1,milk\n1,Total\n", "--ignore n --pairs")
+def test_a_cereal_may_be_called_total(rules):
+    text = "n,a,b\n2,Total,milk\n1,milk\n1,Total\n"
+    rules(text, "--ignore n").assert_refused("row 4", "--totals keep")
+    run = rules(text, "--ignore n --totals keep --pairs")
     assert mined(run) == pairs([["Total", "milk"], ["milk"], ["Total"]])
-    assert "may be an item: 1 row(s), first in row 5" in run.err
 
 
 @pytest.mark.parametrize("layout", ["one-hot", "table"])
-def test_an_empty_row_is_pointed_out_and_a_named_one_counts(rules, layout):
-    text = "id,tea,jam\n,,\na,1,1\nb,,\nc,1,0\n,,\n\n"
+def test_an_empty_row_is_spacing_where_rows_have_names(rules, layout):
+    text = "id,tea,jam\n,,\na,1,1\nb,,\nc,1,\n,,\n\n"
     for columns in ("--ignore id", "--item tea --item jam"):
-        run = rules(text, f"--layout {layout} {columns}")
-        assert "read 3 basket(s)" in run.err
-        assert "2 empty row(s) are not counted" in run.err
+        assert "read 3 basket(s)" in rules(text, f"--layout {layout} {columns}").err
+
+
+def test_an_empty_row_is_a_basket_where_only_presence_is_marked(confest, rules):
+    text = "Ticks,\n,\ntea,jam\n,\nx,x\n\nx,x\n,\n,\nx,x\n,\n\n"
+    assert rules(text, "--layout one-hot --pairs").column("lift", float) == 2 * [7 / 3]
+    book = save("xlsx", "t", [["tea", "jam"], ["x", "x"], [], [], ["x", "x"]])
+    assert confest(f"rules {book} --layout one-hot --pairs").column("lift", float) == [2, 2]
+    assert "read 2 basket(s)" in rules("tea,jam\n1,0\n,\n1,1\n", "--layout one-hot").err
+
+
+@pytest.mark.parametrize("name", ["", "Unnamed: 0"])
+def test_the_index_of_pandas_is_no_item(rules, name):
+    text = as_text([[name, *ITEMS], *numbered(FLAGS, 0)])
+    assert mined(rules(text, "--layout one-hot --pairs")) == pairs(BASKETS)
+    assert mined(rules(text, "--layout table --pairs")) == pairs(CATEGORIES)
+
+
+@pytest.mark.parametrize(("name", "count"), [("Freq", 3), ("people", 4)])
+def test_frequencies_are_no_category(rules, name, count):
+    rows = [["old", "f", 0], ["old", "m", 3], ["young", "f", 1], ["young", "m", 3]][:count]
+    text = as_text([["age", "sex", name], *rows])
+    rules(text, "--layout table").assert_refused(f"--ignore {name}", "--item")
+    assert "sex=f" in rules(text, f"--layout table --item sex --item {name} --pairs").out
+    repeated = [row for row in rows for _ in range(row[2])]
+    run = rules(
+        as_text([["age", "sex", name], *repeated]), f"--layout table --ignore {name} --pairs"
+    )
+    assert mined(run) == pairs([[f"age={age}", f"sex={sex}"] for age, sex, _ in repeated])
+
+
+@pytest.mark.parametrize("options", ["--ignore id", "--item a --item b --item c"])
+def test_a_stated_mark_is_no_item(rules, options):
+    rows = [["id", *"abc"], *numbered([cell or "." for cell in row] for row in PADDED)]
+    assert mined(rules(as_text(rows), f"{options} --missing . --pairs")) == pairs(BASKETS)
 
 
 def test_skipping_the_header_does_not_mine_flags(rules):
@@ -260,32 +313,20 @@ def test_skipping_the_header_does_not_mine_flags(rules):
     assert "3 basket(s) of 8" in rules(text, "--skip 1 --layout baskets").err
 
 
-@pytest.mark.parametrize(
-    "rows", [[["id", "items"], *numbered(LISTS)], [["items"], *LISTS], [[0], *LISTS], LISTS]
-)
 @pytest.mark.parametrize("mark", ",;| ")
-def test_split_alone(rules, rows, mark):
-    text = as_text([[str(cell).replace(", ", mark) for cell in row] for row in rows])
-    if len(rows[0]) == 1:
-        text = re.sub(r'(?m)^([^"\n]+)$', r'"\1"', text)
+def test_split_alone(rules, mark):
+    text = "".join(f'"{mark.join(basket)}"\n' for basket in BASKETS)
     assert mined(rules(text, f"--split '{mark}' --pairs")) == pairs(BASKETS)
+    rules("items\n" + text, f"--split '{mark}'").assert_refused("--skip 1")
+    assert mined(rules("items\n" + text, f"--split '{mark}' --skip 1 --pairs")) == pairs(BASKETS)
 
 
 def test_whole_baskets_in_cells_point_to_split(rules):
-    assert "--split ," in rules(as_text(LISTS)).err
     assert "--split ," in rules(as_text(TABLES["lists"][0]), "--basket id --item items").err
     rules('a,b\n"x,y","z,w"\n', "--split ,").assert_refused("--item")
     rules("id,a\n1,\"['x', 'y']\"\n2,\"['x', 'z']\"\n", "--item a --split ,").assert_refused(
         "brackets"
     )
-    for options in ("", "--item a"):
-        assert "splits nothing" in rules("a\nb\n", f"--split + {options}").err
-
-
-def test_numbers_before_the_items_are_pointed_out(rules):
-    text = as_text(numbered(BASKETS))
-    assert "--ignore column_1" in rules(text).err
-    assert mined(rules(text, "--ignore column_1 --pairs")) == pairs(BASKETS)
 
 
 def test_a_column_given_twice_counts_once(rules):
@@ -293,13 +334,14 @@ def test_a_column_given_twice_counts_once(rules):
     assert mined(rules(as_text(table), f"{options} {options} --pairs")) == pairs(BASKETS)
 
 
-def test_na_is_no_id_but_may_be_a_name(rules):
-    run = rules("o,i\nC1,a\nNA,a\nNA,b\n", "--basket o --item i")
+def test_na_may_be_missing_or_a_name(rules):
+    run = rules("o,i\nC1,a\nNA,a\nNA,b\n", "--basket o --item i --missing NA")
     assert "read 1 basket(s)" in run.err
     assert "2 row(s), first in row 3" in run.err
-    run = rules("o,i\nEU,a\nNA,a\nNA,NA\n", "--basket o --item i")
-    assert "read 2 basket(s) of 2" in run.err
-    assert run.err.count("is taken for a name") == 2
+    text, options = "o,i\nEU,a\nNA,a\nNA,NA\n", "--basket o --item i"
+    rules(text, options).assert_refused("row 3", "--missing NA", "--missing ''")
+    assert "read 1 basket(s) of 1" in rules(text, f"{options} --missing NA").err
+    assert "read 2 basket(s) of 2" in rules(text, f"{options} --missing ''").err
 
 
 def test_lines_above_the_baskets(confest, rules):
@@ -342,10 +384,9 @@ def test_one_hot_totals_faults_and_missing_names(rules):
 def test_categories(rules):
     rows = numbered(12 * [["red", "NA"], ["None", "big"]])
     text = as_text([["id", "hue", "size"], *rows])
-    run = rules(text, "--layout table --consequent size --top 1")
+    rules(text, "--layout table").assert_refused("--ignore id")
+    run = rules(text, "--layout table --ignore id --consequent size --top 1")
     assert mined(run)[0][:4] == (("hue=None",), "size=big", 12, 12)
-    assert "column 'id' has 24 different values" in run.err
-    assert "NA is taken for a missing value" in run.err
     assert "3 different item" in rules(text, "--layout table --item hue --item size").err
     rules(3 * "p,x,s\ne,x,y\n", "--layout table").assert_refused("row of column names")
 
@@ -356,7 +397,6 @@ def test_spmf_names(rules):
     assert mined(rules(text, "--pairs --skip 4")) == pairs([["1", "2"], ["1", "2"], ["1"]])
     run = rules("@ITEM=1=tea\n1 2 3\n@ITEM=2=tea\n", "--pairs")
     assert mined(run) == pairs([["tea (1)", "tea (2)", "3"]])
-    assert "no name" in run.err
     rules("@ITEM=1=tea\n@ITEM=1=jam\n1\n").assert_refused("row 2", "second name")
     rules("@ITEM=1=tea\n1 2|7\n").assert_refused("row 2", "whole numbers")
 

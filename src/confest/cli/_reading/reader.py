@@ -57,7 +57,7 @@ class TableReader:
 
     def _read(self, index: int, remarks: Remarks) -> Iterator[tuple[Batch, int]]:
         grid, first = self._grids[index], True
-        with _naming(grid.source.name, bool(self._files)):
+        with naming(grid.source.name, bool(self._files)):
             empty_rows = 0
             for block in grid.blocks():
                 self.empty_rows[index] = empty_rows = empty_rows + block.empty_rows
@@ -97,7 +97,7 @@ def open_table(
     refuse_repeats(names)
     grids: list[Grid] = []
     for file, name in zip(files, names, strict=True):
-        with _naming(name, len(files) > 1):
+        with naming(name, len(files) > 1):
             source = Source(file, options) if isinstance(file, str) else file
             form = workbook.SheetGrid if source.kind == "workbook" else TextGrid
             grid = TypedGrid if source.typed else form
@@ -110,12 +110,6 @@ def read_table(
     files: Sequence[str | Source], wanted: Sequence[str], options: FileOptions, *, keep_others: bool
 ) -> Batch:
     return joined(list(open_table(files, wanted, options, keep_others=keep_others)))
-
-
-def read_rows(source: Source, options: FileOptions, skip: int = 0) -> Iterator[list[str]]:
-    """The cells of each row of a sheet after the first `skip`. An empty row has none."""
-    rows = workbook.read_sheet(source, options.sheet, None).rows[skip:]
-    return (list(map(workbook.as_text, row)) if set(row) - {""} else [] for row in rows)
 
 
 def refuse_repeats(names: Sequence[str]) -> None:
@@ -131,7 +125,7 @@ def refuse_repeats(names: Sequence[str]) -> None:
 
 
 @contextmanager
-def _naming(file: str, among_several: bool) -> Iterator[None]:
+def naming(file: str, among_several: bool) -> Iterator[None]:
     try:
         yield
     except ValueError as error:

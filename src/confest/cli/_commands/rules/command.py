@@ -82,6 +82,7 @@ def _parse_share(text: str) -> float:
 @options.quoting
 @options.sheet
 @options.totals
+@options.missing
 @options.encoding
 def rules(
     files: tuple[str, ...],
@@ -102,6 +103,7 @@ def rules(
     quoting: str | None,
     sheet: str | None,
     totals: str | None,
+    missing: tuple[str, ...],
     encoding: str,
     **stated: Any,
 ) -> None:
@@ -120,12 +122,12 @@ def rules(
         refuse_given(["max_pairs"], "is for --pairs")
     if holdout is None:
         refuse_given(["seed"], "is for --holdout")
-    layout = checked_layout(**stated)
+    layout = checked_layout(
+        options=FileOptions(encoding, separator, sheet, totals, missing, quoting), **stated
+    )
 
     with progress("Reading") as update:
-        baskets = read_transactions(
-            files, layout, FileOptions(encoding, separator, sheet, totals, quoting=quoting)
-        )
+        baskets = read_transactions(files, layout)
         note(f"read {len(baskets):,} basket(s) of {len(baskets.items):,} different item(s)")
 
         def report(done: int, total: int) -> None:

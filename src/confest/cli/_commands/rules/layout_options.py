@@ -65,8 +65,8 @@ def checked_layout(layout: str | None, **given: Any) -> "Layout":
         )
     if stated.name in ("one-hot", "table"):
         refuse_given(["split"], f"is for cells that list items, not for --layout {stated.name}")
-    if stated.name != "one-hot":
-        refuse_given(["totals"], "is for --layout one-hot")
+    if stated.basket or not (stated.item or stated.ignore or stated.name in ("one-hot", "table")):
+        refuse_given(["totals"], "is for a table with a basket in each row")
     if stated.item:
         refuse_given(["ignore"], "is not needed where --item names the columns to read")
     if stated.item or stated.name in ("one-hot", "table"):

@@ -1,63 +1,68 @@
 """A table of categories, whose items are "column=value"."""
 
+import math
+import re
 import warnings
 from collections.abc import Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from confest.cli._reading.batch import Batch, joined
-from confest.cli._reading.layouts.cells import MISSING
+from confest._support.spelling import listed
+from confest.cli._reading.batch import Batch
+from confest.cli._reading.layouts.cells import MISSING, ignoring
 from confest.cli._reading.layouts.layout import Layout
-from confest.cli._reading.layouts.reports import without_totals
-from confest.cli._reading.layouts.selection import as_typed, note_empty_rows, open_columns
-from confest.cli._reading.names import is_string
-from confest.cli._reading.source import FileOptions, Source
-from confest.cli._writing.terminal import note
+from confest.cli._reading.layouts.selection import quantities, read_columns, without
+from confest.cli._reading.source import Source
 from confest.rules import Transactions
 
-_UNKNOWN = sorted(MISSING | {"?"})  # not None, which is a common answer
+_FREQUENCY = re.compile(r"(?i)freq(?:uency)?|counts?|n|weights?|cases")
 
 
-def read_categories(
-    sources: Sequence[Source], layout: Layout, options: FileOptions
-) -> Transactions:
-    reader, names = open_columns(sources, layout, options)
-    batch = joined([without_totals(batch, names) for batch in reader])
-    note_empty_rows(reader, "write NA in a cell of it")
+def read_categories(sources: Sequence[Source], layout: Layout) -> Transactions:
+    _, batch, names = read_columns(sources, layout)
     for name in names:
         if pa.types.is_nested(batch.table[name].type):
             raise ValueError(f"column {name!r} holds lists or records; leave it out with --ignore")
-    table = batch.table.select(names)
+    # None is a common answer, so it is a value.
+    unknown = () if batch.typed else layout.marks(MISSING | {"?"})
+    table = pa.table({name: without(batch.table[name], unknown) for name in names})
+    if layout.item:
+        return Transactions.from_table(table, names)
     if not batch.typed:
-        if not layout.item:
-            _require_header(batch)
-        table = _without_unknowns(table)
+        _require_header(batch)
+    _refuse_frequencies(batch, table)
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
-        baskets = Transactions.from_table(table, names if layout.item else None)
-    for warning in caught:
-        note(f"{warning.message} (--ignore)")
+        baskets = Transactions.from_table(table)
+    if odd := [n for n in names if any(f"column {n!r} " in str(w.message) for w in caught)]:
+        raise ValueError(
+            f"column(s) {listed(odd)} may hold ids or measurements; give {ignoring(odd)}, or "
+            "name every column of categories with --item"
+        )
     return baskets
 
 
 def _require_header(batch: Batch) -> None:
     """A first row of data would be lost, and would name the columns after its values."""
-    names = batch.table.column_names
-    values = [name for name in names if pc.index(batch.table[name], as_typed(name)).as_py() >= 0]
-    if len(values) > max(len(names) / 2, 1):
+    typed = {name: re.sub(r"_\d+$", "", name) for name in batch.table.column_names}
+    values = [v for name, v in typed.items() if pc.index(batch.table[name], v).as_py() >= 0]
+    if len(values) > max(len(typed) / 2, 1):
         raise ValueError(
-            f"most columns hold their own name as a value, such as {as_typed(values[0])!r}; "
+            f"most columns hold their own name as a value, such as {values[0]!r}; "
             "start the table with a row of column names, and have it only once"
         )
 
 
-def _without_unknowns(table: pa.Table) -> pa.Table:
-    found: set[str] = set()
-    for place, (name, cells) in enumerate(zip(table.column_names, table.columns, strict=True)):
-        if is_string(cells.type):
-            unknown = pc.is_in(cells, pa.array(_UNKNOWN))
-            found.update(pc.unique(cells.filter(unknown)).to_pylist())
-            table = table.set_column(place, name, pc.if_else(unknown, None, cells))
-    if found:
-        note(f"{' or '.join(sorted(found))} is taken for a missing value, which is no item")
-    return table
+def _refuse_frequencies(batch: Batch, table: pa.Table) -> None:
+    """Stop at numbers that are named so, or that stand beside each combination of the rest."""
+    sizes = {name: len(pc.unique(table[name])) for name in table.column_names}
+    for name in sizes:
+        rest = [other for other in sizes if other != name]
+        crossed = len(rest) > 1 and math.prod(map(sizes.__getitem__, rest)) == len(table)
+        crossed = crossed and len(table.group_by(rest).aggregate([])) == len(table)
+        if (crossed or _FREQUENCY.fullmatch(name)) and (quantities(batch, name) > 1).any():
+            raise ValueError(
+                f"column {name!r} may say how often each row occurs. If so, repeat each row that "
+                f"often and give {ignoring([name])}. If it is a category, name every column of "
+                "categories with --item"
+            )

@@ -1,7 +1,12 @@
 """What a cell can stand for, in any layout."""
 
+import math
 import re
-from collections.abc import Sequence
+import shlex
+from collections.abc import Hashable, Sequence
+from decimal import Decimal
+
+SAMPLE_ROWS = 1000
 
 # What R, pandas, databases and spreadsheets write where there is no value.
 MISSING = frozenset({"NA", "<NA>", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"})
@@ -19,6 +24,20 @@ def is_number(cell: str) -> bool:
 
 def is_flag(cell: str) -> bool:
     return cell.lower() in PRESENT or cell.lower() in ABSENT
+
+
+def quantity(cell: Hashable, column: str) -> float:
+    if not isinstance(cell, str):
+        return float(cell or 0) if isinstance(cell, int | float | Decimal | None) else math.nan
+    if is_number(cell):  # Only the sign matters, so a mark between thousands may pass for a point.
+        return float(cell.replace(",", "."))
+    if cell.lower() in PRESENT or cell == column:
+        return 1
+    return 0 if cell.lower() in ABSENT or cell in PADDING else math.nan
+
+
+def ignoring(names: Sequence[str]) -> str:
+    return " ".join(f"--ignore {shlex.quote(name)}" for name in names)
 
 
 def refuse_brackets(baskets: Sequence[Sequence[str]]) -> None:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from confest.cli._reading.source import FileOptions
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -15,3 +17,8 @@ class Layout:
     split: str | None
     skip: int | None
     decimal: str | None
+    options: FileOptions
+
+    def marks(self, usual: frozenset[str]) -> frozenset[str]:
+        """What stands for a missing value. With --missing '', the usual marks are names."""
+        return frozenset(self.options.missing).union(() if "" in self.options.missing else usual)

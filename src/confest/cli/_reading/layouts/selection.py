@@ -1,41 +1,73 @@
-"""Which columns of a table hold the items."""
+"""Which columns of a table hold the items, and which rows are baskets."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from confest._frames.series import encode_column
+from confest._inputs.numbers import Floats
+from confest.cli._reading.batch import Batch, joined
+from confest.cli._reading.layouts.cells import SAMPLE_ROWS, quantity
 from confest.cli._reading.layouts.layout import Layout
+from confest.cli._reading.names import decoded, is_string
 from confest.cli._reading.reader import TableReader, open_table
-from confest.cli._reading.source import FileOptions, Source
-from confest.cli._writing.terminal import note
+from confest.cli._reading.source import Source
+from confest.cli._reading.totals import LEFT_OUT, Flags, Totals
+
+_INDEX = re.compile(r"column_1|Unnamed: 0|__index_level_0__")  # of pandas, or R's row names
 
 
-def open_columns(
-    sources: Sequence[Source], layout: Layout, options: FileOptions
-) -> tuple[TableReader, list[str]]:
-    """The table, and its columns of items: those given, or all that are not ignored."""
-    # Where a row with no item is a basket too, only its other cells tell it from an empty row.
-    whole_rows = layout.name in ("one-hot", "table") and not all(s.typed for s in sources)
-    keep_others = whole_rows or not layout.item
-    reader = open_table(sources, layout.item or layout.ignore, options, keep_others=keep_others)
-    if layout.item:
-        return reader, reader.names
-    if not (names := [name for name in reader.columns if name not in reader.names]):
-        raise ValueError("--ignore leaves no column to hold items; ignore fewer")
-    return reader, names
+def read_columns(sources: Sequence[Source], layout: Layout) -> tuple[TableReader, Batch, list[str]]:
+    """The table less its totals, and its columns of items: those given, or all but the ignored."""
+    # Only its other cells tell a row with no item from an empty row, or from a total.
+    others = not (layout.item and all(source.typed for source in sources))
+    reader = open_table(sources, layout.item or layout.ignore, layout.options, keep_others=others)
+    names = reader.names
+    if not layout.item:
+        names = [name for name in reader.columns if name not in names]
+        if "column_2" not in reader.columns:
+            names = [name for name in names if not _INDEX.fullmatch(name)]
+        if not names:
+            raise ValueError("--ignore leaves no column to hold items; ignore fewer")
+    batch = joined(list(reader))
+    for name in names:
+        batch = batch.with_column(name, without(batch.table[name], layout.options.missing))
+    flags = [name for name in names if layout.name == "one-hot" and not is_text(batch, name)]
+    counts = {name: np.nan_to_num(quantities(batch, name)) for name in flags}
+    return reader, batch.without_rows(find_totals(batch, counts, flags or names, layout)), names
 
 
-def note_empty_rows(reader: TableReader, remedy: str) -> None:
-    """They may be spacing or baskets with nothing in them, which would count toward lift."""
-    if count := sum(reader.empty_rows):
-        note(f"{count:,} empty row(s) are not counted as baskets; to count one, {remedy}")
+def find_totals(batch: Batch, counts: dict[str, Floats], items: list[str], layout: Layout) -> Flags:
+    """The totals, as columns other than `items` name them. With no counts, none add up."""
+    columns = pa.table(counts or {"": np.full(len(batch.table), 2)})
+    totals = Totals(layout.options.totals)
+    found = totals.find(batch, {name: columns[name] for name in columns.column_names}, items)
+    totals.finish()
+    batch.note_rows(found, LEFT_OUT)
+    return found
 
 
-def decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    return column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
+def quantities(batch: Batch, name: str, rows: int | None = None) -> Floats:
+    """Each cell as a number, which is NaN for one that is neither a flag nor a quantity."""
+    cells = decoded(batch.table[name][:rows])
+    if pa.types.is_nested(cells.type):
+        return np.full(len(cells), np.nan)
+    codes, values = encode_column(cells, "leave it out with --ignore")
+    return np.array([quantity(value, name) for value in values], dtype=np.float64).take(codes)
 
 
-def as_typed(name: str) -> str:
-    """The name in the file of a column that was numbered for repeating it."""
-    stem, _, number = name.rpartition("_")
-    return stem if stem and number.isdecimal() else name
+def is_text(batch: Batch, name: str) -> bool:
+    """Whether a column holds names or dates. A few odd cells among numbers are faults instead."""
+    unread = np.isnan(quantities(batch, name, SAMPLE_ROWS))
+    return bool(unread.sum() > (len(unread) - batch.table[name][:SAMPLE_ROWS].null_count) / 2)
+
+
+def without(column: pa.ChunkedArray, marks: Collection[str]) -> pa.ChunkedArray:
+    """The column with these marks of a missing value made null."""
+    if not (is_string((column := decoded(column)).type) and marks):
+        return column
+    found = pc.is_in(column, pa.array(marks, column.type))
+    return pc.if_else(found, None, column) if pc.any(found).as_py() else column
