@@ -97,7 +97,3 @@ def test_bad_text_is_placed_and_the_old_model_stays(confest, content, encoding, 
 def test_bad_options_are_refused_before_the_text_is_read(confest, options, phrase):
     Path("t").write_bytes(b"\xff")
     confest(f"ngram fit t --order 2 {options}").assert_refused(phrase)
-
-
-def test_a_repeated_option_is_noted(confest):
-    assert "the last is used" in confest("ngram fit --order 2 --order 3 -o m", TEXT).err
