@@ -114,17 +114,23 @@ def _suspects(batch: Batch, numeric: Collection[str]) -> tuple[NDArray[np.intp],
         column for column in [*read, *(batch.unread or ())] if is_string(decoded(column[:0]).type)
     ]
     rows = np.unique([0, len(batch.table) - 1])[: len(batch.table)]
-    for column in () if batch.unread is None else labels:
-        texts = (getattr(chunk, "dictionary", chunk) for chunk in column.chunks)
-        if any(mentions_total(text_bytes(text)) for text in texts):
-            rows = np.union1d(rows, np.flatnonzero(_matches(column, _WORD)))
+    mentioned = [column for column in labels if batch.unread is not None and _mentions(column)]
+    for column in mentioned:
+        rows = np.union1d(rows, np.flatnonzero(_matches(column, _WORD)))
     signs = np.zeros((len(rows), 3), bool)
-    for cells in (column.take(rows) for column in labels):
+    needed = mentioned or len(batch.table) <= 4  # a hint is for the smallest tables
+    for cells in (column.take(rows) for column in labels if needed):
         signs |= np.column_stack([_matches(cells, pattern) for pattern in (_NAME, _WORD, _HINT)])
     return rows, signs
 
 
+def _mentions(column: pa.ChunkedArray) -> bool:
+    return any(mentions_total(text_bytes(getattr(c, "dictionary", c))) for c in column.chunks)
+
+
 def _take(column: pa.ChunkedArray, rows: NDArray[np.intp]) -> Floats:
+    if len(rows) <= 2:  # Arrow would join the chunks first
+        return np.array([column[row].as_py() for row in rows.tolist()], float)
     return np.asarray(column.take(rows).cast(pa.float64(), safe=False))
 
 
