@@ -391,6 +391,16 @@ def test_categories(rules):
     rules(3 * "p,x,s\ne,x,y\n", "--layout table").assert_refused("row of column names")
 
 
+def test_a_total_or_a_second_header_is_no_category(rules):
+    text = "sex,class,fate\nf,1,lived\nm,3,died\nm,1,lived\n"
+    rules(text + "Total,5,\n", "--layout table").assert_refused("row 5", "--totals drop")
+    assert (
+        rules(text + "Total,5,\n", "--layout table --totals drop").out
+        == rules(text, "--layout table").out
+    )
+    rules(",Values,\n" + text, "--layout table").assert_refused("--item")
+
+
 def test_spmf_names(rules):
     text = "@CONVERTED_FROM_TEXT\n@ITEM=1=tea, iced\n@ITEM=2=jam=red\n% a remark\n1 2\n1 2\n1\n"
     assert mined(rules(text, "--pairs")) == pairs(2 * [["tea, iced", "jam=red"]] + [["tea, iced"]])

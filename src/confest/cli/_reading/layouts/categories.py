@@ -12,7 +12,7 @@ from confest._support.spelling import listed
 from confest.cli._reading.batch import Batch
 from confest.cli._reading.layouts.cells import MISSING, ignoring
 from confest.cli._reading.layouts.layout import Layout
-from confest.cli._reading.layouts.selection import quantities, read_columns, without
+from confest.cli._reading.layouts.selection import find_totals, quantities, read_columns, without
 from confest.cli._reading.source import Source
 from confest.rules import Transactions
 
@@ -21,6 +21,7 @@ _FREQUENCY = re.compile(r"(?i)freq(?:uency)?|counts?|n|weights?|cases")
 
 def read_categories(sources: Sequence[Source], layout: Layout) -> Transactions:
     _, batch, names = read_columns(sources, layout)
+    batch = batch.without_rows(find_totals(batch, {}, [], layout))
     for name in names:
         if pa.types.is_nested(batch.table[name].type):
             raise ValueError(f"column {name!r} holds lists or records; leave it out with --ignore")
@@ -29,28 +30,24 @@ def read_categories(sources: Sequence[Source], layout: Layout) -> Transactions:
     table = pa.table({name: without(batch.table[name], unknown) for name in names})
     if layout.item:
         return Transactions.from_table(table, names)
-    if not batch.typed:
-        _require_header(batch)
+    # A first row of data would be lost, and would name the columns after its values.
+    texts = {n: re.sub(r"_\d+$", "", n) for n in batch.table.column_names if not batch.typed}
+    own = [v for n, v in texts.items() if pc.index(batch.table[n], v).as_py() >= 0]
+    if len(own) > max(len(texts) / 2, 1):
+        raise ValueError(
+            f"most columns hold their own name as a value, such as {own[0]!r}; "
+            "start the table with a row of column names, and have it only once"
+        )
     _refuse_frequencies(batch, table)
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
         baskets = Transactions.from_table(table)
-    if odd := [n for n in names if any(f"column {n!r} " in str(w.message) for w in caught)]:
+    warned = " ".join(str(warning.message) for warning in caught)
+    if odd := [n for n in names if f"column {n!r} " in warned or re.fullmatch(r"column_\d+", n)]:
         raise ValueError(
-            f"column(s) {listed(odd)} may hold ids or measurements; give {ignoring(odd)}, or "
-            "name every column of categories with --item"
+            f"column(s) {listed(odd)} have no name, or may hold ids or measurements; give "
+            f"{ignoring(odd)}, or name every column of categories with --item"
         )
     return baskets
-
-
-def _require_header(batch: Batch) -> None:
-    """A first row of data would be lost, and would name the columns after its values."""
-    typed = {name: re.sub(r"_\d+$", "", name) for name in batch.table.column_names}
-    values = [v for name, v in typed.items() if pc.index(batch.table[name], v).as_py() >= 0]
-    if len(values) > max(len(typed) / 2, 1):
-        raise ValueError(
-            f"most columns hold their own name as a value, such as {values[0]!r}; "
-            "start the table with a row of column names, and have it only once"
-        )
 
 
 def _refuse_frequencies(batch: Batch, table: pa.Table) -> None:

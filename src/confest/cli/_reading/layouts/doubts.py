@@ -17,12 +17,9 @@ _TABLE_ROWS = 10  # fewer rows of equal length may well be chance
 
 def is_foreign(words: Sequence[str], rest: Rows) -> bool:
     """Whether these words, which are not just numbers, never come again."""
-    distinct = set(words) - {""}
-    return (
-        not all(map(str.isdecimal, distinct))
-        and any(map(any, rest))
-        and distinct.isdisjoint(chain.from_iterable(rest))
-    )
+    if all(map(str.isdecimal, distinct := set(words) - {""})):
+        return False
+    return any(map(any, rest)) and distinct.isdisjoint(chain.from_iterable(rest))
 
 
 def check_separator(cells: Rows, start: int, separator: str, layout: Layout) -> None:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from confest.cli._reading.batch import Batch, first_flagged
 from confest.cli._reading.layouts import cells
 from confest.cli._reading.layouts.layout import Layout
-from confest.cli._reading.layouts.selection import read_columns, without
+from confest.cli._reading.layouts.selection import find_totals, read_columns, without
 from confest.cli._reading.names import clean_labels, decoded, note_lookalikes
 from confest.cli._reading.numeric import numbers
 from confest.cli._reading.reader import read_table
@@ -31,6 +31,7 @@ def read_item_columns(sources: Sequence[Source], layout: Layout) -> Transactions
         keys = [_names(batch, name, layout) for name in batch.names[: len(layout.basket)]]
     else:
         _, batch, names = read_columns(sources, layout)
+        batch = batch.without_rows(find_totals(batch, {}, names, layout))
         keys = [pa.chunked_array([np.arange(len(batch.table))])]
 
     columns = [_entries(batch, name, len(names) > 1, layout) for name in names]

@@ -10,6 +10,7 @@ from confest.cli._reading.batch import Batch, distinct_names, find_column
 from confest.cli._reading.delimited import likely_separators, sample_lines, split_rows
 from confest.cli._reading.layouts import doubts, spmf
 from confest.cli._reading.layouts.cells import PADDING, SAMPLE_ROWS, is_number, refuse_brackets
+from confest.cli._reading.layouts.doubts import Rows
 from confest.cli._reading.layouts.layout import Layout
 from confest.cli._reading.layouts.selection import find_totals
 from confest.cli._reading.margins import HEAD_ROWS
@@ -18,8 +19,6 @@ from confest.cli._reading.reader import naming
 from confest.cli._reading.source import Source
 from confest.cli._reading.workbook import as_text, read_sheet
 from confest.cli._writing.terminal import note
-
-Rows = list[list[str]]
 
 _PREAMBLE = re.compile(r'"?# .*|"?sep=(.).*|\s*')
 _TITLE_ROWS = 5
@@ -87,12 +86,10 @@ def _baskets(cells: Rows, start: int, spaced: bool, layout: Layout) -> Rows:
         cells, start = cells[above:], start + above
     if not (cells := list(filter(any, cells))):
         return []
-    if len(set(map(len, cells))) == 1:  # R, pandas and databases fill short rows with NA.
-        padding = layout.marks(PADDING)
-        for row in cells:
-            end = len(row)
-            while end and row[end - 1] in padding:
-                row[end := end - 1] = ""
+    padding = layout.marks(PADDING)  # with which R, pandas and databases fill short rows
+    for row in cells if len(set(map(len, cells))) == 1 else ():
+        if end := len(list(takewhile(padding.__contains__, reversed(row)))):
+            row[-end:] = [""] * end
     doubts.refuse_table(cells, start, ignored, settled, spaced or bool(mark), layout)
     baskets = [row if all(row) else list(filter(None, row)) for row in cells if any(row)]
     refuse_brackets(baskets)
@@ -129,12 +126,10 @@ def _without_totals(cells: Rows, start: int, layout: Layout) -> Rows:
 def _title_rows(cells: Rows, spaced: bool) -> int:
     """How many rows a title takes, with the empty ones after it. Its words never come again."""
     title = list(takewhile(any, cells[: _TITLE_ROWS + 1]))
-    if (
-        len(title) <= _TITLE_ROWS
-        and (spaced or all(sum(map(bool, row)) == 1 for row in title))
-        and doubts.is_foreign(list(chain.from_iterable(title)), cells[len(title) :])
-    ):
-        note(f"the title {' '.join(title[0]).strip()[:60]!r} is left out")
+    words = list(filter(None, chain.from_iterable(title)))
+    fits = len(title) <= _TITLE_ROWS and (spaced or len(words) == len(title))
+    if fits and doubts.is_foreign(words, cells[len(title) :]):
+        note(f"the title {' '.join(words)[:60]!r} is left out")
         return next(k for k in range(len(title), len(cells)) if any(cells[k]))
     return next((k for k, row in enumerate(cells) if any(row)), 0)
 

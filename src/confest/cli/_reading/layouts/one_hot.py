@@ -9,7 +9,7 @@ import pyarrow as pa
 from confest._support.spelling import listed
 from confest.cli._reading.layouts.cells import ignoring, is_flag
 from confest.cli._reading.layouts.layout import Layout
-from confest.cli._reading.layouts.selection import is_text, quantities, read_columns
+from confest.cli._reading.layouts.selection import find_totals, quantities, read_columns
 from confest.cli._reading.source import Source
 from confest.cli._writing.terminal import note
 from confest.rules import Transactions
@@ -19,34 +19,34 @@ def read_one_hot(sources: Sequence[Source], layout: Layout) -> Transactions:
     reader, batch, names = read_columns(sources, layout)
     if all(is_flag(name.partition("_")[0]) for name in names) and "_" in "".join(names):  # 1, 1_2
         raise ValueError("the first row holds flags; put a row above it that names each item")
-    text = [name for name in names if not layout.item and is_text(batch, name)]
+    columns = {name: quantities(batch, name) for name in names}
+    # A column of names or dates is no item. A few odd cells among flags are faults instead.
+    filled = {name: len(batch.table) - batch.table[name].null_count for name in names}
+    text = [n for n in names if not layout.item and 2 * np.isnan(columns[n]).sum() > filled[n]]
     if text == names:
         raise ValueError(
             "no column holds flags such as 1 and 0; for columns of categories, give --layout table"
         )
     if text:
         note(f"left out for holding no flags: column(s) {listed(text)}")
-    columns = {name: quantities(batch, name) for name in names if name not in text}
+    sums = {name: np.nan_to_num(values) for name, values in columns.items() if name not in text}
+    kept = ~find_totals(batch, sums, list(sums), layout)
+    batch, columns = batch.without_rows(~kept), {name: columns[name][kept] for name in sums}
     for name, values in columns.items():
         if (unread := np.isnan(values)).any():
             remedy = "write 1 or 0, name it with --missing, or leave the column out"
             batch.refuse(int(unread.argmax()), name, f"is not a flag or a quantity; {remedy}")
     # Ids, years and row totals are above 1 in most rows, or are never absent.
-    counts = [
-        name
-        for name, values in columns.items()
-        if (above := (values > 1).sum()) and (2 * above > len(values) or (values[1:] > 0).all())
-    ]
+    large = {name: values for name, values in columns.items() if (values > 1).any()}
+    counts = [name for name, v in large.items() if (v > 1).mean() > 0.5 or (v[1:] > 0).all()]
     if counts and not layout.item:
         raise ValueError(
             f"column(s) {listed(counts)} may hold ids, totals or quantities; give "
             f"{ignoring(counts)}, or name every column of items with --item"
         )
     # Where only what is present is marked, and rows have no names, an empty row is a basket.
-    if any(reader.empty_rows) and all(
-        not is_text(batch, name) and np.array_equal(quantities(batch, name) == 1, cells.is_valid())
-        for name, cells in zip(reader.columns, batch.table.columns, strict=True)
-    ):
+    marked = (np.array_equal(v == 1, batch.table[name].is_valid()) for name, v in columns.items())
+    if any(reader.empty_rows) and len(columns) == len(reader.columns) and all(marked):
         empty = sum(map(_rows_of_empty_cells, sources, reader.empty_rows))
         columns = {name: np.pad(values, (0, empty)) for name, values in columns.items()}
     return Transactions.from_one_hot(pa.table(columns))

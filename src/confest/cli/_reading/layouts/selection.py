@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from confest._frames.series import encode_column
 from confest._inputs.numbers import Floats
 from confest.cli._reading.batch import Batch, joined
-from confest.cli._reading.layouts.cells import SAMPLE_ROWS, quantity
+from confest.cli._reading.layouts.cells import quantity
 from confest.cli._reading.layouts.layout import Layout
 from confest.cli._reading.names import decoded, is_string
 from confest.cli._reading.reader import TableReader, open_table
@@ -25,19 +25,15 @@ def read_columns(sources: Sequence[Source], layout: Layout) -> tuple[TableReader
     # Only its other cells tell a row with no item from an empty row, or from a total.
     others = not (layout.item and all(source.typed for source in sources))
     reader = open_table(sources, layout.item or layout.ignore, layout.options, keep_others=others)
-    names = reader.names
+    batch, names = joined(list(reader)), reader.names
     if not layout.item:
-        names = [name for name in reader.columns if name not in names]
-        if "column_2" not in reader.columns:
-            names = [name for name in names if not _INDEX.fullmatch(name)]
-        if not names:
+        index = filter(_INDEX.fullmatch, reader.columns)
+        names = [*names, *(n for n in index if len(pc.unique(batch.table[n])) == len(batch.table))]
+        if not (names := [name for name in reader.columns if name not in names]):
             raise ValueError("--ignore leaves no column to hold items; ignore fewer")
-    batch = joined(list(reader))
     for name in names:
         batch = batch.with_column(name, without(batch.table[name], layout.options.missing))
-    flags = [name for name in names if layout.name == "one-hot" and not is_text(batch, name)]
-    counts = {name: np.nan_to_num(quantities(batch, name)) for name in flags}
-    return reader, batch.without_rows(find_totals(batch, counts, flags or names, layout)), names
+    return reader, batch, names
 
 
 def find_totals(batch: Batch, counts: dict[str, Floats], items: list[str], layout: Layout) -> Flags:
@@ -50,19 +46,13 @@ def find_totals(batch: Batch, counts: dict[str, Floats], items: list[str], layou
     return found
 
 
-def quantities(batch: Batch, name: str, rows: int | None = None) -> Floats:
+def quantities(batch: Batch, name: str) -> Floats:
     """Each cell as a number, which is NaN for one that is neither a flag nor a quantity."""
-    cells = decoded(batch.table[name][:rows])
+    cells = decoded(batch.table[name])
     if pa.types.is_nested(cells.type):
         return np.full(len(cells), np.nan)
     codes, values = encode_column(cells, "leave it out with --ignore")
     return np.array([quantity(value, name) for value in values], dtype=np.float64).take(codes)
-
-
-def is_text(batch: Batch, name: str) -> bool:
-    """Whether a column holds names or dates. A few odd cells among numbers are faults instead."""
-    unread = np.isnan(quantities(batch, name, SAMPLE_ROWS))
-    return bool(unread.sum() > (len(unread) - batch.table[name][:SAMPLE_ROWS].null_count) / 2)
 
 
 def without(column: pa.ChunkedArray, marks: Collection[str]) -> pa.ChunkedArray:

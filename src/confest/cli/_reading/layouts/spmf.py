@@ -55,11 +55,9 @@ def read_spmf(lines: Sequence[str], start: int) -> list[list[str]]:
                 )
             baskets.append(line.split())
 
-    numbers = list(dict.fromkeys(chain.from_iterable(baskets)))
+    numbers = list(set(chain.from_iterable(baskets)))
     given = clean_labels(pa.array(map(names.get, numbers), pa.string())).to_pylist()
-    labels = {number: name or number for number, name in zip(numbers, given, strict=True)}
-    uses = Counter(labels.values())
-    for number, name in labels.items():
-        if uses[name] > 1:  # The file counts them apart.
-            labels[number] = f"{name} ({number})"
+    plain = {number: name or number for number, name in zip(numbers, given, strict=True)}
+    uses = Counter(plain.values())  # The file counts apart the items that share a name.
+    labels = {k: name if uses[name] == 1 else f"{name} ({k})" for k, name in plain.items()}
     return [[labels[number] for number in basket] for basket in baskets]
