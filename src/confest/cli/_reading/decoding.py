@@ -31,7 +31,7 @@ def text_blocks(stored: BinaryIO | Counted, encoding: str, size: int) -> Iterato
     decoder = webencodings.IncrementalDecoder(named, "strict")
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     verbatim = False  # whether the file is UTF-8, and neither decoder holds anything back
-    for block in chain(unpacked(stored, size), [b""]):
+    for block in chain(_ending_in_ascii(unpacked(stored, size)), [b""]):
         ends_clean = block[-1:].isascii() and not block.endswith(b"\r")
         try:
             if not (verbatim and ends_clean and b"\r" not in block):
@@ -45,3 +45,14 @@ def text_blocks(stored: BinaryIO | Counted, encoding: str, size: int) -> Iterato
         verbatim = bool(block) and ends_clean and decoder.encoding.codec_info.name == "utf-8"
         if block:
             yield block
+
+
+def _ending_in_ascii(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """The same bytes, cut where UTF-8 can pass without being encoded again."""
+    held = b""
+    for block in blocks:
+        end = len(block.rstrip(bytes(range(128, 256)))) or len(block)
+        yield b"".join((held, memoryview(block)[:end])) if held else block[:end]
+        held = block[end:]
+    if held:
+        yield held
