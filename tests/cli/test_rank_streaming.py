@@ -181,11 +181,10 @@ def test_files_joined_with_their_headers(cut, mark, header, row, options):
 
 
 @pytest.mark.parametrize("options", ["", "--by g"])
-def test_stray_quotes_that_enclose_rows_are_noted(cut, options):
+def test_stray_quotes_that_enclose_rows_are_refused(cut, options):
     top = "k\tg\tn\tx\n" + "a\tg\t9\t1\n" * 30
     run = cut(top + '"Weird\tg\t9\t2\nb\tg\t9\t3\n12"\tg\t9\t4\n', f"{COUNTS} {options}")
-    assert "other rows" in run.err
-    assert "first in row 32" in run.err
+    run.assert_refused("row 32", "--quoting none")
     assert not cut(top + '"two\nlines"\tg\t9\t4\n', f"{COUNTS} {options}").err
 
 

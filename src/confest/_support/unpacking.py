@@ -30,7 +30,7 @@ def unpacked(file: BinaryIO | Counted, size: int) -> Iterator[bytes]:
     """Blocks of `size` bytes. The file need not be seekable, and stays open."""
     from xopen import xopen
 
-    stored = io.BufferedReader(Counted(file))  # xopen would trust a name over the content
+    stored = io.BufferedReader(Counted(file), 8)  # xopen would trust a name over the content
     form = "zst" if stored.peek().startswith(_PZSTD_START) else None
     with xopen(stored, "rb", threads=0, format=form) as stream:  # threads would be processes
         try:

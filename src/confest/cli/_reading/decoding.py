@@ -34,10 +34,10 @@ def text_blocks(stored: BinaryIO | Counted, encoding: str, size: int) -> Iterato
     for block in chain(_ending_in_ascii(unpacked(stored, size)), [b""]):
         ends_clean = block[-1:].isascii() and not block.endswith(b"\r")
         try:
-            if not (verbatim and ends_clean and b"\r" not in block):
-                block = newlines.decode(decoder.decode(block, not block), not block).encode()
-            elif not block.isascii():
-                decoder.decode(block)  # only to check it
+            plain = verbatim and ends_clean and b"\r" not in block
+            text = "" if plain and block.isascii() else decoder.decode(block, not block)
+            if not plain:
+                block = newlines.decode(text, not block).encode()
         except UnicodeError as error:
             sound = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
             text = newlines.decode(sound.decode(decoder.encoding.name, "ignore"), final=True)

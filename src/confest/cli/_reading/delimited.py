@@ -55,9 +55,10 @@ def sample_lines(text: str) -> list[str]:
     return [line for line in sample.split("\n") if line.strip()]
 
 
-def likely_separators(lines: list[str], marks: str = SEPARATORS) -> list[str]:
+def likely_separators(lines: list[str]) -> list[str]:
     """The mark that most lines have, then any that has over half as many."""
-    votes = Counter({mark: sum(mark in line for line in lines) for mark in marks}).most_common()
+    counts = Counter({mark: sum(mark in line for line in lines) for mark in SEPARATORS})
+    votes = counts.most_common()
     return [mark for mark, count in votes if count > votes[0][1] / 2]
 
 
