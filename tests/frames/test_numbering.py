@@ -13,7 +13,7 @@ from confest._frames import arrow
 @pytest.mark.parametrize("rows", [0, 1, 70, 9000])
 def test_texts_are_numbered_as_they_first_appear(kind, rows):
     rng = np.random.default_rng(rows)
-    pool = [None, *("".join(rng.choice(list("aé\0"), size)) for size in rng.integers(0, 21, 5000))]
+    pool = [None, *("".join(rng.choice(list("aé\0"), size)) for size in rng.integers(0, 25, 5000))]
     texts = [pool[k] for k in rng.integers(0, len(pool), rows) // rng.choice([1, 900], rows)]
     whole = pa.array(["cut off", *texts], kind)
     cuts = [1, 1, 1 + rows // 3, 1 + rows]

@@ -3,8 +3,8 @@
 A look-up waits for memory, so the slots of a whole run of texts are fetched before any is needed.
 """
 
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
-from libc.stdlib cimport calloc, free, realloc
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
+from libc.stdlib cimport calloc, free
 from libc.string cimport memcmp, memcpy
 
 from confest._kernel.arrays cimport (
@@ -26,22 +26,19 @@ cdef extern from "inline.h":
 
 cdef enum:
     RUN = 64
-
-
-cdef struct Text:
-    const uint8_t* start  # Borrowed from a chunk.
-    int64_t length
+    SHORT = 16  # A text of up to this many bytes is held in its slot, which saves a look-up.
+    LENGTH_BITS = 5
 
 
 cdef struct Slot:
-    uint32_t mark  # The high bits of a hash, whose own high bits name its first slot.
+    uint64_t head, tail  # A short text's ends; or a long one's address in a chunk, and its length.
+    uint32_t mark  # A hash, whose high bits name the first slot to try, above the short length.
     uint32_t taken  # The text's number plus 1, or 0.
 
 
 cdef struct Table:
     Slot* slots
     int bits  # There are 2 ** bits slots, and at most half are taken.
-    Text* texts
     int64_t size, missing  # How many numbers are given, and that of a missing text, or -1.
     uint64_t seed
 
@@ -51,65 +48,63 @@ cdef inline uint64_t mixed(uint64_t state, uint64_t word) noexcept nogil:
     return state ^ (state >> 29)
 
 
-cdef inline uint32_t mark_of(Text text, uint64_t seed) noexcept nogil:
-    cdef uint64_t state = mixed(seed, text.length), word = 0
-    cdef uint32_t half
+cdef inline void describe(
+    Slot* text, const uint8_t* start, int64_t length, uint64_t seed
+) noexcept nogil:
+    cdef uint64_t head = 0, tail = 0, state = seed
     cdef int64_t at = 0
-    if text.length >= 8:
-        while at < text.length - 8:
-            memcpy(&word, text.start + at, 8)
-            state = mixed(state, word)
+    if length >= 8:
+        while at < length - SHORT:
+            memcpy(&head, start + at, 8)
+            state = mixed(state, head)
             at += 8
-        memcpy(&word, text.start + text.length - 8, 8)
-    elif text.length >= 4:
-        memcpy(&half, text.start, 4)
-        word = half
-        memcpy(&half, text.start + text.length - 4, 4)
-        word = word << 32 | half
-    else:
-        for at in range(text.length):
-            word = word << 8 | text.start[at]
-    return mixed(mixed(state, word), seed) >> 32
+        memcpy(&head, start + at, 8)
+        memcpy(&tail, start + length - 8, 8)
+    elif length >= 4:
+        memcpy(&head, start, 4)
+        memcpy(&tail, start + length - 4, 4)
+    elif length:
+        head, tail = start[0] << 8 | start[length // 2], start[length - 1]
+    state = mixed(mixed(mixed(state, head), tail), length)
+    text.mark = (state >> (32 + LENGTH_BITS) << LENGTH_BITS) + min(length, <int64_t>SHORT + 1)
+    text.head = head if length <= SHORT else <uintptr_t>start
+    text.tail = tail if length <= SHORT else length
+
+
+cdef inline bint are_equal(const Slot* one, const Slot* other) noexcept nogil:
+    if one.mark != other.mark or one.tail != other.tail:
+        return False
+    if one.mark % (1 << LENGTH_BITS) <= SHORT:
+        return one.head == other.head
+    return not memcmp(<void*><uintptr_t>one.head, <void*><uintptr_t>other.head, one.tail)
+
+
+cdef inline Slot* slot_for(const Table* table, const Slot* text) noexcept nogil:
+    """The one that holds the text, or else the free one where it belongs."""
+    cdef uint64_t place = text.mark >> (32 - table.bits)
+    while table.slots[place].taken and not are_equal(&table.slots[place], text):
+        place = (place + 1) & ((<uint64_t>1 << table.bits) - 1)
+    return &table.slots[place]
 
 
 cdef bint make_room(Table* table) noexcept nogil:
     """For another run of texts. False if there is no memory."""
-    cdef int bits = table.bits + 2 if table.slots else 10
-    cdef uint64_t old, place, last = (<uint64_t>1 << bits) - 1
-    cdef Slot* slots
-    cdef void* texts
+    cdef Table larger = table[0]
+    cdef uint64_t old
     if table.slots and 2 * (table.size + RUN) <= <int64_t>1 << table.bits:
         return True
-    texts = realloc(table.texts, (last + 1) // 2 * sizeof(Text)) if bits <= 32 else NULL
-    if texts == NULL:
-        return False
-    table.texts, slots = <Text*>texts, <Slot*>calloc(last + 1, sizeof(Slot))
-    if slots == NULL:
+    larger.bits = table.bits + (2 if table.bits < 18 else 1) if table.slots else 10
+    larger.slots = NULL
+    if larger.bits <= 32:
+        larger.slots = <Slot*>calloc(<uint64_t>1 << larger.bits, sizeof(Slot))
+    if larger.slots == NULL:
         return False
     for old in range(<uint64_t>1 << table.bits if table.slots else 0):
         if table.slots[old].taken:
-            place = table.slots[old].mark >> (32 - bits)
-            while slots[place].taken:
-                place = (place + 1) & last
-            slots[place] = table.slots[old]
+            slot_for(&larger, &table.slots[old])[0] = table.slots[old]
     free(table.slots)
-    table.slots, table.bits = slots, bits
+    table[0] = larger
     return True
-
-
-cdef inline int64_t number_of(Table* table, Text text, uint32_t mark) noexcept nogil:
-    cdef uint64_t place = mark >> (32 - table.bits)
-    cdef Text known
-    while table.slots[place].taken:
-        if table.slots[place].mark == mark:
-            known = table.texts[table.slots[place].taken - 1]
-            if known.length == text.length and not memcmp(known.start, text.start, text.length):
-                return table.slots[place].taken - 1
-        place = (place + 1) & ((<uint64_t>1 << table.bits) - 1)
-    table.texts[table.size] = text
-    table.size += 1
-    table.slots[place] = Slot(mark, <uint32_t>table.size)
-    return table.size - 1
 
 
 cdef bint number_chunk(
@@ -120,30 +115,32 @@ cdef bint number_chunk(
     int64_t rows,
     int64_t* numbers,
 ) noexcept nogil:
-    cdef Text texts[RUN]
-    cdef uint32_t marks[RUN]
-    cdef uint32_t taken
+    cdef Slot texts[RUN]
+    cdef Slot* slot
     cdef int64_t first = 0, i, run
     while first < rows:
         if not make_room(table):
             return False
         run = min(<int64_t>RUN, rows - first)
         for i in range(run):
-            texts[i] = Text(data + offsets[first + i], offsets[first + i + 1] - offsets[first + i])
-            marks[i] = mark_of(texts[i], table.seed)
-            prefetch(&table.slots[marks[i] >> (32 - table.bits)])
+            describe(&texts[i], data + offsets[i], offsets[i + 1] - offsets[i], table.seed)
+            slot = &table.slots[texts[i].mark >> (32 - table.bits)]
+            prefetch(slot)
+            prefetch(slot + 2)
         for i in range(run):
-            taken = table.slots[marks[i] >> (32 - table.bits)].taken
-            prefetch(table.texts[taken - 1].start if taken else data)
-        for i in range(run):
-            if missing == NULL or not missing[first + i]:
-                numbers[first + i] = number_of(table, texts[i], marks[i])
+            if missing and missing[first + i]:
+                if table.missing < 0:
+                    table.missing = table.size
+                    table.size += 1
+                numbers[first + i] = table.missing
                 continue
-            if table.missing < 0:
-                table.missing = table.size
+            slot = slot_for(table, &texts[i])
+            if not slot.taken:
                 table.size += 1
-            numbers[first + i] = table.missing
-        first += run
+                slot[0] = texts[i]
+                slot.taken = table.size
+            numbers[first + i] = slot.taken - 1
+        first, offsets = first + run, offsets + run
     return True
 
 
@@ -152,7 +149,7 @@ def number_texts(list chunks, uint64_t seed):
 
     A chunk is (its bytes, the offsets of its texts, which are missing or None).
     """
-    cdef Table table = Table(NULL, 0, NULL, 0, -1, seed)
+    cdef Table table = Table(NULL, 0, 0, -1, seed)
     found = new_vector(sum([size_of(chunk[1]) - 1 for chunk in chunks]), NPY_INT64)
     cdef int64_t* numbers = <int64_t*>data_of(found, NPY_INT64)
     cdef const uint8_t* data
@@ -172,5 +169,4 @@ def number_texts(list chunks, uint64_t seed):
             numbers += rows
     finally:
         free(table.slots)
-        free(table.texts)
     return found
