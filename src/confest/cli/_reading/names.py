@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from confest.cli._writing.formulas import unescape_formulas
+from confest.cli._writing.csv_text import unescape_formulas
 from confest.cli._writing.terminal import note
 
 _TYPESET = {"'": "[\u2018\u2019]", '"': "[\u201c\u201d]", "-": "[\u2010-\u2015]"}

@@ -17,7 +17,7 @@ def _write_csv(tables: Iterable[Table], file: BinaryIO) -> None:
             lines = (",".join(row) + "\n" for row in chain([] if number else [batch], rows))
             file.write("".join(lines).replace("nan", "").encode())
         else:
-            from confest.cli._writing.formulas import csv_rows  # which loads Arrow
+            from confest.cli._writing.csv_text import csv_rows  # which loads Arrow
 
             if not number:
                 write_text(csv_rows([[name] for name in batch]), file)
