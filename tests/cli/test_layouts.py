@@ -441,3 +441,17 @@ def test_other_spmf_formats_are_refused_by_name(rules, start, options):
 )
 def test_no_option_is_ignored(rules, options, phrase):
     rules("id,a,b\n1,x,y\n", options).assert_refused(phrase)
+
+
+@pytest.mark.parametrize(
+    ("rows", "number"),
+    [("units,,\na,1,0", 2), ("units,-,-\na,1,0", 2), ("a,1,0\nid,oil,rice", 3)],
+)
+def test_units_or_a_second_header_are_no_one_hot_basket(rules, rows, number):
+    result = rules(f"id,oil,rice\n{rows}\nb,1,1\nc,0,1\n", "--layout one-hot")
+    result.assert_refused(f"row {number}", "delete the row")
+
+
+def test_empty_baskets_do_not_hide_one_of_two_items(rules):
+    result = rules("oil,rice\n1,0\n1,1\n0,1\n0,0\n", "--layout one-hot")
+    assert "--keep-redundant also lists" in result.err

@@ -214,7 +214,7 @@ def _still_there(wanted: Sequence[Hashable], kept: "Transactions") -> list[Hasha
 def _why_none(baskets: "Transactions", weak_ones_kept: bool) -> str:
     if not len(baskets):
         return ""
-    if baskets.counts.sum() > len(baskets):
+    if (baskets.to_sparse().sum(axis=1) > 1).any():
         return "" if weak_ones_kept else "; --keep-redundant also lists weak ones"
     marks = (mark for mark in SEPARATORS for item in baskets.items if mark in str(item))
     split = shlex.quote(mark) if (mark := next(marks, None)) else "CHAR"

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from confest._inputs.numbers import Floats
 from confest._support.spelling import listed
-from confest.cli._reading.layouts.cells import ignoring, is_flag
+from confest.cli._reading.batch import Batch
+from confest.cli._reading.layouts.cells import PADDING, ignoring, is_flag
 from confest.cli._reading.layouts.layout import Layout
-from confest.cli._reading.layouts.selection import find_totals, quantities, read_columns
+from confest.cli._reading.layouts.selection import find_totals, quantities, read_columns, without
 from confest.cli._reading.source import Source
 from confest.cli._writing.terminal import note
 from confest.rules import Transactions
@@ -36,6 +39,7 @@ def read_one_hot(sources: Sequence[Source], layout: Layout) -> Transactions:
         if (unread := np.isnan(values)).any():
             remedy = "write 1 or 0, name it with --missing, or leave the column out"
             batch.refuse(int(unread.argmax()), name, f"is not a flag or a quantity; {remedy}")
+    _refuse_headings(batch, columns)
     # Ids, years and row totals are above 1 in most rows, or are never absent.
     large = {name: values for name, values in columns.items() if (values > 1).any()}
     counts = [name for name, v in large.items() if (v > 1).mean() > 0.5 or (v[1:] > 0).all()]
@@ -50,6 +54,23 @@ def read_one_hot(sources: Sequence[Source], layout: Layout) -> Transactions:
         empty = sum(map(_rows_of_empty_cells, sources, reader.empty_rows))
         columns = {name: np.pad(values, (0, empty)) for name, values in columns.items()}
     return Transactions.from_one_hot(pa.table(columns))
+
+
+def _refuse_headings(batch: Batch, columns: dict[str, Floats]) -> None:
+    """Where baskets say what they lack, stop at a first row with no flag, or the header again."""
+    flagged = np.zeros(len(batch.table), dtype=bool)
+    named, absences = ~flagged, False
+    for name, values in columns.items():
+        flags = pc.is_valid(without(batch.table[name], [name, "-", "?", *PADDING])).to_numpy()
+        flagged |= flags
+        named &= ~flags & (values == 1)
+        absences |= bool((flags & (values == 0)).any())
+    named[:1] |= ~flagged[:1]
+    if absences and named.any():
+        raise ValueError(
+            f"{batch.place(int(named.argmax()))} has no flag, so it may be units or a header; "
+            "delete the row, or write 1 and 0 in it if it is a basket"
+        )
 
 
 def _rows_of_empty_cells(source: Source, empty_rows: int) -> int:
