@@ -5,6 +5,7 @@ Every job is a whole process, start-up included, on all cores. DuckDB ranks by L
 """
 
 import argparse
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,7 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 import pyarrow.parquet as pq
 
+import confest
 from benchmarks.harness import print_table
 
 ROWS_PER_WRITE = 2**20
@@ -127,6 +129,9 @@ def main() -> None:
     parser.add_argument("--formats", nargs="+", default=["csv", "parquet"])
     parser.add_argument("--folder", type=Path, help="keep the files here, for the next run")
     arguments = parser.parse_args()
+
+    # As installing does, which a checkout with PYTHONDONTWRITEBYTECODE would otherwise lack.
+    compileall.compile_dir(Path(confest.__file__).parent, quiet=1)
 
     def rows(folder: Path):
         for suffix in arguments.formats:

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from confest.cli._reading import blocks, names
+from confest.cli._reading import blocks
 from confest.cli._reading.names import clean_labels, mentions_total
 from confest.cli._reading.reader import open_table, read_table
 from confest.cli._reading.source import FileOptions
@@ -206,9 +206,8 @@ def test_the_shortcut_for_clean_labels_changes_nothing():
 
 
 @pytest.mark.parametrize("word", ["Total", "TOTAL", "tonal", "tota", ""])
-def test_a_total_is_seen_wherever_the_search_is_cut(monkeypatch, word):
-    monkeypatch.setattr(names, "_CACHED_BYTES", 8)
-    for before in range(20):
+def test_a_total_is_seen_wherever_the_search_is_cut(word):
+    for before in [*range(20), *range(245, 260), 600]:
         for after in range(6):
             text = ("t" * before + word + "," * after).encode()
             assert mentions_total(np.frombuffer(text, np.uint8)) == (b"total" in text.lower())

@@ -1,4 +1,4 @@
-"""Gives each different text of an Arrow column a number, several times faster than Arrow does.
+"""Passes over the bytes of Arrow's texts: a number for each different one, and a search.
 
 A look-up waits for memory, so the slots of a whole run of texts are fetched before any is needed.
 """
@@ -169,4 +169,25 @@ def number_texts(list chunks, uint64_t seed):
             numbers += rows
     finally:
         free(table.slots)
+    return found
+
+
+def holds_word(text, bytes word):
+    """Whether an array of bytes holds a word of small ASCII letters, in any letter case."""
+    cdef const uint8_t* data = <uint8_t*>data_of(text, NPY_UINT8)
+    cdef const uint8_t* letters = word
+    cdef int64_t last = len(word) - 1, places = size_of(text) - last, start = 0, at, k
+    cdef uint8_t first = letters[0], final = letters[last], near
+    cdef bint found = False
+    with nogil:
+        while start < places and not found:
+            near = 0
+            for at in range(start, min(start + 4 * RUN, places)):  # with no branch, so in vectors
+                near |= (data[at] | 0x20 == first) & (data[at + last] | 0x20 == final)
+            for at in range(start, min(start + 4 * RUN, places) if near else start):
+                k = 0
+                while k <= last and data[at + k] | 0x20 == letters[k]:
+                    k += 1
+                found |= k > last
+            start += 4 * RUN
     return found

@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from confest._frames._native import holds_word
 from confest.cli._writing.csv_text import unescape_formulas
 from confest.cli._writing.terminal import note
 
 _TYPESET = {"'": "[\u2018\u2019]", '"': "[\u201c\u201d]", "-": "[\u2010-\u2015]"}
-_CACHED_BYTES = 1 << 18  # a search and its masks then stay in the CPU's cache
 
 
 def clean_labels(cells: pa.Array) -> pa.Array:
@@ -48,14 +48,7 @@ def text_bytes(cells: pa.Array) -> NDArray[np.uint8]:
 
 def mentions_total(text: NDArray[np.uint8]) -> bool:
     """A test on bytes, in any letter case, which costs a fraction of a search in each cell."""
-    for start in range(0, len(text), _CACHED_BYTES):
-        lower = text[start : start + _CACHED_BYTES + len("otal")] | 0x20
-        starts = np.flatnonzero((lower[:-4] == ord("t")) & (lower[4:] == ord("l")))
-        for offset, letter in enumerate(b"ota", 1):
-            starts = starts[lower[starts + offset] == letter]
-        if len(starts):
-            return True
-    return False
+    return holds_word(text, b"total")
 
 
 def _offsets(cells: pa.Array) -> NDArray[np.signedinteger]:
