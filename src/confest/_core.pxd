@@ -19,3 +19,19 @@ cdef int bounds_of(
     Py_ssize_t count,
     bint lower,
 ) noexcept nogil
+
+# Likewise for the posterior probability above or below a rate. With `one_rate`, `rate` points to
+# one number. With `gamma`, n is an exposure, x counts events, and the prior is a gamma's.
+cdef int tails_of(
+    const double* n,
+    const double* x,
+    const double* rate,
+    const double* a,
+    const double* b,
+    bint one_prior,
+    bint one_rate,
+    double* out,
+    Py_ssize_t count,
+    bint above,
+    bint gamma,
+) noexcept nogil

@@ -322,6 +322,31 @@ cdef int bounds_of(
     return run_here(n, x, alpha, packed(a), packed(b), out, count, False, lower)
 
 
+cdef int tails_of(
+    const double* n,
+    const double* x,
+    const double* rate,
+    const double* a,
+    const double* b,
+    bint one_prior,
+    bint one_rate,
+    double* out,
+    Py_ssize_t count,
+    bint above,
+    bint gamma,
+) noexcept nogil:
+    cdef Job job
+    job.first, job.second, job.out = packed(n), packed(x), packed(out)
+    job.level = scalar(rate) if one_rate else packed(rate)
+    job.prior_a = scalar(a) if one_prior else packed(a)
+    job.prior_b = scalar(b) if one_prior else packed(b)
+    job.level_is_upper_tail, job.is_gamma, job.cache = above, gamma, &cache
+    cdef int flags = fetestexcept(FE_ALL_EXCEPT)
+    cdef Outcome outcome = run_tail_range(&job, 0, count)
+    restore_flags(flags)
+    return outcome.invalid
+
+
 cdef struct Registration:  # NumPy keeps pointers into this for the life of the process
     Loop loops[STORAGES * STORAGES]
     void* settings[STORAGES * STORAGES]
