@@ -80,9 +80,10 @@ def column_doubles(table: Table, name: str) -> Floats:
 
 def column_numbers(column: nw.Series[Any]) -> NDArray[Any]:
     """A column's numbers as the bounds read them: not yet checked, with NaN for missing ones."""
-    if column.null_count() == len(column):  # such a column has whatever type its reader guessed
-        return np.full(len(column), np.nan)
     kind = column.dtype
+    # A column with no values has whatever type its reader guessed.
+    if not len(column) or (not kind.is_numeric() and column.null_count() == len(column)):
+        return np.full(len(column), np.nan)
     if kind in (nw.String, nw.Binary) or kind.is_temporal() or kind.is_nested():
         raise TypeError(f"column {column.name!r} holds {kind} values; convert it to numbers first")
     return as_numbers(column_values(column.to_native()), f"column {column.name!r}")

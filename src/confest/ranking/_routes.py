@@ -20,6 +20,7 @@ from confest._support.forks import fork_waits
 from confest.ranking._job import Job, skipped_message
 from confest.ranking._keys import POSITION
 from confest.ranking._partitions import rank_partitions
+from confest.ranking._shortlist import shortlisted
 from confest.ranking._stages import settled_on
 from confest.ranking._sums import merge_sums
 
@@ -91,6 +92,7 @@ def _rank_in_memory(table: Table, job: Job) -> Any:
         from confest._frames import arrow
 
         table = as_table(arrow.without_views(table.to_native()))
+    table, job = shortlisted(table, job)
     usable = job.usable(table)
     if len(usable) < len(table):
         advise(skipped_message(len(table) - len(usable)))

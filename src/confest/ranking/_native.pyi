@@ -1,0 +1,8 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+def rows_above(
+    n: NDArray[Any], x: NDArray[Any], slope: float, offset: float, fewest: float, bounded: bool
+) -> NDArray[np.intp]: ...

@@ -1,0 +1,58 @@
+"""One pass over the counts of a large table, for its shortlist."""
+
+from libc.stdint cimport int64_t
+
+from confest._kernel.arrays cimport (
+    NPY_FLOAT64,
+    NPY_INT64,
+    data_of,
+    import_array,
+    new_vector,
+    size_of,
+)
+
+import_array()
+
+ctypedef fused Count:
+    int64_t
+    double
+
+
+cdef struct Line:
+    double slope, offset, fewest
+    bint bounded
+
+
+cdef int64_t screen(
+    const Count* sizes, const Count* outcomes, int64_t rows, Line line, int64_t* kept
+) noexcept nogil:
+    cdef int64_t row, count = 0
+    cdef Count n, x, most = <int64_t>1 << 53
+    for row in range(rows):
+        n, x = sizes[row], outcomes[row]
+        if x >= 0 and n < most and (x <= n if line.bounded else n > 0 and x < most):
+            if x < max(line.slope * n + line.offset, line.fewest):
+                continue
+        kept[count] = row
+        count += 1
+    return count
+
+
+def rows_above(n, x, double slope, double offset, double fewest, bint bounded):
+    """The rows where x reaches `fewest` and a line in n, and any that may be invalid.
+
+    Both arrays are int64, or both float64. If `bounded`, x must not exceed n.
+    """
+    cdef int64_t rows = min(size_of(n), size_of(x)), count
+    cdef bint whole = n.dtype.kind == "i"
+    cdef void* sizes = data_of(n, NPY_INT64 if whole else NPY_FLOAT64)
+    cdef void* outcomes = data_of(x, NPY_INT64 if whole else NPY_FLOAT64)
+    cdef Line line = Line(slope, offset, fewest, bounded)
+    found = new_vector(rows, NPY_INT64)
+    cdef int64_t* kept = <int64_t*>data_of(found, NPY_INT64)
+    with nogil:
+        if whole:
+            count = screen(<int64_t*>sizes, <int64_t*>outcomes, rows, line, kept)
+        else:
+            count = screen(<double*>sizes, <double*>outcomes, rows, line, kept)
+    return found[:count]
