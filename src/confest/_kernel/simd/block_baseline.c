@@ -23,6 +23,7 @@ static int has_avx2(void) { return has(1u << 5, 0x06); }
 static int has_avx512(void) { return has(3u << 16 | 1u << 28 | 3u << 30, 0xe6); }
 #else
 static int has_avx2(void) {
+    __builtin_cpu_init(); /* not every runtime has called it by the time a module is imported */
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
 }
 static int has_avx512(void) {
