@@ -25,6 +25,7 @@ __all__ = [
     "Wald",
     "Wilson",
     "compare",
+    "draw",
     "get_num_threads",
     "interval",
     "lower_bound",
@@ -40,7 +41,7 @@ __all__ = [
 
 # These load on first use, so that a program that only wants a bound starts quickly.
 _NAMES_IN = {
-    "decisions": "compare probability_above probability_below q_values",
+    "decisions": "compare draw probability_above probability_below q_values",
     "estimators": (
         "MLE ClopperPearson Estimator Laplace LowerBound PosteriorMean UpperBound Wald Wilson"
     ),
@@ -80,7 +81,7 @@ if TYPE_CHECKING:
     from confest import rules as rules
     from confest import sql as sql
     from confest import trees as trees
-    from confest.decisions import compare, probability_above, probability_below, q_values
+    from confest.decisions import compare, draw, probability_above, probability_below, q_values
     from confest.estimators import (
         MLE,
         ClopperPearson,

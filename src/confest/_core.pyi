@@ -1,4 +1,7 @@
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 SIMD_PATH: str
 SIMD_PATHS: list[str]
@@ -24,3 +27,11 @@ exposure_probability_above: np.ufunc
 exposure_probability_below: np.ufunc
 probability_of_gain: np.ufunc
 least_gain: np.ufunc
+
+def fill_with_draws(
+    out: NDArray[np.float64],
+    is_gamma: bool,
+    columns: list[NDArray[Any]],
+    key: int,
+    positions: NDArray[np.int64] | int,
+) -> bool: ...

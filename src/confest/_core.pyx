@@ -4,9 +4,12 @@ import os
 
 cimport numpy as cnp
 from libc.math cimport NAN
+from libc.stdint cimport uint64_t
 from libc.stdlib cimport free, malloc
 
+from confest._kernel.arrays cimport data_of, size_of
 from confest._kernel.compare.comparisons cimport COMPARISON_INPUTS, compare_row
+from confest._kernel.draws.draws cimport Draws, draw_column
 from confest._kernel.loop.beta_quantiles cimport run_range
 from confest._kernel.loop.buckets cimport Directory, fill_directory
 from confest._kernel.loop.gamma_quantiles cimport run_gamma_range
@@ -65,6 +68,7 @@ cdef extern from *:
     Py_ssize_t work_since_poll
     bint exception_pending
     bint signal_raised() nogil
+    void* raise_pending "PyErr_Occurred"() except *
     Py_ssize_t call_for_count(void* function) nogil
 
 cdef enum:
@@ -91,6 +95,7 @@ cdef struct Loop:
 
 
 cdef struct Team:
+    const Draws* draws  # or else a job
     const Job* job
     bint gives_tails
     Py_ssize_t count
@@ -128,6 +133,10 @@ cdef Py_ssize_t run_next_chunk(Team* team) noexcept nogil:
     cdef Py_ssize_t stop = min(start + team.chunk, team.count)
     if start >= stop:
         return 0
+    if team.draws:
+        if cache.path.draw(team.draws, start, stop):
+            team.invalid = True
+        return stop - start
     cdef Outcome outcome = (
         run_tail_range(team.job, start, stop) if team.gives_tails
         else run_gamma_range(team.job, start, stop) if team.job.is_gamma
@@ -247,7 +256,7 @@ cdef void run_loop(
     if loop.planned:
         attach_plans(&job, count)
     cdef Team team = Team(
-        &job, loop.gives_tails, count, CHUNK if job.plan else SOLVER_CHUNK, 0, False, False
+        NULL, &job, loop.gives_tails, count, CHUNK if job.plan else SOLVER_CHUNK, 0, False, False
     )
     lead(&team, may_share)
     detach_plans(&job)
@@ -505,3 +514,26 @@ probability_of_gain = new_comparison(
 least_gain = new_comparison(
     "least_gain", "Takes valid (n_a, x_a, n_b, x_b, a, b, tail).", has_tail=True
 )
+
+
+def fill_with_draws(out, bint is_gamma, list columns, uint64_t key, positions):
+    """Takes two counts and a prior, and positions or the first. Says whether a draw is NaN."""
+    cdef Draws draws
+    cdef Py_ssize_t count = size_of(out)
+    for k in range(4):
+        draws.columns[k] = draw_column(columns[k], count)
+    draws.is_gamma, draws.key, draws.first_position, draws.positions = is_gamma, key, 0, NULL
+    draws.out = <double*>data_of(out, cnp.NPY_FLOAT64)
+    if not cnp.PyArray_Check(positions):
+        draws.first_position = positions
+    elif size_of(positions) == count:
+        draws.positions = <uint64_t*>data_of(positions, cnp.NPY_INT64)
+    else:
+        raise ValueError("expected a position for each row")
+    cdef Team team = Team(&draws, NULL, False, count, CHUNK, 0, False, False)
+    cdef int flags = fetestexcept(FE_ALL_EXCEPT)
+    with nogil:
+        lead(&team, True)
+    restore_flags(flags)
+    raise_pending()
+    return team.invalid

@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, TypeVar, cast
 
+import numpy as np
+
 from confest._families.poisson import FLAT, POISSON
 from confest._frames.overloads import Invalid
 from confest._inputs.numbers import Floats
 from confest.bounds._quantiles import both_ends, quantile
+from confest.decisions._draws import posterior_draws
 from confest.decisions._tails import tail
 from confest.priors import GammaPrior
 from confest.ranking._count_columns import Pair
@@ -16,6 +19,7 @@ from confest.ranking._routes import rank_table
 
 __all__ = [
     "GammaPrior",
+    "draw",
     "interval",
     "lower_bound",
     "probability_above",
@@ -167,6 +171,38 @@ def probability_below(
     0.950
     """
     return tail(POISSON, False, exposure, events, rate, prior, invalid)
+
+
+def draw(
+    exposure: Any,
+    events: Any,
+    *,
+    prior: Iterable[Any] = FLAT,
+    size: int | Sequence[int] | None = None,
+    rng: "np.random.Generator | int | None" = None,
+    invalid: Invalid = "raise",
+) -> Any:
+    """A random rate from each row's posterior, Gamma(events + shape, exposure + rate).
+
+    Parameters
+    ----------
+    exposure, events, prior, invalid
+        As for `lower_bound`.
+    size, rng
+        As for `confest.draw`, which also says what becomes of lazy inputs.
+
+    Returns
+    -------
+    float64 values, in the kind of container that was passed. With `size`, a NumPy array. With no
+    exposure and a prior's rate of 0, nothing is known, and the result is NaN.
+
+    Examples
+    --------
+    >>> from confest import exposure
+    >>> print(exposure.draw(50, 99, size=100_000, rng=0).mean().round(2))
+    2.0
+    """
+    return posterior_draws(POISSON, exposure, events, prior, size, rng, invalid)
 
 
 def rank(

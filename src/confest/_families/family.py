@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Protocol, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from confest._families.draws import Positions, drawn
 from confest._inputs.counts import ASK_FOR_NAN
 from confest._inputs.numbers import Floats
 
@@ -61,6 +62,10 @@ class Family(ABC):
         """The posterior probability on one side of a rate."""
 
     @abstractmethod
+    def draw(self, counts: Statistics, prior: Prior, key: int, positions: Positions) -> Floats:
+        """A draw from each posterior, which depends only on the row, its position and the key."""
+
+    @abstractmethod
     def average(self, totals: Floats) -> float:
         """The observed rate of all rows together, from the sum of each statistic. It may be NaN."""
 
@@ -94,6 +99,7 @@ class PairFamily(Family):
     planned: ClassVar[tuple[np.ufunc, np.ufunc]]  # quantiles, at one level
     solved: ClassVar[tuple[np.ufunc, np.ufunc]]  # quantiles, at a level for each row
     tails: ClassVar[tuple[np.ufunc, np.ufunc]]
+    is_gamma: ClassVar[bool] = False  # the posterior, which is otherwise a beta
     prior_names = ("prior_a", "prior_b")
 
     @abstractmethod
@@ -135,6 +141,9 @@ class PairFamily(Family):
     def tail(self, above: bool, counts: Statistics, prior: Prior, rate: float | Floats) -> Floats:
         found: Floats = self.tails[above](*counts[:2], rate, *prior)
         return found
+
+    def draw(self, counts: Statistics, prior: Prior, key: int, positions: Positions) -> Floats:
+        return drawn(self.is_gamma, (*counts[:2], *prior), key, positions)[0]
 
     def average(self, totals: Floats) -> float:
         return float(totals[1] / totals[0]) if totals[0] else np.nan

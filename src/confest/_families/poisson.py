@@ -33,7 +33,7 @@ _HALF_AN_EVENT = 0.5
 
 
 class Poisson(PairFamily):
-    name, largest = "Gamma", 1
+    name, largest, is_gamma = "Gamma", 1, True
     arguments = roles = ("exposure", "events")
     span, flat = (0.0, math.inf), FLAT
     planned = _core.exposure_upper_bound, _core.exposure_lower_bound

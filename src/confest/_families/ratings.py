@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from confest._families.binomial import BINOMIAL
+from confest._families.draws import Positions
 from confest._families.family import Family, OnePrior, Prior, Statistics
 from confest._families.histogram import Histogram, Histograms
 from confest._families.multinomial import DirichletMultinomial, weak_strength
@@ -57,6 +58,15 @@ class Ratings(Family):
         lowest, highest = self.span
         share = (rate - lowest) / (highest - lowest)
         return BINOMIAL.tail(above, _NO_TRIALS, self._beta(counts, prior), share)
+
+    def draw(self, counts: Statistics, prior: Prior, key: int, positions: Positions) -> Floats:
+        """Under a Dirichlet, each level's share of itself and those before is a separate beta."""
+        total, mean = counts[1] + prior[0], np.full(counts[0].shape, float(self.values[0]))
+        for level in range(1, len(self.values)):
+            shape = counts[level + 1] + prior[level]
+            share = BINOMIAL.draw((np.zeros(()),) * 2, (shape, total), key ^ level, positions)
+            total, mean = total + shape, (1 - share) * mean + share * self.values[level]
+        return np.clip(mean, *self.span)
 
     def average(self, totals: Floats) -> float:
         return float(totals[1:] / totals[0] @ self.values) if totals[0] else math.nan

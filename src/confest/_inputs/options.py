@@ -4,6 +4,10 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
+from confest._support.forks import fork_waits
+
 Progress = Callable[[int, int], object]
 
 
@@ -22,6 +26,17 @@ def checked_top(top: object, least: int = 0) -> int | None:
 
 def checked_seed(seed: object) -> int:
     return whole_number("seed", seed, 0, None)
+
+
+def key_of(rng: Any) -> int:
+    """The 64 bits behind a call's draws, from a Generator, which moves on, or a seed or None."""
+    with fork_waits():  # NumPy imports this on first use
+        from numpy.random import BitGenerator, Generator, SeedSequence, default_rng
+    if not isinstance(rng, Generator | BitGenerator | SeedSequence | None):
+        if not isinstance(rng, int | np.integer):
+            raise TypeError(f"rng is {rng!r:.60}; give a NumPy Generator, a whole number or None")
+        rng = checked_seed(rng)
+    return int(default_rng(rng).integers(2**64, dtype=np.uint64))
 
 
 def whole_number(name: str, value: Any, least: int, most: int | None) -> int:

@@ -1,6 +1,6 @@
 """Which rates are really above or below a threshold, and how many such calls will be wrong."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,11 @@ from confest._frames.overloads import Invalid
 from confest._inputs.numbers import as_numbers
 from confest._support.order import best_first
 from confest.decisions._compare import compare
+from confest.decisions._draws import posterior_draws
 from confest.decisions._q_values import running_means
 from confest.decisions._tails import tail
 
-__all__ = ["compare", "probability_above", "probability_below", "q_values"]
+__all__ = ["compare", "draw", "probability_above", "probability_below", "q_values"]
 
 
 def probability_above(
@@ -59,6 +60,41 @@ def probability_below(
     1e-100
     """
     return tail(BINOMIAL, False, n, x, rate, prior, invalid)
+
+
+def draw(
+    n: Any,
+    x: Any,
+    *,
+    prior: Iterable[Any] = UNIFORM,
+    size: int | Sequence[int] | None = None,
+    rng: "np.random.Generator | int | None" = None,
+    invalid: Invalid = "raise",
+) -> Any:
+    """A random rate from each row's posterior, Beta(x + a, n - x + b).
+
+    Parameters
+    ----------
+    n, x, prior, invalid
+        As for `confest.lower_bound`. A Dask collection is computed, and a Polars expression is
+        refused.
+    size : int or tuple of int, optional
+        The shape of the result, as in NumPy: ``(1000, len(n))`` gives 1000 draws of each row.
+    rng : numpy.random.Generator or int, optional
+        A generator, or a seed. Without one, every call gives new draws.
+
+    Returns
+    -------
+    float64 values, in the kind of container that was passed. With `size`, a NumPy array.
+
+    Examples
+    --------
+    >>> import confest
+    >>> rates = confest.draw([10, 1000], [3, 300], size=(100_000, 2), rng=0)
+    >>> rates.std(axis=0).round(2)
+    array([0.13, 0.01])
+    """
+    return posterior_draws(BINOMIAL, n, x, prior, size, rng, invalid)
 
 
 def q_values(error_probabilities: Any) -> Any:

@@ -3,6 +3,7 @@
 #include <stdint.h>
 
 #include "coefficients.h"
+#include "draws/draws.h"
 #include "inline.h"
 
 #if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
@@ -93,6 +94,7 @@ typedef struct {
 typedef struct {
     const char *name;
     int lanes;
+    int (*draw)(const Draws *draws, ptrdiff_t start, ptrdiff_t stop);
     void (*evaluate)(const Routes *routes, Block *block, double *out); /* `out` overlaps nothing */
     void (*evaluate_tile)(const Tile *tile, Bucket *bucket, int count);
     /* For a shape of 1. `logs` is log p, then log q, in two parts each. */

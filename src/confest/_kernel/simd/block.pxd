@@ -1,5 +1,7 @@
 from libc.stdint cimport int64_t, uint16_t
 
+from confest._kernel.draws.draws cimport Draws
+
 
 cdef extern from "simd/block.h" nogil:
     enum:
@@ -76,6 +78,7 @@ cdef extern from "simd/block.h" nogil:
     ctypedef struct BlockPath:
         const char* name
         int lanes
+        bint (*draw)(const Draws*, Py_ssize_t, Py_ssize_t) noexcept nogil
         void (*evaluate)(const Routes*, Block*, double*) noexcept nogil
         void (*evaluate_tile)(const Tile*, Bucket*, int) noexcept nogil
         void (*evaluate_units)(const double*, Bucket*, int) noexcept nogil

@@ -1,9 +1,10 @@
 /* All of the code that is compiled once for each instruction set. */
 #pragma once
+#include "draws/posterior_draws.h"
 #include "simd/block_routes.h"
 #include "simd/block_solver.h"
 #include "simd/block_tiles.h"
 #include "simd/block_units.h"
 
 #define BLOCK_PATH(name) \
-    {name, LANES, evaluate_block, evaluate_tile, evaluate_units, solve_units, solve_batch}
+    {name, LANES, draw_range, evaluate_block, evaluate_tile, evaluate_units, solve_units, solve_batch}

@@ -1,6 +1,7 @@
 /* One vector of doubles, for each instruction set. `less` and `at_most` give a bit a lane, clear for
  * NaN. The `unless_` comparisons set every bit of a lane that fails, as NaN does.
- * `clear_bits(a, b)` is b without the bits of a. */
+ * `clear_bits(a, b)` is b without the bits of a. `multiply_halves` gives the 64-bit product of the
+ * lanes' low 32 bits. */
 #pragma once
 #include <math.h>
 #include <string.h>

@@ -27,6 +27,11 @@ INLINE Vector unless_equal(Vector a, Vector b) { return _mm256_cmp_pd(a, b, _CMP
 INLINE Vector if_less(Vector a, Vector b, Vector yes, Vector no) {
     return _mm256_blendv_pd(no, yes, _mm256_cmp_pd(a, b, _CMP_LT_OQ));
 }
+INLINE Vector multiply_halves(Vector a, Vector b) {
+    return _mm256_castsi256_pd(_mm256_mul_epu32(_mm256_castpd_si256(a), _mm256_castpd_si256(b)));
+}
+#define shift_left(v, by) _mm256_castsi256_pd(_mm256_slli_epi64(_mm256_castpd_si256(v), by))
+#define shift_right(v, by) _mm256_castsi256_pd(_mm256_srli_epi64(_mm256_castpd_si256(v), by))
 INLINE Vector add_bits(Vector a, Vector b) {
     return _mm256_castsi256_pd(_mm256_add_epi64(_mm256_castpd_si256(a), _mm256_castpd_si256(b)));
 }

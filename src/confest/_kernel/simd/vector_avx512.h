@@ -30,6 +30,11 @@ INLINE Vector unless_equal(Vector a, Vector b) {
 INLINE Vector if_less(Vector a, Vector b, Vector yes, Vector no) {
     return _mm512_mask_blend_pd(_mm512_cmp_pd_mask(a, b, _CMP_LT_OQ), no, yes);
 }
+INLINE Vector multiply_halves(Vector a, Vector b) {
+    return _mm512_castsi512_pd(_mm512_mul_epu32(_mm512_castpd_si512(a), _mm512_castpd_si512(b)));
+}
+#define shift_left(v, by) _mm512_castsi512_pd(_mm512_slli_epi64(_mm512_castpd_si512(v), by))
+#define shift_right(v, by) _mm512_castsi512_pd(_mm512_srli_epi64(_mm512_castpd_si512(v), by))
 INLINE Vector add_bits(Vector a, Vector b) {
     return _mm512_castsi512_pd(_mm512_add_epi64(_mm512_castpd_si512(a), _mm512_castpd_si512(b)));
 }

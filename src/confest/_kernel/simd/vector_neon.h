@@ -33,6 +33,11 @@ INLINE Vector or_bits(Vector a, Vector b) { return vreinterpretq_f64_u64(vorrq_u
 INLINE Vector if_less(Vector a, Vector b, Vector yes, Vector no) {
     return vbslq_f64(vcltq_f64(a, b), yes, no);
 }
+INLINE Vector multiply_halves(Vector a, Vector b) {
+    return vreinterpretq_f64_u64(vmull_u32(vmovn_u64(BITS(a)), vmovn_u64(BITS(b))));
+}
+#define shift_left(v, by) vreinterpretq_f64_u64(vshlq_n_u64(BITS(v), by))
+#define shift_right(v, by) vreinterpretq_f64_u64(vshrq_n_u64(BITS(v), by))
 INLINE Vector add_bits(Vector a, Vector b) { return vreinterpretq_f64_u64(vaddq_u64(BITS(a), BITS(b))); }
 INLINE Vector xor_bits(Vector a, Vector b) { return vreinterpretq_f64_u64(veorq_u64(BITS(a), BITS(b))); }
 INLINE void load_pairs(const double *const *from, int at, Vector *first, Vector *second) {

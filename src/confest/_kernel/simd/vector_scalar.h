@@ -19,6 +19,11 @@ INLINE int at_most(Vector a, Vector b) { return a <= b; }
 INLINE Vector unless_at_most(Vector a, Vector b) { return from_bits(a <= b ? 0 : UINT64_MAX); }
 INLINE Vector unless_equal(Vector a, Vector b) { return from_bits(a == b ? 0 : UINT64_MAX); }
 INLINE Vector if_less(Vector a, Vector b, Vector yes, Vector no) { return a < b ? yes : no; }
+INLINE Vector multiply_halves(Vector a, Vector b) {
+    return from_bits((to_bits(a) & UINT32_MAX) * (to_bits(b) & UINT32_MAX));
+}
+#define shift_left(v, by) from_bits(to_bits(v) << (by))
+#define shift_right(v, by) from_bits(to_bits(v) >> (by))
 INLINE Vector add_bits(Vector a, Vector b) { return from_bits(to_bits(a) + to_bits(b)); }
 INLINE Vector and_bits(Vector a, Vector b) { return from_bits(to_bits(a) & to_bits(b)); }
 INLINE Vector clear_bits(Vector a, Vector b) { return from_bits(~to_bits(a) & to_bits(b)); }

@@ -28,6 +28,11 @@ INLINE Vector if_less(Vector a, Vector b, Vector yes, Vector no) {
     Vector mask = _mm_cmplt_pd(a, b);
     return _mm_or_pd(_mm_and_pd(mask, yes), _mm_andnot_pd(mask, no));
 }
+INLINE Vector multiply_halves(Vector a, Vector b) {
+    return _mm_castsi128_pd(_mm_mul_epu32(_mm_castpd_si128(a), _mm_castpd_si128(b)));
+}
+#define shift_left(v, by) _mm_castsi128_pd(_mm_slli_epi64(_mm_castpd_si128(v), by))
+#define shift_right(v, by) _mm_castsi128_pd(_mm_srli_epi64(_mm_castpd_si128(v), by))
 INLINE Vector add_bits(Vector a, Vector b) {
     return _mm_castsi128_pd(_mm_add_epi64(_mm_castpd_si128(a), _mm_castpd_si128(b)));
 }

@@ -1,0 +1,1 @@
+"""Random draws from the posteriors."""
