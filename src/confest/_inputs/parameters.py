@@ -1,4 +1,4 @@
-"""What a confidence level, a prior, a least count and the `invalid` option may be."""
+"""What a confidence level, a rate, a prior, a least count and the `invalid` option may be."""
 
 import math
 from decimal import Decimal
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._inputs.numbers import as_float, as_numbers
+from confest._inputs.numbers import Floats, as_float, as_numbers
 
 # A product such as 0.28 * 50 misses the count that it stands for by no more than this.
 _ROUNDING_ULPS = 4
@@ -80,6 +80,15 @@ def check_alphas(alphas: NDArray[Any]) -> bool:
         checked_alpha(most)
         checked_alpha(least)
     return least < most
+
+
+def checked_rates(rate: Any, most: float) -> Floats:
+    rates = as_numbers(rate, "rate").astype(np.float64, copy=False)
+    outside = (rates < 0) | (rates > most)
+    if not outside.any():
+        return rates
+    remedy = "a fraction from 0 to 1, such as 0.05 for 5%" if most == 1 else "0 or more"
+    raise ValueError(f"rate {'holds' if rates.ndim else 'is'} {rates[outside][0]}; give {remedy}")
 
 
 def two_numbers(prior: Any, wanted: str, foreign: tuple[str, str]) -> tuple[float, float]:

@@ -9,8 +9,7 @@ from confest._families.family import PairFamily
 from confest._frames.containers import evaluate
 from confest._frames.elementwise import usable_rows
 from confest._frames.row_priors import checked_shapes
-from confest._inputs.numbers import Floats, as_numbers
-from confest._inputs.parameters import check_invalid_option
+from confest._inputs.parameters import check_invalid_option, checked_rates
 
 
 def tail(
@@ -20,23 +19,13 @@ def tail(
     if hasattr(rate, "_fields"):  # it would pass for two rates
         raise TypeError(f"rate is {rate!r}; give a prior by name, as prior=...")
     if rate is None or np.isscalar(rate):
-        rate = float(_read_rate(family, rate))
+        rate = float(checked_rates(rate, family.span[1]))
     check_invalid_option(invalid)
     function = partial(_on_arrays, family, above, invalid == "raise")
     return evaluate(function, n, x, *checked_shapes(prior, family), rate)
 
 
 def _on_arrays(family: PairFamily, above: bool, strict: bool, *operands: Any) -> Any:
-    rate = _read_rate(family, operands[-1])
+    rate = checked_rates(operands[-1], family.span[1])
     n, x, a, b = usable_rows(*operands[:-1], strict=strict, family=family)
     return np.asarray(family.tail(above, (n, x), (a, b), rate))[()]
-
-
-def _read_rate(family: PairFamily, rate: Any) -> Floats:
-    most = family.span[1]
-    rates = as_numbers(rate, "rate").astype(np.float64, copy=False)
-    outside = (rates < 0) | (rates > most)
-    if not outside.any():
-        return rates
-    remedy = "a fraction from 0 to 1, such as 0.05 for 5%" if most == 1 else "0 or more"
-    raise ValueError(f"rate {'holds' if rates.ndim else 'is'} {rates[outside][0]}; give {remedy}")
