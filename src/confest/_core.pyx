@@ -78,6 +78,7 @@ cdef enum:
     WORK_FOR_A_THREAD = 1 << 16  # several times the cost of starting one
     CHUNK = 1 << 13
     SOLVER_CHUNK = 1 << 9
+    TAIL_CHUNK = 1 << 15  # each fills a table of its own
     LARGEST_BUFFER = 10_000_000  # the most that numpy.setbufsize allows
     STORAGES = 4
 
@@ -255,9 +256,8 @@ cdef void run_loop(
     job.cache, job.directory, job.plan, job.prior_plan = &cache, &directory, NULL, NULL
     if loop.planned:
         attach_plans(&job, count)
-    cdef Team team = Team(
-        NULL, &job, loop.gives_tails, count, CHUNK if job.plan else SOLVER_CHUNK, 0, False, False
-    )
+    cdef Py_ssize_t chunk = TAIL_CHUNK if loop.gives_tails else CHUNK if job.plan else SOLVER_CHUNK
+    cdef Team team = Team(NULL, &job, loop.gives_tails, count, chunk, 0, False, False)
     lead(&team, may_share)
     detach_plans(&job)
     if team.cancelled:
@@ -378,7 +378,7 @@ cdef object new_ufunc(
         raise MemoryError
     # In the order of Storage. NumPy takes the first loop that it can cast to safely.
     numbers = [cnp.NPY_INT32, cnp.NPY_INT64, cnp.NPY_UINT64, cnp.NPY_FLOAT64]
-    storages = [FLOAT64] if shapes or tails else range(STORAGES)
+    storages = [FLOAT64] if shapes else range(STORAGES)
     cdef int inputs = 5 if prior else 2 if gamma else 3, count = 0, k
     for first in [FLOAT64] if gamma else storages:
         for second in storages:
@@ -461,7 +461,6 @@ solved_exposure_upper_bound = new_ufunc(
     "solved_exposure_upper_bound", "Takes (exposure, events, alpha, shape, rate).",
     upper_tail=False, shapes=False, prior=True, planned=False, gamma=True,
 )
-# These check nothing: a row is valid, or has a NaN.
 probability_above = new_ufunc(
     "probability_above", "Takes (n, x, rate, a, b).",
     upper_tail=True, shapes=False, prior=True, planned=False, gamma=False, tails=True,

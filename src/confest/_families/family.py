@@ -1,7 +1,7 @@
 """What the rest of the library may ask of a kind of count."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Protocol, Self, TypeAlias
 
 import numpy as np
@@ -123,6 +123,25 @@ class PairFamily(Family):
         prior: Sequence[NDArray[Any]] = (),
     ) -> None:
         """Raise an error that names the first invalid row, if there is one."""
+
+    def checked_result(
+        self,
+        run: Callable[[], Any],
+        strict: bool,
+        n: NDArray[Any],
+        x: NDArray[Any],
+        where: Any = True,
+        prior: Sequence[NDArray[Any]] = (),
+    ) -> Any:
+        """Run a ufunc, which flags invalid rows as it goes, so that valid ones need no scan."""
+        try:
+            with np.errstate(invalid="raise" if strict else "ignore"):
+                return run()[()]
+        except FloatingPointError:
+            pass
+        self.check(n, x, where, prior=prior)
+        with np.errstate(invalid="ignore"):
+            return run()[()]
 
     def check_prior_column(self, place: int, values: Floats, name: str) -> None:
         one = np.ones(())

@@ -146,15 +146,7 @@ def _on_arrays(
         run = partial(_level_by_level, ufunc, operands, out, where)
     else:
         run = partial(solved, *operands, out=out, where=where)
-    # The kernel flags invalid rows as it goes, so valid ones are never scanned twice.
-    try:
-        with np.errstate(invalid="raise" if strict else "ignore"):
-            return run()[()]
-    except FloatingPointError:
-        pass
-    family.check(n, x, where, prior=unchecked)
-    with np.errstate(invalid="ignore"):
-        return run()[()]
+    return family.checked_result(run, strict, n, x, where, unchecked)
 
 
 def _has_few_levels(operands: tuple[Any, ...], out: Any, where: Any) -> bool:

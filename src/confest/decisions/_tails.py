@@ -7,8 +7,8 @@ import numpy as np
 
 from confest._families.family import PairFamily
 from confest._frames.containers import evaluate
-from confest._frames.elementwise import usable_rows
 from confest._frames.row_priors import checked_shapes
+from confest._inputs.numbers import as_numbers
 from confest._inputs.parameters import check_invalid_option, checked_rates
 
 
@@ -27,5 +27,6 @@ def tail(
 
 def _on_arrays(family: PairFamily, above: bool, strict: bool, *operands: Any) -> Any:
     rate = checked_rates(operands[-1], family.span[1])
-    n, x, a, b = usable_rows(*operands[:-1], strict=strict, family=family)
-    return np.asarray(family.tail(above, (n, x), (a, b), rate))[()]
+    n, x, a, b = map(as_numbers, operands[:-1], (*family.arguments, "prior", "prior"))
+    run = partial(family.tails[above], n, x, rate, a, b)
+    return family.checked_result(run, strict, n, x, prior=(a, b))

@@ -24,6 +24,7 @@ enum {
     CENTRAL_SIZE = (CENTRAL_MAX_ORDER + 1) * CENTRAL_STRIDE,
     BATCH_SIZE = 128,
     BUCKET_SIZE = 32,
+    TAIL_BATCH = 256,
     TILE_TERMS = (TILE_DEGREE + 1) * (TILE_DEGREE + 2) / 2
 };
 
@@ -91,10 +92,17 @@ typedef struct {
     double quantile[BATCH_SIZE], quantile_lo[BATCH_SIZE];
 } Problems;
 
+/* Any numbers. A declined row's tail is NaN. */
+typedef struct {
+    ALIGNED double n[TAIL_BATCH], x[TAIL_BATCH], rate[TAIL_BATCH];
+    double prior_a[TAIL_BATCH], prior_b[TAIL_BATCH], tail[TAIL_BATCH];
+} TailRows;
+
 typedef struct {
     const char *name;
     int lanes;
     int (*draw)(const Draws *draws, ptrdiff_t start, ptrdiff_t stop);
+    void (*evaluate_tails)(TailRows *rows, int count, int above, int gamma);
     void (*evaluate)(const Routes *routes, Block *block, double *out); /* `out` overlaps nothing */
     void (*evaluate_tile)(const Tile *tile, Bucket *bucket, int count);
     /* For a shape of 1. `logs` is log p, then log q, in two parts each. */

@@ -17,6 +17,7 @@ cdef extern from "simd/block.h" nogil:
         CENTRAL_SIZE
         BATCH_SIZE
         BUCKET_SIZE
+        TAIL_BATCH
         TILE_TERMS
 
     const double LEAST_BATCHED_TAIL
@@ -75,10 +76,19 @@ cdef extern from "simd/block.h" nogil:
         double* quantile
         double* quantile_lo
 
+    ctypedef struct TailRows:
+        double* n
+        double* x
+        double* rate
+        double* prior_a
+        double* prior_b
+        double* tail
+
     ctypedef struct BlockPath:
         const char* name
         int lanes
         bint (*draw)(const Draws*, Py_ssize_t, Py_ssize_t) noexcept nogil
+        void (*evaluate_tails)(TailRows*, int, bint, bint) noexcept nogil
         void (*evaluate)(const Routes*, Block*, double*) noexcept nogil
         void (*evaluate_tile)(const Tile*, Bucket*, int) noexcept nogil
         void (*evaluate_units)(const double*, Bucket*, int) noexcept nogil
