@@ -6,6 +6,8 @@ from typing import Any, Literal, TypeVar, cast
 
 import narwhals.stable.v2 as nw
 
+import numpy as np
+
 from confest._families.ratings import Ratings, checked_prior_counts, usable_levels
 from confest._frames.containers import evaluate
 from confest._frames.levels import level_columns
@@ -103,6 +105,7 @@ def rank(
     alpha: float = 0.99,
     above: Rate | None = None,
     below: Rate | None = None,
+    seed: int | np.random.Generator | None = None,
     prior: float | Sequence[float | str] | Literal["fit"] | None = None,
     within: str | Sequence[str] | None = None,
     ascending: bool = False,
@@ -166,6 +169,7 @@ def rank(
             alpha=alpha,
             above=above,
             below=below,
+            seed=seed,
             prior=prior,
             within=within,
             ascending=ascending,

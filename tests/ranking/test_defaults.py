@@ -146,3 +146,24 @@ def test_every_kind_of_table_gets_the_same_result(call, options, monkeypatch):
         found = in_memory(CALLS[call](made(frame), details=True, **options))
         assert list(found.columns) == list(expected.columns), kind
         assert_allclose(found.to_numpy(float), expected.to_numpy(float), 1e-10, err_msg=kind)
+
+
+@pytest.mark.parametrize("kind", ["pandas", "dask"])
+def test_a_draw_puts_a_row_first_as_often_as_it_is_best(kind):
+    pairs = pd.DataFrame({"pair": np.arange(8000) // 2, "n": [4, 300] * 4000, "x": [1, 120] * 4000})
+    frame = KINDS.get(kind, lambda frame: frame)(pairs)
+    found = rank(frame, "n", "x", top=1, within="pair", score="draw", prior=(1, 1), seed=1)
+    found = found.compute(scheduler="sync") if kind == "dask" else found
+    better = confest.compare(300, 120, 4, 1, prior=(1, 1)).probability
+    assert (found.n == 4).mean() == pytest.approx(better, abs=0.025)
+    assert found.score.is_unique
+
+
+@pytest.mark.parametrize("call", ["rare", "exposures", "ratings"])
+def test_a_seed_gives_the_same_draws_from_a_stream(call, monkeypatch):
+    monkeypatch.setattr(_stages, "ROWS_PER_STEP", 60)
+    frame = rates(300, 2, 40).assign(s1=1, s2=2, s3=5)
+    drawn = [CALLS[call](frame, top=9, score="draw", seed=seed) for seed in (3, 3, None, None)]
+    streamed = CALLS[call](KINDS["stream"](frame), top=9, score="draw", seed=3)
+    assert list(drawn[0].score) == list(drawn[1].score) == streamed["score"].to_pylist()
+    assert list(drawn[2].score) != list(drawn[3].score)

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, Literal, TypeVar, cast
 
+import numpy as np
+
 from confest._families.binomial import BINOMIAL, UNIFORM
 from confest._inputs.estimator import check_estimator
 from confest.estimators import (
@@ -42,6 +44,7 @@ def rank(
     alpha: float | None = None,
     above: Rate | None = None,
     below: Rate | None = None,
+    seed: int | np.random.Generator | None = None,
     prior: tuple[float | str, float | str] | Literal["fit"] | PriorModel | None = None,
     within: str | Sequence[str] | None = None,
     ascending: bool = False,
@@ -71,19 +74,22 @@ def rank(
         Keep only this many rows, or this many of each category.
     failures : str, optional
         In place of ``trials``, as with down votes.
-    score : {"lower", "upper", "mean"}, optional
-        What to rank by: the posterior's lower bound, its upper bound, or its mean. The default is
-        the lower bound, or the upper bound if ``ascending``.
+    score : {"lower", "upper", "mean", "draw"}, optional
+        What to rank by: the posterior's lower bound, its upper bound, its mean, or a random draw
+        from it, which is Thompson sampling. The default is the lower bound, or the upper bound if
+        ``ascending``.
     alpha : float, optional
         The confidence level of the bounds, 0.99 by default.
     above, below : float or "average", optional
         Add the ``probability`` that each row's rate is on this side of a rate, and its
         ``q_value``: the share of wrong calls if this row and all surer ones are called so.
+    seed : int or numpy.random.Generator, optional
+        Makes the draws repeatable.
     prior : pair of float or str, "fit" or PriorModel, optional
         A pair gives each shape as a number or a column's name. "fit" fits one prior to the rows
         that are ranked (the sums, with ``by``). A `PriorModel` that is not fitted is fitted afresh
         to those rows. By default the prior is uniform, but it is fitted where the good outcome is
-        rarer than 2%, and for ``score="mean"``, ``above`` and ``below``.
+        rarer than 2%, and for the mean, draws, ``above`` and ``below``.
     within : str or sequence of str, optional
         Rank inside each value of these columns. The categories come in the order in which they
         first appear.
@@ -146,6 +152,7 @@ def rank(
         alpha=0.99 if alpha is None else alpha,
         above=above,
         below=below,
+        seed=seed,
         prior=prior,
         within=within,
         ascending=ascending,

@@ -159,7 +159,7 @@ def _best(batches: Iterable[Rows], job: Job) -> pa.Table:
 def _best_of(rows: Rows, first: int, best: pa.Table | None, job: Job) -> Table | None:
     """None if the rows add nothing to the best so far, not even a wider type."""
     prior = job.priors(rows)
-    scores = job.scores(rows.counts, prior)
+    scores = job.scores(rows.counts, prior, positions=first)
     if best is not None and (places := contenders(rows.table, scores, best, job)) is not None:
         if not places.size and set(rows.table.to_native().schema) <= set(best.schema):
             return None

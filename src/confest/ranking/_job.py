@@ -36,7 +36,7 @@ PROBABILITY, Q_VALUE = "probability", "q_value"
 _TRIALS = "__confest_trials"
 _DETAILS: dict[str, "Score"] = {"estimate": "mean", "lower": "lower", "upper": "upper"}
 
-Score: TypeAlias = Literal["lower", "upper", "mean"]
+Score: TypeAlias = Literal["lower", "upper", "mean", "draw"]
 # Each parameter as a number or a column's name; a model; or what `_stages` has yet to settle.
 PriorSource: TypeAlias = tuple[float | str, ...] | PriorModel | Literal["fit", "default"]
 
@@ -52,6 +52,7 @@ class Rows(NamedTuple):
 
     table: Table
     counts: Statistics
+    positions: NDArray[np.int64] | int = 0  # among all the rows: of each, or of the first
 
     def take(self, places: NDArray[np.intp]) -> "Rows":
         return Rows(take_rows(self.table, places), tuple(count[places] for count in self.counts))
@@ -71,6 +72,7 @@ class Job:
     prior_columns: tuple[str, ...]
     score: Score | Estimator
     alpha: float
+    key: int  # of any random draws
     threshold: Threshold | None
     by: tuple[str, ...]
     top: int | None
@@ -127,7 +129,7 @@ class Job:
 
     def groups(self, summed: Table, totals: Sequence[Total]) -> Rows:
         """From whole groups' sums, which may come in any order."""
-        groups = Rows(*_sums.finished(summed, self.family, totals))
+        groups = Rows(*_sums.finished(summed, self.family, totals), 0)
         asked = list(dict.fromkeys([*self.by, *self.within]))
         places = np.arange(len(groups.table))
         for name in (key for key in self.keys if key not in asked):
@@ -161,10 +163,18 @@ class Job:
                 self.family.check_prior_column(place, values, str(name))
         return tuple(found)
 
-    def scores(self, counts: Statistics, prior: Prior, score: Score | None = None) -> Floats:
+    def scores(
+        self,
+        counts: Statistics,
+        prior: Prior,
+        score: Score | None = None,
+        positions: NDArray[np.int64] | int = 0,
+    ) -> Floats:
         chosen = score or self.score
         if not isinstance(chosen, str):
             return scores_of(chosen, *counts[:2])
+        if chosen == "draw":
+            return self.family.draw(counts, prior, self.key, positions)
         if chosen == "mean":
             return self.family.mean(counts, prior)
         return self.family.bound(chosen == "lower", counts, prior, self.alpha)
@@ -178,7 +188,7 @@ class Job:
     def ranked(self, rows: Rows) -> Table:
         """Score, order and keep. A table with a CATEGORY column gets it brought up to date."""
         prior = self.priors(rows)
-        return self.kept(rows, prior, self.scores(rows.counts, prior))
+        return self.kept(rows, prior, self.scores(rows.counts, prior, positions=rows.positions))
 
     def kept(self, rows: Rows, prior: Prior, scores: Floats) -> Table:
         """`ranked`, for rows whose scores are known."""

@@ -10,7 +10,7 @@ from confest._families.family import Family
 from confest._families.ratings import Ratings
 from confest._frames.tables import as_names
 from confest._inputs.numbers import as_float
-from confest._inputs.options import checked_top
+from confest._inputs.options import checked_top, key_of
 from confest._inputs.parameters import checked_alpha
 from confest.estimators import Estimator
 from confest.priors import PriorModel
@@ -29,6 +29,7 @@ def checked_job(
     top: Any,
     score: Any,
     alpha: Any,
+    seed: Any,
     above: Any,
     below: Any,
     prior: Any,
@@ -46,7 +47,7 @@ def checked_job(
     if score is None:  # the bound that is cautious about the end that comes first
         score = "upper" if ascending else "lower"
     if not (isinstance(score, str) and score in get_args(Score)):
-        raise ValueError(f"score is {score!r:.60}; give 'lower', 'upper' or 'mean'")
+        raise ValueError(f"score is {score!r:.60}; give 'lower', 'upper', 'mean' or 'draw'")
     threshold = _checked_threshold(family, above, below)
     source: PriorSource
     if prior is None:  # only a bound can bear a prior that is far from the table
@@ -63,6 +64,7 @@ def checked_job(
         prior_columns=read,
         score=cast(Score, score) if estimator is None else estimator,
         alpha=checked_alpha(alpha),
+        key=key_of(seed) if score == "draw" else 0,
         threshold=threshold,
         by=as_names(by),
         top=checked_top(top),

@@ -111,14 +111,14 @@ def _reading(partition_info: _Info) -> Iterator[int]:
 
 def _rows(partition: Any, job: Job, totals: Sequence[Total], partition_info: _Info) -> Rows:
     if job.keys:
-        table, counts = job.groups(as_table(partition), totals)
+        table, counts, _ = job.groups(as_table(partition), totals)
         positions = table.get_column(POSITION).to_numpy()
     else:
         with _reading(partition_info) as first:
-            table, counts = job.rows(job.usable(as_table(partition)))
+            table, counts, _ = job.rows(job.usable(as_table(partition)))
         positions = first + np.arange(len(table))
     names = [POSITION, CATEGORY] if job.within else [POSITION]
-    return Rows(with_arrays(table, dict.fromkeys(names, positions)), counts)
+    return Rows(with_arrays(table, dict.fromkeys(names, positions)), counts, positions)
 
 
 def _gather(

@@ -25,7 +25,7 @@ class _Ratio(estimators.MLE):
     alpha: float = 0.99
 
 
-_SCORES = ("lower", "upper", "mean")
+_SCORES = ("lower", "upper", "mean", "draw")
 _WITHOUT_PRIOR: dict[str, Callable[[float, _Side], estimators.Estimator]] = {
     "mle": lambda alpha, side: _Ratio(alpha=alpha),
     "clopper-pearson": estimators.ClopperPearson,
@@ -58,6 +58,9 @@ scoring_options = options.together(
         type=click.Choice([*_SCORES, *_WITHOUT_PRIOR], case_sensitive=False),
         default="lower",
         help="What to rank by.",
+    ),
+    click.option(
+        "--seed", type=click.IntRange(min=0), metavar="N", help="Makes --estimator draw repeatable."
     ),
     click.option(
         "--ascending",
@@ -105,7 +108,8 @@ def choose_scoring(given: Mapping[str, Any], subject: Subject) -> Scoring:
     if name in _WITHOUT_PRIOR:
         if subject is not RATES:
             raise click.UsageError(
-                f"--estimator {name} does not apply to {subject.words}; give lower, upper or mean"
+                f"--estimator {name} does not apply to {subject.words}; give lower, upper, mean or "
+                "draw"
             )
         for flag in [*terms, *(f"--{side}" for side in sides)]:
             raise click.UsageError(
@@ -119,6 +123,7 @@ def choose_scoring(given: Mapping[str, Any], subject: Subject) -> Scoring:
     if terms and prior not in (None, "fit"):
         raise click.UsageError(f"{terms[0]} fits the prior; leave out --prior")
     arguments = {"score": name, "alpha": alpha, "prior": prior, "ascending": ascending}
+    arguments["seed"] = given["seed"]
     arguments |= {side: _parse_rate(given[side], side, subject) for side in sides}
     return Scoring(arguments, alpha, sides[0] if sides else None)
 
