@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any, Literal, TypeVar, cast
 
 import narwhals.stable.v2 as nw
-
 import numpy as np
 
 from confest._families.ratings import Ratings, checked_prior_counts, usable_levels
