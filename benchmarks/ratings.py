@@ -40,9 +40,10 @@ def speed() -> Iterator[list[str]]:
         times = [
             best_seconds(partial(ratings.lower_bound, counts), 3),
             best_seconds(partial(ratings.lower_bound, pd.DataFrame(counts)), 3),
+            best_seconds(partial(ratings.lower_bound, counts, prior=0.1), 1),
             best_seconds(partial(ratings.DirichletPrior.fit, counts), 1),
         ]
-        yield [name, f"{peer * 1e3:.0f} ms", *(f"{t * 1e3:.0f} ms ({t / peer:.1f})" for t in times)]
+        yield [name, f"{peer * 1e3:.0f} ms", *(f"{t * 1e3:.0f} ms ({t / peer:.0f})" for t in times)]
 
 
 def posterior_held(prior: float) -> Iterator[list[str]]:
@@ -63,7 +64,7 @@ def posterior_held(prior: float) -> Iterator[list[str]]:
 if __name__ == "__main__":
     confest.set_num_threads(1)
     if sys.argv[1:] != ["coverage"]:
-        print_table(["Ratings a row", "Rate", "Array", "pandas", "Fit"], speed())
+        print_table(["Ratings a row", "Rate", "Array", "pandas", "Weak prior", "Fit"], speed())
     if sys.argv[1:] != ["speed"]:
-        rows = [*posterior_held(1), *posterior_held(0.1)]
+        rows = [*posterior_held(1), *posterior_held(0.2), *posterior_held(0.05)]
         print_table(["Ratings", "Prior a level", "confest", "Normal"], rows)

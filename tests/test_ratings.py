@@ -1,7 +1,6 @@
 """Bounds on a mean rating, the fitted Dirichlet prior, and ranking by them."""
 
 import pickle
-from fractions import Fraction
 
 import dask.array as da
 import dask.dataframe as dd
@@ -10,10 +9,11 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from scipy import stats
+from scipy import integrate, special, stats
 
 import confest
 from confest import ratings
+from confest._families.ratings import Ratings
 from confest.ratings import DirichletPrior
 
 STARS = ["s1", "s2", "s3", "s4", "s5"]
@@ -34,31 +34,89 @@ def simulated(rows, prior, most=60, seed=0):
     return rng.multinomial(rng.integers(1, most, rows), shares), shares
 
 
-def matched_shapes(counts, values):
-    """The definition, in exact arithmetic."""
-    counts, values = list(map(Fraction, counts)), list(map(Fraction, values))
-    scaled = [(v - min(values)) / (max(values) - min(values)) for v in values]
-    total = sum(counts)
-    mean, square = (
-        sum(c * v**power for c, v in zip(counts, scaled, strict=True)) / total for power in (1, 2)
-    )
-    strength = mean * (1 - mean) * (total + 1) / (square - mean**2) - 1
-    return float(mean * strength), float((1 - mean) * strength)
+def tail(above, counts, values, prior, rate):
+    columns = np.atleast_2d(counts).T.astype(float)
+    return Ratings(tuple(values)).tail(above, (columns[0], *columns), tuple(prior), rate)
 
 
-def matched(counts, values):
-    shapes = np.transpose([matched_shapes(row, values) for row in counts.tolist()])
-    return stats.beta(*shapes, min(values), max(values) - min(values))
+def exact_below(shapes, values, rate):
+    """For three levels: given the top level's share, the other two have a beta distribution."""
+    (a, b, c), (low, middle, high) = shapes, values
+
+    def given(p):
+        top = special.betaincinv(c, a + b, p)
+        rest = (rate - low - (high - low) * top) / ((middle - low) * (1 - top))
+        return special.betainc(b, a, np.clip(rest, 0, 1))
+
+    shares = max(rate - middle, 0) / (high - middle), (rate - low) / (high - low)
+    start, end = special.betainc(c, a + b, shares)
+    return start + integrate.quad(given, start, end, epsabs=0, epsrel=1e-9, limit=200)[0]
 
 
-@pytest.mark.parametrize("values", [[1, 2, 3, 4, 5], [10, -3, 0.5, 7, 0]])
-def test_bounds_are_quantiles_of_the_matched_beta(values):
-    counts, prior = simulated(50, [1] * 5)[0], [0.5, 2, 1, 3, 0.25]
-    beta = matched(counts + prior, values)
-    for bound, p in (ratings.lower_bound, 0.05), (ratings.upper_bound, 0.95):
-        found = bound(counts, 0.95, values=values, prior=prior)
-        np.testing.assert_allclose(found, beta.ppf(p), rtol=0, atol=1e-12)
-        assert bound(counts[7], 0.95, values=values, prior=prior) == found[7]
+@pytest.mark.parametrize("counts", [[0, 0, 0], [0, 1, 0], [0, 40, 0], [2, 0, 3], [0, 3, 9]])
+@pytest.mark.parametrize(("prior", "error"), [(1, 0.1), (0.1, 1e-6)])
+def test_bounds_against_the_integral_of_the_posterior(counts, prior, error):
+    values = [-1, 0.5, 4]
+    low = ratings.lower_bound(counts, 0.95, values=values, prior=prior)
+    high = ratings.upper_bound(counts, 0.95, values=values, prior=prior)
+    shapes = np.add(counts, prior)
+    assert exact_below(shapes, values, low) == pytest.approx(0.05, error)
+    assert 1 - exact_below(shapes, values, high) == pytest.approx(0.05, error)
+
+
+@pytest.mark.parametrize("values", [[1, 2, 3, 4, 5], [0, 0.001, 0.5, 0.999, 1], [-9, -8, 30]])
+@pytest.mark.parametrize("prior", [1, 0.2, 0.05, 1e-100])
+@pytest.mark.parametrize("alpha", [0.5, 0.99, 1 - 1e-9])
+def test_no_upgrade_lowers_a_bound(values, prior, alpha):
+    rng, rows = np.random.default_rng(0), 1000 if prior >= 0.2 else 30
+    shape, one = (rows, len(values)), np.eye(len(values))
+    others = np.floor(10 ** rng.uniform(-1, rng.choice([1, 2, 4, 15], (rows, 1)), shape))
+    others *= rng.random(shape) < 0.5
+    level = rng.integers(len(values) - 1, size=rows)
+    for bound in ratings.lower_bound, ratings.upper_bound:
+        before, after = (
+            bound(others + one[k], alpha, values=values, prior=prior) for k in (level, level + 1)
+        )
+        assert (after >= before - 1e-13).all()
+
+
+def test_a_fifth_star_is_worth_more_than_a_fourth():
+    found = ratings.lower_bound([[0, 32, 0, 1, 0], [0, 32, 0, 0, 1]])
+    np.testing.assert_allclose(found, [1.991, 1.999], atol=0.002)
+    found = ratings.lower_bound(np.eye(5)[3:], prior=0.2)
+    np.testing.assert_allclose(found, [1.584, 1.683], atol=0.07)
+    assert found[0] < found[1]
+
+
+@pytest.mark.parametrize("prior", [[0.5, 2, 1, 3, 0.25], [0.01, 0.1, 1, 3, 0.01]])
+@pytest.mark.parametrize("alpha", [0.5, 0.9, 1 - 1e-9])
+def test_the_tail_beyond_a_bound_is_what_alpha_leaves(prior, alpha):
+    counts, values = simulated(40, [1] * 5, 300)[0], [10, -3, 0.5, 7, 0]
+    for above, bound in enumerate([ratings.lower_bound, ratings.upper_bound]):
+        found = bound(counts, alpha, values=values, prior=prior)
+        np.testing.assert_allclose(tail(above, counts, values, prior, found), 1 - alpha, rtol=1e-6)
+
+
+@pytest.mark.parametrize("prior", [1, 0.01])
+def test_tails_are_smooth_at_the_mean_and_certain_off_the_scale(prior):
+    counts, values, priors = np.array([1, 0, 7]), [1, 2, 3], [prior] * 3
+    mean = np.average(values, weights=counts + prior)
+    steps = np.array([-1e-5, -1e-9, -1e-13, 0, 1e-13, 1e-9, 1e-5])
+    found = tail(False, [counts] * 7, values, priors, mean + steps)
+    np.testing.assert_allclose(found, np.interp(steps, steps[::6], found[::6]), atol=1e-9)
+    found = tail(True, [counts] * 5, values, priors, np.array([0, 1, 3, np.inf, np.nan]))
+    np.testing.assert_array_equal(found, [1, 1, 0, 0, np.nan])
+    assert tail(True, [[1, 2]] * 2, [1, 2], priors[:2], np.array([0, 9])).tolist() == [1, 0]
+    assert ratings.lower_bound(counts, 1, prior=prior) == 1
+    assert ratings.upper_bound(counts, 1, prior=prior) == 3
+
+
+def test_a_row_has_the_same_bits_anywhere_and_under_its_own_prior():
+    counts = simulated(9000, [1] * 5, 4)[0]
+    table = pd.DataFrame(counts, columns=STARS).assign(p=np.resize([1, 0.01, 0.3], 9000))
+    found = ratings.rank(table, STARS, prior=("p", 1, 1, 1, 2)).score
+    for row in range(0, 9000, 100):
+        assert found[row] == ratings.lower_bound(counts[row], prior=(table.p[row], 1, 1, 1, 2))
 
 
 def test_two_levels_give_the_bounds_on_a_rate():
@@ -73,21 +131,20 @@ def test_two_levels_give_the_bounds_on_a_rate():
 @pytest.mark.parametrize("count", [1e6, 1e12, 2.0**53])
 @pytest.mark.parametrize("prior", [1, 2.0**-20])
 def test_huge_one_sided_counts_keep_their_digits(level, count, prior):
-    counts = np.eye(5)[level] * count
-    shapes = matched_shapes([Fraction(c) + Fraction(prior) for c in counts], range(5))
-    low, high = (
-        bound(counts, values=range(5), prior=prior)
-        for bound in (ratings.lower_bound, ratings.upper_bound)
-    )
-    assert low == pytest.approx(4 * confest.ufuncs.betaincinv(*shapes, 1 - 0.99), 1e-12, 0)
-    assert high == pytest.approx(4 * confest.ufuncs.betaincinv(*shapes, 0.99), 1e-12, 0)
-    assert level - 1e-4 < low <= high < level + 1e-4
+    """Beside a huge count, the others move the mean by a sum of gammas over that count."""
+    counts, values = np.eye(5)[level] * count, np.arange(5) - level
+    for bound in ratings.lower_bound, ratings.upper_bound:
+        found = bound(counts, values=values, prior=prior)
+        limit = bound(np.eye(5)[level] * 1e7, values=values, prior=prior) * 1e7
+        assert found == pytest.approx(limit / count, rel=1e-4, abs=2e-15 * (1 + 1e7 / count))
 
 
-@pytest.mark.parametrize("counts", [[0, 0, 0, 0, 2], [3, 2, 10, 45, 140], [20, 0, 0, 0, 9]])
-def test_a_bound_holds_about_its_share_of_the_dirichlet(counts):
-    means = np.random.default_rng(0).dirichlet(np.add(counts, 1), 100_000) @ np.arange(1, 6)
-    assert np.mean(means >= ratings.lower_bound(counts)) == pytest.approx(0.99, abs=0.005)
+@pytest.mark.parametrize("counts", [[0, 0, 0, 1, 0], [0, 0, 0, 1, 20], [0, 0, 900, 0, 0], [9] * 5])
+@pytest.mark.parametrize("prior", [1, 0.2, 0.02])
+def test_a_bound_holds_its_share_of_the_dirichlet(counts, prior):
+    means = np.random.default_rng(0).dirichlet(np.add(counts, prior), 100_000) @ np.arange(1, 6)
+    assert 0.988 < np.mean(means >= ratings.lower_bound(counts, prior=prior)) < 0.993
+    assert 0.988 < np.mean(means <= ratings.upper_bound(counts, prior=prior)) < 0.993
 
 
 def test_containers_keep_their_kind_and_their_gaps():
@@ -224,9 +281,13 @@ def test_rank_sums_fits_and_keeps_the_top_of_each_category(kind, layout):
 
     sums = wide.groupby(["film", "shelf"], as_index=False)[names].sum()
     prior = DirichletPrior.fit(sums[names])
-    beta = matched(sums[names].to_numpy() + prior, HALF_STARS)
-    sums = sums.assign(score=beta.ppf(0.99 if ascending else 0.01), estimate=beta.mean())
-    sums = sums.assign(lower=beta.ppf(0.01), upper=beta.ppf(0.99), prior_5=prior[-1])
+    shapes = sums[names].to_numpy() + prior
+    low, high = (
+        bound(sums[names], values=HALF_STARS, prior=prior)
+        for bound in (ratings.lower_bound, ratings.upper_bound)
+    )
+    sums = sums.assign(score=high if ascending else low, lower=low, upper=high, prior_5=prior[-1])
+    sums = sums.assign(estimate=shapes @ HALF_STARS / shapes.sum(axis=1))
     sums = sums.sort_values("score", ascending=ascending)
     best = pd.concat(sums[sums.shelf == shelf].head(3) for shelf in log.shelf.unique())
     np.testing.assert_allclose(found[best.columns].astype(float), best, rtol=1e-9)

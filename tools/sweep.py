@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 import confest
 from confest import _core, ufuncs
+from confest._families.ratings import LEAST_PRIOR, Ratings
 from confest.pmf import MLS
 from tools.boundaries import tile_edges
 
@@ -178,6 +179,29 @@ def check_gamma(rng: Generator, tally: Counter[str]) -> None:
     tally["gamma quantiles"] += size
 
 
+def check_ratings(rng: Generator, tally: Counter[str]) -> None:
+    width = rng.choice([2, 3, 5, 10, 101])
+    size = rng.choice([1, 2, 300 // width])
+    values = np.cumsum(10 ** rng.uniform(rng.choice([-12, -1]), 0, width))
+    values = rng.permutation(values - rng.choice(values)) * 10 ** rng.uniform(-290, 290)
+    family = Ratings(tuple(values.tolist()))
+    lowest, highest = family.span
+    found, added = np.abs(np.nan_to_num(doubles(rng, 2 * width * size))).reshape(2, width, size)
+    found = np.minimum(found, MOST_TRIALS / width) * (rng.random(found.shape) < rng.random())
+    added = np.clip(added, rng.choice([LEAST_PRIOR, 0.2]), MOST_TRIALS)
+    posterior, side = ((found[0], *found), tuple(added)), bool(rng.integers(2))
+    alpha = 1 - rng.choice([0, 2**-53, 1e-6, 0.01, rng.random() / 2, 0.5])
+    bound = family.bound(side, *posterior, alpha)
+    sound = (bound >= lowest) & (bound <= highest)
+    report(partial(family.bound, side, alpha), [*found, *added], bound, sound, tally)
+    anywhere = lowest + (highest - lowest) * np.nan_to_num(probabilities(rng, size))
+    rate = mixture(rng, bound, rng.choice(values, size), family.mean(*posterior), anywhere)
+    tail = family.tail(side, *posterior, rate)
+    sound = (tail >= 0) & (tail <= 1)
+    report(partial(family.tail, side), [*found, *added, rate], tail, sound, tally)
+    tally["ratings"] += size
+
+
 def report(
     function: Any, columns: list[Array], result: Array, sound: Array, tally: Counter[str]
 ) -> None:
@@ -220,6 +244,7 @@ def main() -> None:
         with np.errstate(all="ignore"):
             check_quantiles(rng, tally)
             check_gamma(rng, tally)
+            check_ratings(rng, tally)
             check_pmf(rng, tally)
     faulthandler.cancel_dump_traceback_later()
     for name, number in sorted(tally.items()):

@@ -30,5 +30,8 @@ class Ratings:
     def time_lower_bound(self):
         ratings.lower_bound(self.counts)
 
+    def time_lower_bound_with_a_weak_prior(self):
+        ratings.lower_bound(self.counts[:20_000], prior=0.05)
+
     def time_fit_prior(self):
         ratings.DirichletPrior.fit(self.counts)

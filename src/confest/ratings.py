@@ -41,8 +41,8 @@ def lower_bound(
 ) -> Any:
     """The rating that the true mean rating exceeds with probability about `alpha`.
 
-    It is a quantile of the beta distribution that has the mean and variance of the mean rating
-    under the Dirichlet posterior. That is exact for two levels, and an approximation for more.
+    It is a quantile of the mean rating under the Dirichlet posterior: exact for two levels, and a
+    close approximation for more. Raising one of the ratings never lowers it.
 
     Parameters
     ----------

@@ -3,11 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
+from numpy.polynomial.legendre import leggauss
 from numpy.typing import NDArray
 
+from confest._families import _native
 from confest._families.binomial import BINOMIAL
 from confest._families.draws import Positions
 from confest._families.family import Family, OnePrior, Prior, Statistics
@@ -24,7 +28,10 @@ PRIOR_RULE = "each count of a prior must be above 0: from 1e-100 to 2**53"
 # With fewer items, a fit is too unsure to replace one count a level.
 _FEWEST_TO_FIT = 20
 _NO_TRIALS = np.zeros(()), np.zeros(())
-_BLOCK = 1 << 13  # the running sums then stay in cache
+# With less than this at an end of the scale, the saddlepoint fails for items with few ratings.
+_WEAK_PRIOR = 0.2
+_BLOCK = 1 << 12  # rows, which then stay in cache
+_MEMO = 1 << 20  # doubles that remember solved rows
 
 
 @dataclass(frozen=True)
@@ -52,12 +59,22 @@ class Ratings(Family):
         return self._stretched(a / (a + b))
 
     def bound(self, lower: bool, counts: Statistics, prior: Prior, alpha: float) -> Floats:
-        return self._stretched(BINOMIAL.bound(lower, _NO_TRIALS, self._beta(counts, prior), alpha))
+        if len(self.values) == 2 or alpha == 1:
+            beta = self._beta(counts, prior)
+            return self._stretched(BINOMIAL.bound(lower, _NO_TRIALS, beta, alpha))
+        lower = lower or alpha == 0.5  # one median, so that rounding cannot cross the bounds
+        logits = self._solved(True, lower, counts, prior, NormalDist().inv_cdf(alpha))
+        return self._stretched(1 / (1 + np.exp(-logits if lower else logits)))
 
     def tail(self, above: bool, counts: Statistics, prior: Prior, rate: float | Floats) -> Floats:
         lowest, highest = self.span
-        share = (rate - lowest) / (highest - lowest)
-        return BINOMIAL.tail(above, _NO_TRIALS, self._beta(counts, prior), share)
+        rate = np.clip(rate, lowest, highest)
+        if len(self.values) == 2:
+            share = (rate - lowest) / (highest - lowest)
+            return BINOMIAL.tail(above, _NO_TRIALS, self._beta(counts, prior), share)
+        with np.errstate(divide="ignore", over="ignore"):
+            logit = np.log((rate - lowest) / (highest - rate))
+        return self._solved(False, not above, counts, prior, -logit if above else logit)
 
     def draw(self, counts: Statistics, prior: Prior, key: int, positions: Positions) -> Floats:
         """Under a Dirichlet, each level's share of itself and those before is a separate beta."""
@@ -105,18 +122,43 @@ class Ratings(Family):
         lowest, highest = self.span
         return np.ldexp(np.subtract(self.values, lowest), -math.frexp(highest - lowest)[1])
 
+    def _scale(self) -> tuple[Floats, Floats]:
+        """Each level's distance from the lowest and from the highest, as shares of the span."""
+        (lowest, highest), values = self.span, np.array(self.values, float)
+        return (values - lowest) / (highest - lowest), (highest - values) / (highest - lowest)
+
     def _beta(self, counts: Statistics, prior: Prior) -> tuple[Floats, Floats]:
-        """The beta with the mean and variance of the mean rating, on a scale from 0 to 1."""
-        order = np.argsort(self.values).tolist()
-        rising = [self.values[level] for level in order]
-        shapes = np.empty((2, counts[0].size))
-        flat = [column.reshape(-1) for column in counts[1:]]
-        for start in range(0, counts[0].size, _BLOCK):
-            rows = slice(start, start + _BLOCK)
-            added = [p[rows] if isinstance(p, np.ndarray) else p for p in prior]
-            shapes[:, rows] = _matched_beta([flat[k][rows] + added[k] for k in order], rising)
-        a, b = shapes.reshape(2, *counts[0].shape)
+        """A beta with the posterior's mean, from 0 to 1. With two levels it is the posterior."""
+        a, b = np.zeros((2, *counts[0].shape))
+        heights, depths = self._scale()
+        for k in np.argsort(self.values):
+            shape = counts[1 + k] + prior[k]
+            a += heights[k] * shape
+            b += depths[k] * shape
         return a, b
+
+    def _solved(
+        self, quantiles: bool, lower: bool, counts: Statistics, prior: Prior, at: float | Floats
+    ) -> Floats:
+        """See `_native.solve`. The upper side is the lower side of the reversed scale."""
+        way = 1 if lower else -1
+        order = np.argsort(self.values)[::way]
+        heights, depths = (distances[order] for distances in self._scale()[::way])
+        weak = np.minimum(prior[order[0]], prior[order[-1]]) < _WEAK_PRIOR
+        shape, found = counts[0].shape, np.empty(counts[0].size)
+        levels = [counts[1 + k].reshape(-1) for k in order]
+        added = [
+            np.broadcast_to(column, shape).reshape(-1)
+            for column in (*(prior[k] for k in order), weak, at)
+        ]
+        memo = np.zeros(min(2 * found.size, _MEMO // (len(added) + 1)) * (len(added) + 1))
+        for start in range(0, found.size, _BLOCK):
+            block = slice(start, start + _BLOCK)
+            rows = np.stack([column[block] for column in added], axis=1, dtype=float)
+            for k, level in enumerate(levels):
+                rows[:, k] += level[block]
+            _native.solve(quantiles, rows.ravel(), heights, depths, *_rule(), memo, found[block])
+        return found.reshape(shape)
 
     def _stretched(self, share: Floats) -> Floats:
         lowest, highest = self.span
@@ -175,30 +217,11 @@ def usable_levels(
     return [np.where(unusable, np.nan, array) for array in arrays]
 
 
-def _matched_beta(counts: Sequence[Floats], rising: Sequence[float]) -> tuple[Floats, Floats]:
-    """With levels v scaled to [0, 1] and posterior counts c, which sum to A, the shapes are
-
-        r Σ c v  and  r Σ c (1 - v),  where
-        r = 1 + (A + 1) Σ c v (1 - v) / Σ_{i<j} c_i c_j (v_i - v_j)².
-
-    No term is negative, so nothing cancels. With two levels r is 1, and the beta is exact.
-    """
-    lowest, highest = rising[0], rising[-1]
-    span = highest - lowest
-    # Over the levels passed so far: their counts times 1, their distance below, and its square.
-    total = counts[0].copy()
-    below, squares, pairs, above, inner = np.zeros((5, total.size))
-    for count, previous, value in zip(counts[1:], rising, rising[1:], strict=False):
-        gap, height = (value - previous) / span, (value - lowest) / span
-        further = below + gap * total
-        squares += gap * (below + further)
-        below = further
-        pairs += count * squares
-        total += count
-        above += height * count
-        inner += height * ((highest - value) / span) * count
-    ratio = 1 + (total + 1) * inner / pairs
-    return above * ratio, below * ratio
+@cache
+def _rule() -> tuple[Floats, Floats]:
+    """Gauss-Legendre nodes and weights on [0, 1]."""
+    nodes, weights = leggauss(8)
+    return (nodes + 1) / 2, weights / 2
 
 
 def _multiple_of_means(
