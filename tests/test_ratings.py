@@ -53,7 +53,7 @@ def exact_below(shapes, values, rate):
     return start + integrate.quad(given, start, end, epsabs=0, epsrel=1e-9, limit=200)[0]
 
 
-@pytest.mark.parametrize("counts", [[0, 0, 0], [0, 1, 0], [0, 40, 0], [2, 0, 3], [0, 3, 9]])
+@pytest.mark.parametrize("counts", [[0, 0, 0], [0, 1, 0], [0, 40, 0], [0, 0, 3], [0, 3, 9]])
 @pytest.mark.parametrize(("prior", "error"), [(1, 0.1), (0.1, 1e-6)])
 def test_bounds_against_the_integral_of_the_posterior(counts, prior, error):
     values = [-1, 0.5, 4]

@@ -66,7 +66,7 @@ def lower_bound(
     --------
     >>> from confest import ratings
     >>> ratings.lower_bound([[0, 0, 0, 0, 2], [3, 2, 10, 45, 140]]).round(2)
-    array([2.27, 4.4 ])
+    array([2.25, 4.4 ])
     """
     return _bound(True, counts, alpha, values, prior, invalid)
 
@@ -139,8 +139,8 @@ def rank(
     >>> log = pd.DataFrame({"film": list("abbbbbbb"), "stars": [3, 3, 3, 2, 3, 3, 3, 1]})
     >>> ratings.rank(log, rating="stars", by="film").round(2)
       film  count  count_1  count_2  count_3  score
-    0    b      7        1        1        5   1.78
-    1    a      1        0        0        1   1.37
+    0    b      7        1        1        5   1.77
+    1    a      1        0        0        1   1.34
     """
     if (counts is None) == (rating is None):
         raise ValueError(

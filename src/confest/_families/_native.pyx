@@ -11,6 +11,7 @@ from confest._families._saddlepoint cimport (
     MOST_LEVELS,
     Posterior,
     centre,
+    end_weight,
     imbalance,
     normal_score,
     tilt,
@@ -20,9 +21,8 @@ from confest._kernel.arrays cimport NPY_FLOAT64, data_of, import_array, size_of
 
 import_array()
 
-# Under a weak prior, the exact tail takes over between these leverages. A jump from one method to
-# the other could let a better rating lower a bound.
-cdef double SAFE_LEVERAGE = 0.08, UNSAFE_LEVERAGE = 0.16
+# The saddlepoint is sound where no one rating matters much, or both ends of the scale have weight.
+cdef double SAFE_LEVERAGE = 0.08, SAFE_END_WEIGHT = 0.9
 cdef double MOST_LOGIT = 300, MOST_TILT = 600
 
 
@@ -34,6 +34,15 @@ cdef struct Row:
 
 cdef inline double normal_tail(double score) noexcept nogil:
     return erfc(score * M_SQRT1_2) / 2
+
+
+cdef double exact_share(Row* row) noexcept nogil:
+    """It rises gradually, as a jump between the methods could let a better rating lower a bound."""
+    if not row.weak:
+        return 0
+    cdef Posterior* p = &row.posterior
+    cdef double risk = fmin(p.leverage / SAFE_LEVERAGE, SAFE_END_WEIGHT / end_weight(p))
+    return fmax(0, fmin(risk - 1, 1))
 
 
 cdef double tail(Row* row, double logit) noexcept nogil:
@@ -48,11 +57,11 @@ cdef double tail(Row* row, double logit) noexcept nogil:
         p.gaps[k] = p.heights[k] * depth - p.depths[k] * height
     tilt(p, root(imbalance, p, 0, 0.3, 1e-14, MOST_TILT))
     found = normal_tail(normal_score(p))
-    if not row.weak or p.leverage <= SAFE_LEVERAGE:
+    share = exact_share(row)
+    if share == 0:
         return found
-    if not p.leverage < UNSAFE_LEVERAGE:
+    if share == 1:  # the saddlepoint may have overflowed
         return exact_tail(p, &row.rule)
-    share = (p.leverage - SAFE_LEVERAGE) / (UNSAFE_LEVERAGE - SAFE_LEVERAGE)
     return found + share * (exact_tail(p, &row.rule) - found)
 
 
@@ -89,10 +98,10 @@ cdef double quantile(Row* row, double score) noexcept nogil:
     p.target = score
     tilt(p, root(score_error, p, fmin(start, 5), slope, 1e-7, MOST_TILT))
     start = tilted_logit(p)
-    if not row.weak or p.leverage <= SAFE_LEVERAGE:
+    if exact_share(row) == 0:
         return start
     p.target = normal_tail(score)
-    return root(tail_error, row, fmax(-30, fmin(start, 30)), 3 * slope, 1e-9, MOST_LOGIT)
+    return root(tail_error, row, fmax(-30, fmin(start, 30)), 3 * slope, 1e-8, MOST_LOGIT)
 
 
 cdef inline uint64_t hashed(const double* key, int width) noexcept nogil:

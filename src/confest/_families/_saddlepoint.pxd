@@ -69,6 +69,19 @@ cdef inline double imbalance(void* posterior, double tau) noexcept nogil:
     return log(below / above)
 
 
+cdef inline double end_weight(Posterior* p) noexcept nogil:
+    """The counts at or near the emptier end of the scale, where nearness is in their effect."""
+    cdef double low = 0, high = 0, q
+    cdef int k, top = p.levels - 1
+    for k in range(p.levels):
+        q = p.gaps[k] * p.factors[k]
+        if q < 0:
+            low += p.shapes[k] * (q / (p.gaps[0] * p.factors[0])) ** 4
+        elif q > 0:
+            high += p.shapes[k] * (q / (p.gaps[top] * p.factors[top])) ** 4
+    return min(low, high)
+
+
 cdef inline double normal_score(Posterior* p) noexcept nogil:
     """r* = w + log(u / w) / w, where u² = Σ c x², w² = -2 Σ c (x + log(1 - x)), x = growth d / r.
 
