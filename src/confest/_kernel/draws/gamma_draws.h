@@ -22,10 +22,18 @@ typedef struct {
 
 INLINE size_t layer_of(uint64_t bits) { return bits >> (64 - LAYER_BITS); }
 
+/* Lists the rows below `count` whose bit is set, in a mask for each vector, once it is flipped. */
+INLINE void list_lanes(const uint8_t *masks, int flip, int count, Positions *list) {
+    uint16_t *end = list->positions;
+    for (int i = 0; i < count; i += LANES) end = append_lanes(end, *masks++ ^ flip, i * IN_EACH_QUARTER);
+    while (end > list->positions && end[-1] >= count) end--;
+    list->count = (int)(end - list->positions);
+}
+
 /* Proposes a draw for each row, and lists those that the quick test can't accept:
  * z is under the layer above, and R <= 1 / (4 min(1, 1 + t)). */
 static void propose_gammas(Tries *tries, const double *shapes, int count, double *gammas) {
-    uint16_t *end = tries->doubtful.positions;
+    uint8_t sure[DRAW_BLOCK], *next = sure;
     Vector one = broadcast(1);
     for (int i = 0; i < count; i += LANES) {
         const double *layers[LANES];
@@ -40,12 +48,10 @@ static void propose_gammas(Tries *tries, const double *shapes, int count, double
         store(gammas + i, multiply(multiply(d, root), multiply(root, root)));
         Vector zt = multiply(z, t);
         Vector room = multiply_add(ones_to_twos(tries->uniform_bits + i), broadcast(12), broadcast(-12));
-        int sure = less(multiply(zt, zt), multiply(room, minimum(root, one))) &
-                   less(clear_bits(broadcast(-0.0), z), inner);
-        end = append_lanes(end, sure ^ ALL_LANES, i * IN_EACH_QUARTER);
+        *next++ = (uint8_t)(less(multiply(zt, zt), multiply(room, minimum(root, one))) &
+                            less(clear_bits(broadcast(-0.0), z), inner));
     }
-    while (end > tries->doubtful.positions && end[-1] >= count) end--;
-    tries->doubtful.count = (int)(end - tries->doubtful.positions);
+    list_lanes(sure, ALL_LANES, count, &tries->doubtful);
 }
 
 INLINE double exp_of_negative(double v) { return value_of(exponential(wide(larger_of(v, -760)))); }
@@ -103,26 +109,80 @@ static void judge_gammas(Tries *tries, const double *shapes, double *gammas) {
     list->count = rejected;
 }
 
-/* The inputs are readable, and valid, up to a multiple of two vectors. */
-static void draw_gammas(const RoundKeys *keys, const uint64_t *positions, const double *shapes,
-                        int count, uint32_t stream, double *gammas) {
+/* Packs the listed rows, which may be in place, and fills the last vectors. */
+INLINE void pack_rows(const Positions *list, const uint64_t *positions, const double *shapes,
+                      uint64_t *packed_positions, double *packed_shapes) {
+    int count = list->count;
+    for (int k = 0; k < count; k++) {
+        packed_positions[k] = positions[list->positions[k]];
+        packed_shapes[k] = shapes[list->positions[k]];
+    }
+    for (int k = 0; k < 2 * LANES; k++) packed_positions[count + k] = 0, packed_shapes[count + k] = 1;
+}
+
+static void draw_by_rejection(const Generator *generator, const uint64_t *positions, const double *shapes,
+                              int count, uint32_t stream, double *gammas) {
     ALIGNED uint64_t left_positions[DRAW_ROOM];
     ALIGNED double left_shapes[DRAW_ROOM], again[DRAW_ROOM];
     uint16_t rows[DRAW_ROOM];
     Tries tries;
     for (uint32_t attempt = 0; count; attempt++) {
         double *drawn = attempt ? again : gammas;
-        random_words(keys, positions, count, stream, attempt, tries.normal_bits, tries.uniform_bits);
+        random_words(generator, positions, count, stream, attempt, tries.normal_bits, tries.uniform_bits);
         propose_gammas(&tries, shapes, count, drawn);
         if (tries.doubtful.count) judge_gammas(&tries, shapes, drawn);
         for (int k = 0; attempt && k < count; k++) gammas[rows[k]] = again[k];
         count = tries.doubtful.count;
-        for (int k = 0; k < count; k++) {
-            uint16_t i = tries.doubtful.positions[k];
-            rows[k] = attempt ? rows[i] : i;
-            left_positions[k] = positions[i], left_shapes[k] = shapes[i];
-        }
-        for (int k = 0; k < 2 * LANES; k++) left_positions[count + k] = 0, left_shapes[count + k] = 1;
+        const uint16_t *rejected = tries.doubtful.positions;
+        for (int k = 0; k < count; k++) rows[k] = attempt ? rows[rejected[k]] : rejected[k];
+        pack_rows(&tries.doubtful, positions, shapes, left_positions, left_shapes);
         positions = left_positions, shapes = left_shapes;
     }
+}
+
+/* -log U for U in (0, 1), as 2 atanh s less a multiple of log 2. Two short loops overlap best. */
+static void to_exponentials(const uint64_t *words, int count, double *restrict out) {
+    ALIGNED double s[DRAW_ROOM];
+    for (int i = 0; i < count; i++) {
+        double u = one_to_two(words[i]) - (1 - 0x1p-53), inverse_power;
+        out[i] = nearest_exponent(u, &inverse_power);
+        s[i] = fused(-u, inverse_power, 1) / fused(u, inverse_power, 1);
+    }
+    const double *c = ATANH_SERIES + ATANH_TERMS; /* c[-k] multiplies s^(2 k + 1) */
+    for (int i = 0; i < count; i++) {
+        double y = s[i] * s[i], yy = y * y;
+        double even = fused(fused(fused(fused(c[-8], yy, c[-6]), yy, c[-4]), yy, c[-2]), yy, 2);
+        double odd = fused(fused(fused(fused(c[-9], yy, c[-7]), yy, c[-5]), yy, c[-3]), yy, c[-1]);
+        out[i] = fused(s[i], fused(odd, y, even), out[i] * -(LN2_HI + LN2_LO));
+    }
+}
+
+static void draw_exponentials(const Generator *generator, const uint64_t *positions, int count,
+                              uint32_t stream, double *restrict gammas) {
+    ALIGNED uint64_t words[DRAW_ROOM], unused[DRAW_ROOM];
+    random_words(generator, positions, count, stream, 0, words, unused);
+    to_exponentials(words, count, gammas);
+}
+
+/* A shape of 1 needs no rejection. The commoner kind of row is drawn in place, and the other is
+ * packed, which changes no bits. The inputs are valid up to a multiple of two vectors. */
+static void draw_gammas(const Generator *generator, const uint64_t *positions, const double *shapes,
+                        int count, uint32_t stream, double *gammas) {
+    ALIGNED uint64_t rare_positions[DRAW_ROOM];
+    ALIGNED double rare_shapes[DRAW_ROOM], drawn[DRAW_ROOM];
+    uint8_t units[DRAW_BLOCK];
+    Positions rare;
+    int64_t found = 0;
+    for (int i = 0; i < count; i++) found += to_bits(shapes[i]) == to_bits(1);
+    int mostly_units = 2 * found > count;
+    if (mostly_units) draw_exponentials(generator, positions, count, stream, gammas);
+    else draw_by_rejection(generator, positions, shapes, count, stream, gammas);
+    if (found == 0 || found == count) return;
+    for (int k = 0; k * LANES < count; k++)
+        units[k] = (uint8_t)at_most(load(shapes + k * LANES), broadcast(1));
+    list_lanes(units, mostly_units ? ALL_LANES : 0, count, &rare);
+    pack_rows(&rare, positions, shapes, rare_positions, rare_shapes);
+    if (mostly_units) draw_by_rejection(generator, rare_positions, rare_shapes, rare.count, stream, drawn);
+    else draw_exponentials(generator, rare_positions, rare.count, stream, drawn);
+    for (int k = 0; k < rare.count; k++) gammas[rare.positions[k]] = drawn[k];
 }

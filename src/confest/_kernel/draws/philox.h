@@ -9,22 +9,26 @@ enum { PHILOX_ROUNDS = 7 };
 
 typedef struct {
     Vector first[PHILOX_ROUNDS], second[PHILOX_ROUNDS];
-} RoundKeys;
+    /* The next block's two counts and results. Fetching them here hides the wait for memory. */
+    const char *ahead[3];
+} Generator;
 
 INLINE Vector broadcast_bits(uint64_t bits) { return broadcast(from_bits(bits)); }
 
-INLINE void spread_key(uint64_t key, RoundKeys *keys) {
+INLINE void spread_key(uint64_t key, Generator *generator) {
     for (uint32_t k = 0; k < PHILOX_ROUNDS; k++) {
-        keys->first[k] = broadcast_bits((uint32_t)(key + k * 0x9E3779B9u));
-        keys->second[k] = broadcast_bits((uint32_t)((key >> 32) + k * 0xBB67AE85u));
+        generator->first[k] = broadcast_bits((uint32_t)(key + k * 0x9E3779B9u));
+        generator->second[k] = broadcast_bits((uint32_t)((key >> 32) + k * 0xBB67AE85u));
     }
 }
 
 /* Two words for each of `count` positions, and for those that fill the last vector. */
-static void random_words(const RoundKeys *keys, const uint64_t *positions, int count,
+static void random_words(const Generator *generator, const uint64_t *positions, int count,
                          uint32_t stream, uint32_t attempt, uint64_t *first, uint64_t *second) {
     Vector m0 = broadcast_bits(0xD2511F53u), m1 = broadcast_bits(0xCD9E8D57u);
     for (int i = 0; i < count; i += 2 * LANES) {
+        UNROLL for (int k = 0; k < 3; k++) UNROLL for (int at = 0; at < 2 * LANES; at += 8)
+            PREFETCH(generator->ahead[k] + (i + at) * sizeof(double));
         Vector c0[2], c1[2], c2[2], c3[2]; /* two chains hide the latency of a product */
         UNROLL for (int j = 0; j < 2; j++) {
             c0[j] = load((const double *)positions + i + j * LANES);
@@ -33,7 +37,8 @@ static void random_words(const RoundKeys *keys, const uint64_t *positions, int c
         }
         UNROLL for (int k = 0; k < PHILOX_ROUNDS; k++) UNROLL for (int j = 0; j < 2; j++) {
             Vector p0 = multiply_halves(c0[j], m0), p1 = multiply_halves(c2[j], m1);
-            Vector mask1 = xor_bits(c1[j], keys->first[k]), mask0 = xor_bits(c3[j], keys->second[k]);
+            Vector mask1 = xor_bits(c1[j], generator->first[k]);
+            Vector mask0 = xor_bits(c3[j], generator->second[k]);
             if (k == PHILOX_ROUNDS - 1) { /* each product is already a pair of words */
                 store((double *)first + i + j * LANES, xor_bits(p1, shift_left(mask1, 32)));
                 store((double *)second + i + j * LANES, xor_bits(p0, shift_left(mask0, 32)));

@@ -6,10 +6,10 @@
 #include "draws/draws.h"
 #include "draws/gamma_draws.h"
 
-enum { FIRST_GAMMA, SECOND_GAMMA, POWERS }; /* the streams of random bits */
+enum { FIRST_GAMMA, SECOND_GAMMA, FIRST_POWER, SECOND_POWER }; /* the streams of random bits */
 
 typedef struct {
-    RoundKeys keys;
+    Generator generator;
     int count, padded;
     ALIGNED uint64_t positions[DRAW_ROOM];
     /* The posterior's parameters, which are 1 where `blank` is NaN. Elsewhere that is 0. */
@@ -35,7 +35,7 @@ INLINE const double *draw_inputs(const DrawColumn *column, ptrdiff_t start, int 
     return copy;
 }
 
-/* Sets the parameters, and says whether a shape is below 1. */
+/* Sets the parameters, and says whether a shape may be below 1. */
 INLINE int read_posteriors(const double *const *inputs, int is_gamma, DrawRows *rows, int *blanks) {
     Vector zero = broadcast(0), one = broadcast(1), least = one, any = zero;
     Vector tiniest = broadcast_bits(1), largest = broadcast(DBL_MAX), most = broadcast(0x1p53);
@@ -54,13 +54,14 @@ INLINE int read_posteriors(const double *const *inputs, int is_gamma, DrawRows *
             bad = or_bits(bad, unless_at_most(tiniest, minimum(prior_a, prior_b)));
             bad = or_bits(bad, unless_at_most(n, most));
         }
-        a = or_bits(clear_bits(bad, a), and_bits(bad, one));
-        b = or_bits(clear_bits(bad, b), and_bits(bad, one));
         store(rows->a + i, a), store(rows->b + i, b), store(rows->blank + i, bad);
-        least = minimum(least, is_gamma ? a : minimum(a, b));
+        Vector shape = is_gamma ? a : minimum(a, b);
+        least = if_less(shape, least, shape, least); /* which passes over a NaN */
         any = or_bits(any, bad);
     }
     *blanks = at_most(any, zero) != ALL_LANES;
+    for (int i = 0; *blanks && i < rows->padded; i++)
+        if (rows->blank[i] != 0) rows->a[i] = rows->b[i] = 1;
     return less(least, one);
 }
 
@@ -68,28 +69,27 @@ INLINE void draw_raised_gammas(const DrawRows *rows, const double *shapes, int h
                                uint32_t stream, double *gammas) {
     ALIGNED double raised[DRAW_ROOM];
     for (int i = 0; has_small && i < rows->padded; i++) raised[i] = shapes[i] + (shapes[i] < 1 ? 1 : 0);
-    draw_gammas(&rows->keys, rows->positions, has_small ? raised : shapes, rows->count, stream, gammas);
+    draw_gammas(&rows->generator, rows->positions, has_small ? raised : shapes, rows->count, stream, gammas);
 }
 
-/* log U where the shape is below 1, else 0. */
-INLINE double log_uniform(uint64_t word, double shape) {
-    double logarithm = log_of_ratio(one_to_two(word) - (1 - 0x1p-53), 1);
-    return shape < 1 ? logarithm : 0;
+/* -log U where the shape is below 1, else 0. */
+static void draw_falls(const DrawRows *rows, const double *shapes, uint32_t stream, double *falls) {
+    draw_exponentials(&rows->generator, rows->positions, rows->count, stream, falls);
+    for (int i = 0; i < rows->count; i++) falls[i] = shapes[i] < 1 ? falls[i] : 0;
 }
 
 static void draw_rates(const DrawRows *rows, int has_small, double *restrict out) {
-    ALIGNED double gammas[DRAW_ROOM];
-    ALIGNED uint64_t words[DRAW_ROOM], unused[DRAW_ROOM];
+    ALIGNED double gammas[DRAW_ROOM], falls[DRAW_ROOM];
     int count = rows->count;
     draw_raised_gammas(rows, rows->a, has_small, FIRST_GAMMA, gammas);
     if (!has_small) {
         for (int i = 0; i < count; i++) out[i] = gammas[i] / rows->b[i];
         return;
     }
-    random_words(&rows->keys, rows->positions, count, POWERS, 0, words, unused);
+    draw_falls(rows, rows->a, FIRST_POWER, falls);
     for (int i = 0; i < count; i++) {
         /* In two halves, since a tiny exposure may bring the power back into range. */
-        double half = exp_of_negative(0.5 * log_uniform(words[i], rows->a[i]) / rows->a[i]);
+        double half = exp_of_negative(-0.5 * falls[i] / rows->a[i]);
         out[i] = gammas[i] * half / rows->b[i] * half;
     }
 }
@@ -102,17 +102,18 @@ INLINE double share_of(double first, double second) {
 }
 
 static void draw_shares(const DrawRows *rows, int has_small, double *restrict out) {
-    ALIGNED double first[DRAW_ROOM], second[DRAW_ROOM];
-    ALIGNED uint64_t words_a[DRAW_ROOM], words_b[DRAW_ROOM];
+    ALIGNED double first[DRAW_ROOM], second[DRAW_ROOM], falls_a[DRAW_ROOM], falls_b[DRAW_ROOM];
     int count = rows->count;
     draw_raised_gammas(rows, rows->a, has_small, FIRST_GAMMA, first);
     draw_raised_gammas(rows, rows->b, has_small, SECOND_GAMMA, second);
-    if (has_small) random_words(&rows->keys, rows->positions, count, POWERS, 0, words_a, words_b);
+    if (has_small) {
+        draw_falls(rows, rows->a, FIRST_POWER, falls_a);
+        draw_falls(rows, rows->b, SECOND_POWER, falls_b);
+    }
     for (int i = 0; has_small && i < count; i++) {
         /* Either logarithm of a power may overflow, so their difference is scaled first. */
         double a = rows->a[i], b = rows->b[i], least = smaller_of(a, b), ratio = least / larger_of(a, b);
-        double lead = (log_uniform(words_a[i], a) * (a < b ? 1 : ratio) -
-                       log_uniform(words_b[i], b) * (a < b ? ratio : 1)) / least;
+        double lead = (falls_b[i] * (a < b ? ratio : 1) - falls_a[i] * (a < b ? 1 : ratio)) / least;
         double power = exp_of_negative(-fabs(lead));
         first[i] *= lead < 0 ? power : 1;
         second[i] *= lead < 0 ? 1 : power;
@@ -125,7 +126,7 @@ static int draw_range(const Draws *draws, ptrdiff_t start, ptrdiff_t stop) {
     ALIGNED double copies[4][DRAW_BLOCK];
     DrawRows rows;
     int any_blank = 0;
-    spread_key(draws->key, &rows.keys);
+    spread_key(draws->key, &rows.generator);
     for (int k = 0; k < 4; k++) {
         DrawColumn first = {draws->columns[k].data, draws->columns[k].is_integer, 0};
         double value = draw_inputs(&first, 0, 1, copies[k])[0];
@@ -135,11 +136,18 @@ static int draw_range(const Draws *draws, ptrdiff_t start, ptrdiff_t stop) {
         int count = rows.count = stop - start < DRAW_BLOCK ? (int)(stop - start) : DRAW_BLOCK, blanks;
         rows.padded = (count + 2 * LANES - 1) & -(2 * LANES);
         uint64_t position = draws->first_position + start;
-        for (int i = 0; i < rows.padded; i++) rows.positions[i] = position++;
+        for (int i = 0; i < DRAW_BLOCK; i++) rows.positions[i] = position + i;
         if (draws->positions) memcpy(rows.positions, draws->positions + start, count * sizeof position);
         const double *inputs[4];
         for (int k = 0; k < 4; k++) inputs[k] = draw_inputs(draws->columns + k, start, count, copies[k]);
         double *out = draws->out + start;
+        ptrdiff_t next = start + 2 * DRAW_BLOCK <= stop ? start + DRAW_BLOCK : start;
+        rows.generator.ahead[2] = (const char *)(draws->out + next);
+        for (int k = 0; k < 2; k++) {
+            const DrawColumn *column = draws->columns + k;
+            const double *data = column->is_single ? draws->out : column->data;
+            rows.generator.ahead[k] = (const char *)(data + next);
+        }
         if (draws->is_gamma) draw_rates(&rows, read_posteriors(inputs, 1, &rows, &blanks), out);
         else draw_shares(&rows, read_posteriors(inputs, 0, &rows, &blanks), out);
         for (int i = 0; blanks && i < count; i++)
