@@ -27,6 +27,7 @@ nav:
       - prior-model.md
       - false-discoveries.md
       - compare.md
+      - draws.md
       - exposure.md
       - ratings.md
       - sql.md
@@ -67,6 +68,7 @@ nav:
       - benchmarks/quality.md
       - benchmarks/false-discoveries.md
       - benchmarks/compare.md
+      - benchmarks/draws.md
       - benchmarks/exposure.md
       - benchmarks/ratings.md
       - benchmarks/paper.md

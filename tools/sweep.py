@@ -1,6 +1,6 @@
 """Feed the compiled code seeded, arbitrary numbers, and check that every result is sound.
 
-A bound must be NaN if its input is missing or invalid, and in range otherwise. A smoothed
+A bound or draw must be NaN if its input is missing or invalid, and in range otherwise. A smoothed
 distribution must be a pmf, unless its input is refused. A call that hangs ends the process.
 """
 
@@ -202,6 +202,21 @@ def check_ratings(rng: Generator, tally: Counter[str]) -> None:
     tally["ratings"] += size
 
 
+def check_draws(rng: Generator, tally: Counter[str]) -> None:
+    size = rng.choice(SIZES)
+    (n, x), (a, b) = counts(rng, size), (doubles(rng, rng.choice([1, size])) for _ in range(2))
+    function, valid, most = confest.draw, are_counts(n, x) & are_shapes(a, b), 1.0
+    if rng.random() < 0.5:
+        function, n, most = confest.exposure.draw, doubles(rng, size), np.inf
+        valid = are_counts(x, x) & are_shapes(a, n + b) & (b >= 0)
+        valid &= (n > 0) | ((n == 0) & (x == 0))
+    laid = [laid_out(rng, values) for values in (n, x, a, b)]
+    result = function(laid[0], laid[1], prior=(laid[2], laid[3]), rng=rng, invalid="nan")
+    sound = np.where(valid, (result >= 0) & (result <= most), np.isnan(result))
+    report(function, [n, x, a, b], result, sound, tally)
+    tally["draws"] += size
+
+
 def report(
     function: Any, columns: list[Array], result: Array, sound: Array, tally: Counter[str]
 ) -> None:
@@ -245,6 +260,7 @@ def main() -> None:
             check_quantiles(rng, tally)
             check_gamma(rng, tally)
             check_ratings(rng, tally)
+            check_draws(rng, tally)
             check_pmf(rng, tally)
     faulthandler.cancel_dump_traceback_later()
     for name, number in sorted(tally.items()):

@@ -1,7 +1,8 @@
-"""Tails, q-values and comparisons, on one thread."""
+"""Tails, draws, q-values and comparisons, on one thread."""
 
 import confest
 from benchmarks.workloads import workload
+from confest import exposure
 
 ROWS = 10**5
 PAIRS = 2000
@@ -19,6 +20,12 @@ class Decisions:
 
     def time_probability_above(self, name):
         confest.probability_above(self.n, self.x, 0.01)
+
+    def time_draw(self, name):
+        confest.draw(self.n, self.x, rng=0)
+
+    def time_exposure_draw(self, name):
+        exposure.draw(self.n, self.x, rng=0)
 
     def time_q_values(self, name):
         confest.q_values(self.tails)

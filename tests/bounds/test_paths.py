@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from confest import _core, ufuncs
+from confest import _core, draw, exposure, ufuncs
 from tests.bounds.draws import fractional_shapes, mixed_counts, row_priors
 from tests.bounds.processes import printed, python
 
@@ -16,6 +16,9 @@ def digests():
     size = 20_003
     n, x = mixed_counts(size)
     large = np.random.default_rng(0).integers(10**4, 10**9, (2, size))
+    for function in draw, exposure.draw:
+        for prior in (1, 1), row_priors(size):
+            yield hashlib.sha256(function(n, x, prior=prior, rng=0)).hexdigest()
     for alpha in 0.5, 0.99, 1 - 1e-12, np.linspace(0.5, 1, size):
         for found in [
             ufuncs.lower_bound(n, x, alpha),
@@ -53,6 +56,8 @@ def test_the_kernel_tests_pass_on_the_other_paths(path):
     same_bits = {path, _core.SIMD_PATH.split()[0]} == {"avx2", "avx512"}
     names = ["inputs", "reproducible", *([] if same_bits else ["accuracy", "tiles"])]
     files = [str(Path(__file__).with_name(f"test_{name}.py")) for name in names]
+    if not same_bits:
+        files.append(str(Path(__file__).parents[1] / "decisions/test_draws.py"))
     done = python(
         "-m",
         "pytest",

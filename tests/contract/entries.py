@@ -78,6 +78,8 @@ ELEMENTWISE = {
     "ratings.upper_bound": on_levels(ratings.upper_bound),
     **{repr(estimator): estimator for estimator in ESTIMATORS},
 }
+# The same, but a result depends on its position too.
+DRAWS = {"draw": partial(confest.draw, rng=0), "exposure.draw": partial(exposure.draw, rng=0)}
 # Called as (n, x, prior=(a, b), invalid=...), where each row may have its own shapes.
 ROW_PRIORS = {
     "lower_bound": confest.lower_bound,
@@ -106,6 +108,7 @@ TABLES = {
 }
 PAIRS = {
     **ELEMENTWISE,
+    **DRAWS,
     **SUMMARIES,
     **{name: lambda n, x, call=call: call(as_table(n=n, x=x)) for name, call in TABLES.items()},
 }
@@ -115,6 +118,7 @@ READERS = {
     "lower_bound",
     "probability_above",
     "compare A",
+    "draw",
     "Laplace()",
     "BetaPrior.fit",
     "PriorModel.fit",
@@ -178,6 +182,8 @@ PRIORS = {
     **SETTINGS,
     "probability_below": lambda prior: confest.probability_below(10, 3, 0.3, prior=prior),
     "exposure.probability_below": lambda prior: exposure.probability_below(2, 7, 3, prior=prior),
+    "draw": lambda prior: confest.draw(10, 3, prior=prior, rng=0),
+    "exposure.draw": lambda prior: exposure.draw(2, 7, prior=prior, rng=0),
     "PosteriorMean": lambda prior: confest.PosteriorMean(prior)(10, 3),
     "plot.prior": lambda prior: drawn(plot.prior(_TABLE.n, _TABLE.x, prior, ax=axes())),
 }

@@ -10,7 +10,16 @@ import xarray as xr
 from numpy.testing import assert_array_equal
 
 from tests.contract.columns import COLUMNS, EXACT, LAZY, NULLABLE, TEXT, in_memory
-from tests.contract.entries import ELEMENTWISE, PAIRS, RANKS, SUMMARIES, TABLES, across, family
+from tests.contract.entries import (
+    DRAWS,
+    ELEMENTWISE,
+    PAIRS,
+    RANKS,
+    SUMMARIES,
+    TABLES,
+    across,
+    family,
+)
 
 # Arrow's own cast takes the decimal 15 to the double below it.
 N, X = [20, 35, 15, 8, 127], [2, 14, 15, 0, 64]
@@ -51,7 +60,7 @@ def test_every_column_goes_with_a_plain_array(entry, kind):
         assert_array_equal(in_memory(PAIRS[entry](n, x)), expected(entry), strict=True)
 
 
-@across([*ELEMENTWISE, *SUMMARIES, *RANKS], NULLABLE)
+@across([*ELEMENTWISE, *DRAWS, *SUMMARIES, *RANKS], NULLABLE)
 def test_a_missing_count_changes_no_other_row(entry, kind):
     make = NULLABLE[kind]
     found = in_memory(PAIRS[entry](make([*N, None, 7, 0, None]), make([*X, 1, None, None, None])))
@@ -112,6 +121,18 @@ def test_invalid_counts_give_nan_only_on_request(entry):
         assert_array_equal(call(make(n), make(x), invalid="nan").compute(), wanted)
         with pytest.raises(ValueError, match="invalid counts"):
             call(make(n), make(x)).compute()
+
+
+@pytest.mark.parametrize("entry", DRAWS)
+def test_an_invalid_count_or_prior_gives_no_draw(entry):
+    call = DRAWS[entry]
+    n, x = zip((10, 3), *INVALID[family(entry)], strict=True)
+    assert_array_equal(call(n, x, invalid="nan"), [call(10, 3)] + [np.nan] * (len(n) - 1))
+    prior = np.array([[2, 0, -1, np.inf, 1, 1], [3, 1, 1, 1, -1, np.inf]])
+    found = call(10, 3, prior=prior, invalid="nan")
+    assert_array_equal(found, [call(10, 3, prior=(2, 3))] + [np.nan] * 5)
+    with pytest.raises(ValueError, match="invalid prior at position 1"):
+        call(10, 3, prior=prior)
 
 
 @elementwise

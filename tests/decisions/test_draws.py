@@ -46,12 +46,12 @@ def test_beta_draws_follow_the_distribution(a, b):
     assert_follows(draws, points, special.betainc(a, b, points))
 
 
-@pytest.mark.parametrize("shape", [1, 1e16, 1e24])
+@pytest.mark.parametrize("shape", [1, 1.01, 1e16, 1e24])
 def test_far_tails(shape):
     """Beyond four deviations, the normal numbers come from the ziggurat's base."""
     deviates = np.array([-4.6, -4.3, -4, -3.5, -2, 0, 2, 3.5, 4, 4.3, 4.6])
     levels = special.ndtr(deviates)
-    points = -np.log1p(-levels) if shape == 1 else shape + deviates * shape**0.5
+    points = special.gammaincinv(shape, levels) if shape < 2 else shape + deviates * shape**0.5
     assert_follows(exposure.draw(1, 0, prior=(shape, 0), size=5 * 10**6, rng=3), points, levels)
 
 
@@ -70,6 +70,23 @@ def test_a_tiny_exposure_brings_a_draw_back_into_range():
 def test_the_largest_shapes_do_not_overflow():
     assert confest.draw(0, 0, prior=(1.5e308, 0.5e308)) == pytest.approx(0.75, rel=1e-14)
     assert exposure.draw(1e308, 0, prior=(1.5e308, 0)) == pytest.approx(1.5, rel=1e-14)
+
+
+def test_the_generator_is_philox():
+    """Its authors' answer for seven rounds of zeros begins with these words."""
+    uniform = (0x5F6FB709_0D893F64 % 2**52 + 0.5) / 2**52
+    found = POISSON.draw((np.ones(()), np.zeros(())), (1.0, 0.0), 0, 0)
+    assert found == pytest.approx(-np.log(uniform), rel=1e-14)
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.9])
+def test_rows_with_no_event_mix_with_others(share):
+    events = np.random.default_rng(0).geometric(share, SIZE) - 1.0
+    draws = POISSON.draw((np.ones(SIZE), events), (1.0, 0.0), 11, 0)
+    assert_follows(special.gammainc(events + 1, draws), LEVELS, LEVELS)
+    order = np.argsort(events)
+    again = POISSON.draw((np.ones(SIZE), events[order]), (1.0, 0.0), 11, order)
+    assert_array_equal(again, draws[order])
 
 
 def test_mixed_rows_are_independent_draws():

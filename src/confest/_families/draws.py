@@ -24,11 +24,11 @@ def drawn(
     out = np.empty(np.broadcast_shapes(np.broadcast(*operands, positions).shape, size))
     columns = [_column(np.asarray(operand), out.shape) for operand in operands]
     if isinstance(positions, np.ndarray):
-        positions = np.require(np.broadcast_to(positions, out.shape), np.int64, "CA")
+        positions = np.require(np.broadcast_to(positions, out.shape), np.int64, ["C", "A"])
     return out, _core.fill_with_draws(out, is_gamma, columns, key, positions)
 
 
 def _column(array: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
     if array.dtype != np.int64:
         array = as_doubles(array)
-    return np.require(array if array.size == 1 else np.broadcast_to(array, shape), None, "CA")
+    return np.require(array if array.size == 1 else np.broadcast_to(array, shape), None, ["C", "A"])

@@ -83,7 +83,8 @@ class Ratings(Family):
             shape = counts[level + 1] + prior[level]
             share = BINOMIAL.draw((np.zeros(()),) * 2, (shape, total), key ^ level, positions)
             total, mean = total + shape, (1 - share) * mean + share * self.values[level]
-        return np.clip(mean, *self.span)
+        found: Floats = np.clip(mean, *self.span)
+        return found
 
     def average(self, totals: Floats) -> float:
         return float(totals[1:] / totals[0] @ self.values) if totals[0] else math.nan
