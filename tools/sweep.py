@@ -170,7 +170,13 @@ def check_gamma(rng: Generator, tally: Counter[str]) -> None:
     columns = [shape, level]
     if rng.random() < 0.5:
         function = [_core.exposure_lower_bound, _core.exposure_upper_bound][rng.integers(2)]
-        exposure, rate = doubles(rng, size), doubles(rng, size)
+        exposure, rate = (
+            (doubles if rng.random() < 0.5 else integers)(rng, size),
+            doubles(rng, size),
+        )
+        if rng.random() < 0.5:  # one prior
+            shape, rate = shape[:1], rate[:1]
+            valid = are_shapes(shape, shape) & (level >= 0) & (level <= 1) & np.ones(size, bool)
         columns = [exposure, events, level, shape, rate]
         valid &= are_counts(events, events) & (rate >= 0) & (exposure + rate < np.inf)
         valid &= (exposure > 0) | ((exposure == 0) & (events == 0))

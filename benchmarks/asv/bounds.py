@@ -6,7 +6,7 @@ import numpy as np
 
 import confest
 from benchmarks.workloads import WORKLOADS, row_priors, weighted, workload
-from confest import ufuncs
+from confest import exposure, ufuncs
 
 
 class Workloads:
@@ -35,6 +35,12 @@ class Workloads:
     def time_cold_call(self, name):
         """A new alpha has no table yet."""
         confest.lower_bound(self.n, self.x, next(self.unused_alphas))
+
+    def time_cold_call_with_row_priors(self, name):
+        confest.lower_bound(self.n, self.x, next(self.unused_alphas), prior=self.priors)
+
+    def time_as_exposures(self, name):
+        exposure.lower_bound(self.n, self.x)
 
 
 class Threads:

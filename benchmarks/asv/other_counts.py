@@ -16,6 +16,10 @@ class Exposures:
     def time_lower_bound(self):
         exposure.lower_bound(self.hours, self.events)
 
+    def time_lower_bound_with_a_small_shape(self):
+        """Rows without events take the steep pieces."""
+        exposure.lower_bound(self.hours, self.events, prior=(0.2, 1))
+
     def time_fit_prior(self):
         exposure.GammaPrior.fit(self.hours, self.events)
 

@@ -17,6 +17,7 @@ from confest._kernel.loop.plan cimport Cache, open_cache
 from confest._kernel.loop.threading cimport Thread, join_thread, start_thread, take_ticket
 from confest._kernel.loop.ufunc_job cimport (
     FLOAT64,
+    INT64,
     Column,
     Job,
     Outcome,
@@ -257,6 +258,8 @@ cdef void run_loop(
     if loop.planned:
         attach_plans(&job, count)
     cdef Py_ssize_t chunk = TAIL_CHUNK if loop.gives_tails else CHUNK if job.plan else SOLVER_CHUNK
+    if job.plan and count > 64 * CHUNK:  # each chunk ends with part-filled buckets and batches
+        chunk *= 4
     cdef Team team = Team(NULL, &job, loop.gives_tails, count, chunk, 0, False, False)
     lead(&team, may_share)
     detach_plans(&job)
@@ -380,7 +383,8 @@ cdef object new_ufunc(
     numbers = [cnp.NPY_INT32, cnp.NPY_INT64, cnp.NPY_UINT64, cnp.NPY_FLOAT64]
     storages = [FLOAT64] if shapes else range(STORAGES)
     cdef int inputs = 5 if prior else 2 if gamma else 3, count = 0, k
-    for first in [FLOAT64] if gamma else storages:
+    exposures = [FLOAT64] if shapes or tails else [INT64, FLOAT64]
+    for first in exposures if gamma else storages:
         for second in storages:
             entry.loops[count] = Loop(
                 first, second, shapes, prior, upper_tail, planned, gamma, tails, inputs

@@ -188,3 +188,15 @@ def test_an_interval_has_equal_tails_even_when_they_are_tiny():
     low, high = confest.interval(40, 7, alpha)
     assert oracle.ulps(low, oracle.quantile(8, 34, (1 - alpha) / 2)[0]) <= 4
     assert oracle.ulps(high, oracle.quantile(8, 34, (1 - alpha) / 2, upper_tail=True)[0]) <= 4
+
+
+@pytest.mark.parametrize("alpha", [0.5, 0.9, 0.99, 0.999, 1 - 1e-6, 1 - 1e-12])
+def test_the_table_is_right_where_it_differs_most_from_the_solver(alpha):
+    x, failures = np.indices((256, 256)).reshape(2, -1)
+    n = x + failures
+    first, again = (confest.lower_bound(n, x, alpha) for _ in range(2))
+    assert (first == again).all()
+    solved = _core.solved_lower_bound(n, x, alpha, 1, 1)
+    for k in np.argsort(abs(first - solved) / np.spacing(solved))[-3:]:
+        exact, _ = oracle.bounds(int(n[k]), int(x[k]), alpha, (1, 1))
+        assert oracle.ulps(first[k], exact) <= 4

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from confest import ufuncs
+from confest import exposure, ufuncs
 from tools import oracle
 
 LIMIT = 4
@@ -106,3 +106,23 @@ def test_bits_depend_on_the_element_alone(inverse):
     assert (inverse(a[::-3], 0.0321) == together[::-3]).all()
     assert (inverse(a, 0.0321, out=a) == together).all()
     assert pickle.loads(pickle.dumps(inverse)) is inverse
+
+
+@pytest.mark.parametrize("prior", [(1, 0), (0.2, 3.5)])
+@pytest.mark.parametrize("bits", [20, 53, 62])
+def test_integers_give_the_quantile_over_the_exposure(prior, bits):
+    rng = np.random.default_rng(2)
+    sizes = 1 + (rng.integers(2**bits, size=1500) >> rng.integers(bits, size=1500))
+    events = np.minimum(rng.permutation(sizes) - 1, 2**53)
+    expected = ufuncs.gammainccinv(events + float(prior[0]), 0.99) / (sizes + float(prior[1]))
+    for kinds in (np.int64, np.int64), (float, np.int64), (np.int64, float):
+        found = exposure.lower_bound(sizes.astype(kinds[0]), events.astype(kinds[1]), prior=prior)
+        assert (found == expected).all()
+
+
+@pytest.mark.parametrize("row", [(-1, 0), (0, 1), (5, -1), (5, 2**53 + 1), (-(2**62), 1)])
+def test_one_invalid_row_in_a_whole_block_is_found(row):
+    counts = np.full((2, 512), 7)
+    counts[:, 100] = row
+    found = exposure.lower_bound(*counts, prior=(2, 3), invalid="nan")
+    assert np.flatnonzero(np.isnan(found)).tolist() == [100]

@@ -26,6 +26,7 @@ def digests():
             ufuncs.lower_bound(large.sum(axis=0), large[0], alpha),
             ufuncs.betainccinv(*fractional_shapes(size), alpha),
             _core.lower_bound_with_prior(n, x, alpha, 0.17, 1.06),
+            _core.exposure_lower_bound(n, x, alpha, 0.17, 1.06),
             _core.upper_bound_with_prior(n, x, alpha, *row_priors(size)),
         ]:
             yield hashlib.sha256(found).hexdigest()
@@ -54,7 +55,7 @@ def test_an_unknown_path_is_refused():
 def test_the_kernel_tests_pass_on_the_other_paths(path):
     # AVX2 and AVX-512 give the same bits, as the next test shows, so they are equally accurate.
     same_bits = {path, _core.SIMD_PATH.split()[0]} == {"avx2", "avx512"}
-    names = ["inputs", "reproducible", *([] if same_bits else ["accuracy", "tiles"])]
+    names = ["inputs", "reproducible", *([] if same_bits else ["accuracy", "tiles", "gamma"])]
     files = [str(Path(__file__).with_name(f"test_{name}.py")) for name in names]
     if not same_bits:
         files.append(str(Path(__file__).parents[1] / "decisions/test_draws.py"))

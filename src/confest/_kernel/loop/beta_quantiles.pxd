@@ -5,7 +5,7 @@ from libc.stdint cimport int32_t, uint16_t
 from libc.stdlib cimport free, malloc
 
 from confest._kernel.loop.buckets cimport Buckets, deal, empty_all, new_buckets
-from confest._kernel.loop.plan cimport ensure_row, remember
+from confest._kernel.loop.plan cimport Plan, ensure_row, remember
 from confest._kernel.loop.ufunc_job cimport (
     FLOAT64,
     INT32,
@@ -20,10 +20,12 @@ from confest._kernel.loop.ufunc_job cimport (
     real_address,
     real_at,
 )
-from confest._kernel.quantile.queue cimport Queue, enqueue, flush, open_queue
+from confest._kernel.quantile.queue cimport Queue, enqueue, flush, open_queue, solve_all
 from confest._kernel.simd.block cimport (
+    BATCH_SIZE,
     BLOCK_SIZE,
     CACHE_LINE,
+    EDGE_COUNTS,
     INTEGER_COUNTS,
     LEAST_BATCHED_TAIL,
     REAL_COUNTS,
@@ -31,13 +33,26 @@ from confest._kernel.simd.block cimport (
     WIDEST_VECTOR,
     Block,
     Positions,
+    Problems,
 )
+
+
+cdef enum:
+    AWAITED = -1  # stands for a result until the solver has it
+
+
+cdef struct Entries:  # of tables: a block misses too few to fill the solver's batch
+    Problems problems
+    double* destinations[BATCH_SIZE]
+    Plan* plans[BATCH_SIZE]
+    uint16_t keys[BATCH_SIZE]
 
 
 cdef struct Range:
     const Job* job
     bint invalid
     Queue queue
+    Entries entries
     Buckets* waiting  # NULL until an element needs one
     Block block
     # Inputs that the SIMD code can't read in place, and results that it can't write in place.
@@ -111,62 +126,85 @@ cdef inline void enqueue_listed(
     drop_padding(listed, count)
     for k in range(listed.count):
         at = listed.positions[k]
-        if read(run.job, start + at, &e, &run.invalid):
+        if isnan(out[at]) and read(run.job, start + at, &e, &run.invalid):
             enqueue(&run.queue, e.a, e.b, e.p, e.q, out + at)
-        else:
-            out[at] = NAN
 
 
-cdef inline void solve_whole_shapes(
-    Range* run, Py_ssize_t start, int count, double* out
-) noexcept nogil:
-    """Finish all that a block has left, but for its fractional elements."""
+cdef inline void solve_entries(Range* run) noexcept nogil:
+    cdef Entries* entries = &run.entries
+    cdef int k
+    if entries.problems.count:
+        solve_all(run.queue.path, &entries.problems)
+    for k in range(entries.problems.count):
+        entries.destinations[k][0] = entries.problems.quantile[k]
+        remember(entries.plans[k], entries.keys[k], entries.problems.quantile[k])
+    run.queue.solved += entries.problems.count
+    entries.problems.count = 0
+
+
+cdef inline void fill_table(Range* run, Py_ssize_t start, const double* out) noexcept nogil:
+    """Remember the block's missing entries, or else leave them waiting for the solver."""
     cdef Block* block = &run.block
-    cdef bint rows_are_new = False
+    cdef Plan* plan = run.job.prior_plan if block.keyed_by_counts else run.job.plan
+    cdef Entries* entries = &run.entries
+    cdef Problems* problems = &entries.problems
+    cdef int k, at, slot
+    for k in range(block.not_in_table.count):
+        at = block.not_in_table.positions[k]
+        if out[at] != AWAITED:
+            remember(plan, block.keys[at], out[at])
+            continue
+        slot = problems.count
+        problems.a[slot], problems.b[slot] = block.a[at], block.b[at]
+        problems.p[slot], problems.q[slot] = plan.p, plan.q
+        entries.plans[slot], entries.keys[slot] = plan, <uint16_t>block.keys[at]
+        entries.destinations[slot] = real_address(&run.job.out, start + at)
+        problems.count += 1
+        if problems.count == BATCH_SIZE:
+            solve_entries(run)
+
+
+cdef inline bint ensure_rows(Range* run) noexcept nogil:
+    """Whether the edge series serves any of the elements that had no row."""
+    cdef Block* block = &run.block
+    cdef bint serves = False
+    cdef double a, b
     cdef int k, at
     for k in range(block.without_row.count):
-        rows_are_new |= ensure_row(run.job.plan, block.keys[block.without_row.positions[k]])
-    if rows_are_new:
-        run.queue.path.evaluate(&run.job.plan.routes, block, out)
+        at = block.without_row.positions[k]
+        a, b = block.a[at], block.b[at]
+        serves |= ensure_row(run.job.plan, <int>a - 1 if a < b else <int>b - 1 + EDGE_COUNTS)
+    return serves
+
+
+cdef inline void solve_leftovers(
+    Range* run, Py_ssize_t start, int count, double* out
+) noexcept nogil:
+    """Finish what a block has left, but for the elements that wait in buckets or as entries."""
+    cdef Block* block = &run.block
+    cdef int k, at
     drop_padding(&block.fractional, count)
+    drop_padding(&block.not_in_table, count)
+    for k in range(block.not_in_table.count):
+        at = block.not_in_table.positions[k]
+        out[at] = AWAITED if isnan(out[at]) else out[at]
     if block.fractional.count and not run.waiting:
         run.waiting = new_buckets(run.job.directory)
         if not run.waiting:
+            for k in range(block.fractional.count):
+                out[block.fractional.positions[k]] = NAN
             enqueue_listed(run, start, count, &block.fractional, out)
             block.fractional.count = 0
-    if not (block.not_in_table.count or block.without_row.count or block.unrouted.count
-            or not run.waiting):
+    if block.not_in_table.count and block.keyed_by_counts and block.fractional.count:
+        # A fractional prior's table needs its entries now.
+        deal(run.waiting, block, <char*>out, sizeof(double), run.job.plan, &run.queue)
+        block.fractional.count = 0
+        empty_all(run.waiting, run.job.plan, &run.queue)
+    elif run.waiting and not (block.without_row.count or block.unrouted.count):
         return
-    enqueue_listed(run, start, count, &block.not_in_table, out)
     enqueue_listed(run, start, count, &block.without_row, out)
     enqueue_listed(run, start, count, &block.unrouted, out)
     flush(&run.queue)
-    for k in range(block.not_in_table.count):
-        at = block.not_in_table.positions[k]
-        remember(run.job.plan, block.keys[at], out[at])
-
-
-cdef inline void fill_prior_table(
-    Range* run, Py_ssize_t start, int count, double* out
-) noexcept nogil:
-    """A prior's own table only saves work: its entries are what the shapes' routes give."""
-    cdef Block* block = &run.block
-    cdef uint16_t positions[BLOCK_SIZE]
-    cdef uint16_t keys[BLOCK_SIZE]
-    drop_padding(&block.not_in_table, count)
-    cdef int missing = block.not_in_table.count, k
-    for k in range(missing):
-        positions[k] = block.not_in_table.positions[k]
-        keys[k] = <uint16_t>block.keys[positions[k]]
-    block.count_table = NULL
-    run.queue.path.evaluate(&run.job.plan.routes, block, out)
-    solve_whole_shapes(run, start, count, out)
-    deal(run.waiting, block, <char*>out, sizeof(double), run.job.plan, &run.queue)
-    block.fractional.count = 0
-    empty_all(run.waiting, run.job.plan, &run.queue)
-    flush(&run.queue)
-    for k in range(missing):
-        remember(run.job.prior_plan, keys[k], out[positions[k]])
 
 
 cdef inline void run_block(Range* run, Py_ssize_t start, int count) noexcept nogil:
@@ -177,13 +215,13 @@ cdef inline void run_block(Range* run, Py_ssize_t start, int count) noexcept nog
     cdef bint direct = job.out.stride == 8 and count == block.count and not job.out_overlaps_input
     cdef double* out = <double*>job.out.data + start if direct else <double*>run.out
     run.queue.path.evaluate(&job.plan.routes, block, out)
-    if block.not_in_table.count and block.keyed_by_counts and job.prior_plan != job.plan:
-        fill_prior_table(run, start, count, out)
-    else:
-        solve_whole_shapes(run, start, count, out)
+    if ensure_rows(run):
+        run.queue.path.evaluate(&job.plan.routes, block, out)
+    solve_leftovers(run, start, count, out)
     if not direct:
         for k in range(count):
             real_address(&job.out, start + k)[0] = out[k]
+    fill_table(run, start, out)
     deal(
         run.waiting, block, <char*>real_address(&job.out, start), job.out.stride,
         job.plan, &run.queue,
@@ -196,6 +234,7 @@ cdef inline Outcome run_planned(
     cdef int k
     run.job, run.invalid, run.waiting = job, False, NULL
     open_queue(&run.queue, job.cache.path, for_units=False)
+    run.entries.problems.count = run.block.fractional.count = 0
     run.block.prior_varies = job.prior_varies
     run.block.prior_a, run.block.prior_b = run.prior_a, run.prior_b
     for k in range(WIDEST_VECTOR):
@@ -205,6 +244,7 @@ cdef inline Outcome run_planned(
         start += BLOCK_SIZE
     empty_all(run.waiting, job.plan, &run.queue)
     flush(&run.queue)
+    solve_entries(run)
     free(run.waiting)
     return Outcome(run.invalid, run.queue.solved)
 

@@ -1,26 +1,33 @@
 """Elements with a fractional shape, gathered by tile until there are enough to fill vectors."""
 
-from libc.stdint cimport uint8_t, uint16_t, uint64_t
+from libc.math cimport ldexp
+from libc.stdint cimport uint8_t, uint16_t
 from libc.stdlib cimport malloc
 from libc.string cimport memset
 
-from confest._kernel.doubledouble cimport from_bits, to_bits
 from confest._kernel.loop.plan cimport Plan, serving_tile
 from confest._kernel.quantile.queue cimport Queue, enqueue
-from confest._kernel.quantile.tiles cimport SPANS, span_of, tile_of
-from confest._kernel.simd.block cimport BUCKET_SIZE, LEAST_BATCHED_TAIL, Block, Bucket, Tile
+from confest._kernel.quantile.tiles cimport span_of, tile_of
+from confest._kernel.simd.block cimport (
+    BUCKET_SIZE,
+    FIRST_OCTAVE,
+    LEAST_BATCHED_TAIL,
+    OCTAVES,
+    Block,
+    Bucket,
+    Tile,
+    is_mostly_fractional,
+    prefetch_next_block,
+)
 
 
 cdef enum:
-    EXPONENTS = 1024 + 53  # shapes above 2^53 never come here
-    SIDE = 32
     MOST_BUCKETS = 240
     UNITS = 0  # the bucket for the closed forms
 
 
 cdef struct Directory:  # looking a bucket up is quicker than working it out
-    uint8_t spans[EXPONENTS]
-    uint8_t buckets[SIDE * SIDE]  # by the two spans
+    uint8_t buckets[OCTAVES * OCTAVES + 1]  # by a block's `octaves`
     uint16_t tiles[MOST_BUCKETS]
 
 
@@ -31,16 +38,17 @@ cdef struct Buckets:
 
 
 cdef inline int fill_directory(Directory* zeroed) except -1:
-    cdef int exponent, a, b
-    for exponent in range(EXPONENTS):
-        zeroed.spans[exponent] = span_of(from_bits(<uint64_t>exponent << 52))
+    cdef int key, tile
     numbers = {}
-    for a in range(SPANS):
-        for b in range(SPANS):
-            zeroed.buckets[a * SIDE + b] = numbers.setdefault(tile_of(a, b), len(numbers) + 1)
-            if len(numbers) == MOST_BUCKETS:
-                raise OverflowError("there are more tiles than buckets")
-            zeroed.tiles[zeroed.buckets[a * SIDE + b]] = tile_of(a, b)
+    for key in range(OCTAVES * OCTAVES):
+        tile = tile_of(
+            span_of(ldexp(1, FIRST_OCTAVE + key // OCTAVES)),
+            span_of(ldexp(1, FIRST_OCTAVE + key % OCTAVES)),
+        )
+        zeroed.buckets[key] = numbers.setdefault(tile, len(numbers) + 1)
+        if len(numbers) == MOST_BUCKETS:
+            raise OverflowError("there are more tiles than buckets")
+        zeroed.tiles[zeroed.buckets[key]] = tile
     return 0
 
 
@@ -86,18 +94,24 @@ cdef inline void deal(
     """Put the block's fractional elements in their buckets, and empty any that fills."""
     if not block.fractional.count:
         return
-    cdef const Directory* directory = waiting.directory
+    cdef const uint8_t* numbers = &waiting.directory.buckets[0]
+    cdef const double* first = <const double*>block.first
+    cdef const double* second = <const double*>block.second
+    cdef const double* prior_a = block.prior_a
+    cdef const double* prior_b = block.prior_b
+    cdef bint fetches = is_mostly_fractional(block)
     cdef Bucket* bucket
     cdef Py_ssize_t k, at, number, count
-    cdef uint64_t a, b
     for k in range(block.fractional.count):
+        if fetches and k % 8 == 0:  # once a cache line
+            prefetch_next_block(first + k)
+            prefetch_next_block(second + k)
+            prefetch_next_block(prior_a + k)
+            prefetch_next_block(prior_b + k)
         at = block.fractional.positions[k]
-        a, b = to_bits(block.a[at]), to_bits(block.b[at])
-        number = directory.buckets[directory.spans[a >> 52] * SIDE + directory.spans[b >> 52]]
-        # Arithmetic, since a branch here would often be mispredicted.
-        number *= (a != to_bits(1)) & (b != to_bits(1))
+        number = numbers[block.octaves[at]]
         bucket, count = &waiting.buckets[number], waiting.counts[number]
-        bucket.a[count], bucket.b[count] = from_bits(a), from_bits(b)
+        bucket.a[count], bucket.b[count] = block.a[at], block.b[at]
         bucket.destinations[count] = <double*>(out + at * stride)
         waiting.counts[number] = <int>count + 1
         if count + 1 == BUCKET_SIZE:

@@ -13,17 +13,20 @@ from confest._kernel.coefficients cimport CENTRAL_MAX_ORDER
 from confest._kernel.doubledouble cimport Wide, negated, wide, wide_log, wide_log1p
 from confest._kernel.loop.threading cimport finish_writes, keep_lock_safe_across_fork, lock, unlock
 from confest._kernel.quantile.central cimport fill_coefficients, least_shape, order_needed
-from confest._kernel.quantile.edge cimport fill_row
+from confest._kernel.quantile.edge cimport edge_margin, fill_row
 from confest._kernel.quantile.normal cimport deviate
-from confest._kernel.quantile.pieces cimport PIECES, Piece, fill_piece
+from confest._kernel.quantile.pieces cimport fill_piece, steep_below
 from confest._kernel.quantile.tiles cimport TILES, fill_tile
 from confest._kernel.simd.block cimport (
     CENTRAL_TIERS,
     EDGE_COUNTS,
     EDGE_ROW_SIZE,
+    PIECES,
     TABLE_SIDE,
     TIER_SHAPES,
     BlockPath,
+    Piece,
+    Pieces,
     Routes,
     Tile,
 )
@@ -34,6 +37,8 @@ cdef enum:
     CACHED_PLANS = 16
     # A plan that serves a handful of elements never pays for a table.
     MISSES_BEFORE_TABLE = 8
+    PAGE_ENTRIES = 512
+    TABLE_PAGES = TABLE_SIDE * TABLE_SIDE // PAGE_ENTRIES
 
 
 cdef struct Cache:
@@ -44,6 +49,7 @@ cdef struct Cache:
     double unfilled_row[EDGE_ROW_SIZE]
     double failed_row[EDGE_ROW_SIZE]
     Tile failed_tile
+    Piece unfilled_piece
     Piece failed_piece
 
 
@@ -55,17 +61,19 @@ cdef struct Plan:
     double prior_b
     int users  # running calls, and the cache
     int table_misses
+    bint has_long_job
     double* table
     # Only under the uniform prior:
     Routes routes
     Wide logs[2]  # of p and q
     const Tile* tiles[TILES]
-    const Piece* pieces[PIECES]
+    Pieces pieces
 
 
 cdef inline void open_cache(Cache* zeroed, const BlockPath* path) noexcept nogil:
     zeroed.path = path
     zeroed.unfilled_row[0] = zeroed.failed_row[0] = NAN
+    zeroed.unfilled_piece.centre_lo = zeroed.failed_piece.centre_lo = NAN
     keep_lock_safe_across_fork()
 
 
@@ -75,7 +83,7 @@ cdef inline void fill_routes(Plan* plan) noexcept nogil:
     cdef Wide z = deviate(min(p, q), rough_deviate(log(min(p, q))))
     if p < q:
         z = negated(z)
-    routes.z = z.hi
+    routes.z, routes.edge_margin = z.hi, edge_margin(z.hi)
     cdef int tier, order
     for tier in range(CENTRAL_TIERS):
         order = min(order_needed(TIER_SHAPES[tier], z.hi), CENTRAL_MAX_ORDER)
@@ -84,6 +92,8 @@ cdef inline void fill_routes(Plan* plan) noexcept nogil:
     fill_coefficients(z, routes.tier_order[0], routes.central)
     plan.logs[p > q] = wide_log(wide(min(p, q)))
     plan.logs[p <= q] = wide_log1p(wide(-min(p, q)))
+    plan.pieces.log_p_hi, plan.pieces.log_p_lo = plan.logs[0].hi, plan.logs[0].lo
+    plan.pieces.steep_below = steep_below(plan.logs[0])
 
 
 cdef inline Plan* new_plan(
@@ -97,6 +107,8 @@ cdef inline Plan* new_plan(
     cdef int key
     for key in range(2 * EDGE_COUNTS):
         plan.routes.rows[key] = cache.unfilled_row
+    for key in range(PIECES + 1):
+        plan.pieces.filled[key] = &cache.unfilled_piece
     if prior_a == prior_b == 1:
         fill_routes(plan)
     return plan
@@ -116,8 +128,8 @@ cdef inline void drop_user(Plan* plan) noexcept nogil:
         if plan.tiles[key] and plan.tiles[key] != &plan.cache.failed_tile:
             free(<void*>plan.tiles[key])
     for key in range(PIECES):
-        if plan.pieces[key] and plan.pieces[key] != &plan.cache.failed_piece:
-            free(<void*>plan.pieces[key])
+        if plan.pieces.filled[key] not in (&plan.cache.unfilled_piece, &plan.cache.failed_piece):
+            free(<void*>plan.pieces.filled[key])
     free(plan)
 
 
@@ -158,12 +170,16 @@ cdef inline void release_plan(Plan* plan) noexcept nogil:
 
 cdef inline void remember(Plan* plan, Py_ssize_t key, double quantile) noexcept nogil:
     cdef double* table
+    cdef int k
     if plan.table == plan.cache.empty_table:
         lock()
         plan.table_misses += 1
         if plan.table == plan.cache.empty_table and plan.table_misses > MISSES_BEFORE_TABLE:
             table = <double*>calloc(TABLE_SIDE * TABLE_SIDE, sizeof(double))
             if table:
+                # A new page that is read before it is written faults twice.
+                for k in range(TABLE_PAGES if plan.has_long_job else 0):
+                    (<volatile double*>table)[k * PAGE_ENTRIES] = 0
                 finish_writes()
                 plan.table = table
         unlock()
@@ -195,9 +211,9 @@ cdef inline bint ensure_row(Plan* plan, Py_ssize_t key) noexcept nogil:
         if not row:
             return False
         if key < EDGE_COUNTS:
-            serves = fill_row(key + 1, plan.p, plan.q, row)
+            serves = fill_row(key + 1, plan.p, plan.q, plan.routes.edge_margin, row)
         else:
-            serves = fill_row(key - EDGE_COUNTS + 1, plan.q, plan.p, row)
+            serves = fill_row(key - EDGE_COUNTS + 1, plan.q, plan.p, plan.routes.edge_margin, row)
         publish(
             <const void**>&plan.routes.rows[key], cache.unfilled_row, row,
             NULL if serves else <double*>cache.failed_row,
@@ -222,20 +238,18 @@ cdef inline const Tile* serving_tile(Plan* plan, int number) noexcept nogil:
     return NULL if tile == failed else tile
 
 
-cdef inline void add_piece(Plan* plan, Py_ssize_t number) noexcept nogil:
-    cdef Piece* piece = <Piece*>malloc(sizeof(Piece))
+cdef inline bint ensure_piece(Plan* plan, Py_ssize_t number) noexcept nogil:
+    """Fill a piece if need be, and say whether it serves."""
+    cdef Piece* failed = &plan.cache.failed_piece
+    cdef Piece* piece
     cdef bint serves
-    if piece:
+    if plan.pieces.filled[number] == &plan.cache.unfilled_piece:
+        piece = <Piece*>malloc(sizeof(Piece))
+        if not piece:
+            return False
         serves = fill_piece(number, plan.p, plan.q, plan.logs[0], piece)
         publish(
-            <const void**>&plan.pieces[number], NULL, piece,
-            NULL if serves else &plan.cache.failed_piece,
+            <const void**>&plan.pieces.filled[number], &plan.cache.unfilled_piece, piece,
+            NULL if serves else failed,
         )
-
-
-cdef inline const Piece* serving_piece(Plan* plan, Py_ssize_t number) noexcept nogil:
-    """The piece, filled if need be; NULL if its elements must go to the solver."""
-    if not plan.pieces[number]:
-        add_piece(plan, number)
-    cdef Piece* piece = <Piece*>plan.pieces[number]
-    return NULL if piece == &plan.cache.failed_piece else piece
+    return plan.pieces.filled[number] != failed

@@ -15,6 +15,7 @@ cdef extern from * nogil:
 
 cdef enum:
     LEAST_TABLED_COUNT = 64  # fewer elements don't pay for a prior's own table
+    LONG_JOB = 1 << 17  # enough elements to touch most of a table
 
 cdef enum Storage:
     INT32
@@ -140,15 +141,15 @@ cdef inline void attach_plans(Job* job, Py_ssize_t count) noexcept nogil:
     cdef double q = level if job.level_is_upper_tail else 1 - level
     cdef double prior_a = real_at(&job.prior_a, 0), prior_b = real_at(&job.prior_b, 0)
     job.plan = acquire_plan(job.cache, p, q, 1, 1)
-    if job.is_gamma:
-        return
     job.prior_varies = not (is_constant(&job.prior_a, count) and is_constant(&job.prior_b, count))
-    if job.takes_shapes or job.prior_varies or not job.plan:
+    if job.is_gamma or job.takes_shapes or job.prior_varies or not job.plan:
         return
     if prior_a == prior_b == 1:
         job.prior_plan = job.plan
     elif count >= LEAST_TABLED_COUNT and prior_a > LEAST_TABLED_PRIOR < prior_b:
         job.prior_plan = acquire_plan(job.cache, p, q, prior_a, prior_b)
+    if job.prior_plan and count >= LONG_JOB:
+        job.prior_plan.has_long_job = True
 
 
 cdef inline void detach_plans(Job* job) noexcept nogil:

@@ -5,7 +5,7 @@ that starts at the gamma quantile g. This expands it in v = 1/N, as v P(v), and 
 polynomial that agrees with it at Chebyshev's nodes over the range of v.
 """
 
-from libc.math cimport fabs
+from libc.math cimport ceil, fabs
 
 from confest._kernel.coefficients cimport (
     EDGE_CHEBYSHEV,
@@ -15,7 +15,7 @@ from confest._kernel.coefficients cimport (
 )
 from confest._kernel.doubledouble cimport Wide, polynomial
 from confest._kernel.quantile.solver cimport gamma_quantile
-from confest._kernel.simd.block cimport EDGE_LEAST_LARGE, EDGE_ROW_SIZE
+from confest._kernel.simd.block cimport EDGE_LEAST_LARGE, EDGE_RATIO, EDGE_ROW_SIZE
 
 
 cdef enum:
@@ -27,12 +27,20 @@ cdef extern from * nogil:
     const double LEAST_GAMMA_QUANTILE "1e-200"
 
 
-cdef inline bint fill_row(double small, double p, double q, double* row) noexcept nogil:
+cdef inline double edge_margin(double z) noexcept nogil:
+    """A far tail has a larger g, which needs a larger N."""
+    return ceil(6 + 2.5 * z * z)
+
+
+cdef inline bint fill_row(
+    double small, double p, double q, double margin, double* row
+) noexcept nogil:
     """Write P's rising coefficients, the first in two parts; or say that the series fails."""
     if not 0 < small < EDGE_LEAST_LARGE:
         return False
     cdef Wide g = gamma_quantile(small, p, q)
-    cdef double m = small - 1, widest = 1 / (EDGE_LEAST_LARGE + 0.5 * m), power = 1, total
+    cdef double least_large = min(EDGE_RATIO * small + margin, <double>EDGE_LEAST_LARGE)
+    cdef double m = small - 1, widest = 1 / (least_large + 0.5 * m), power = 1, total
     # Both are series in u = v / widest, which runs over (0, 1], relative to their first terms.
     cdef double t[EDGE_ORDERS + 1]
     cdef double series[LONG_TERMS]

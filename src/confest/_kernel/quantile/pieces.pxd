@@ -5,7 +5,7 @@ the polynomial's variable, exactly. Where the quantile is steep in the shape, th
 only the factor beside the power law p^(1/a).
 """
 
-from libc.math cimport exp, fabs
+from libc.math cimport fabs
 from libc.stdint cimport int64_t, uint64_t
 
 from confest._kernel.coefficients cimport (
@@ -20,10 +20,8 @@ from confest._kernel.doubledouble cimport (
     add,
     divide,
     from_bits,
-    normalised,
     scale,
     subtract,
-    to_bits,
     wide,
     wide_exp,
 )
@@ -32,30 +30,21 @@ from confest._kernel.quantile.gamma_solver cimport (
     log_factorial,
     unit_gamma_quantile,
 )
+from confest._kernel.simd.block cimport (
+    LEAST_PIECE_OCTAVE,
+    PIECE_BITS,
+    PIECE_TERMS,
+    Piece,
+    piece_of,
+    place_in_piece,
+)
 
 
 cdef enum:
-    PIECE_BITS = 4
-    LEAST_PIECE_OCTAVE = -20
-    PIECES = (54 - LEAST_PIECE_OCTAVE) << PIECE_BITS  # enough for any count
-    PIECE_TERMS = 12
     STEEP_EXPONENT = 8  # past this log(1/p) / a, the terms would not be enough
 
 cdef extern from * nogil:
     const double MOST_MISFIT "0x1.8p-52"
-
-
-cdef struct Piece:
-    bint steep
-    double centre_lo
-    double coefficients[PIECE_TERMS]  # rising
-
-
-cdef inline int64_t piece_of(double shape) noexcept nogil:
-    """In [0, PIECES) only if the shape has one; never for NaN or a negative number."""
-    return <int64_t>(to_bits(shape) >> (52 - PIECE_BITS)) - (
-        (1023 + LEAST_PIECE_OCTAVE) << PIECE_BITS
-    )
 
 
 cdef inline double piece_start(int64_t number) noexcept nogil:
@@ -64,29 +53,11 @@ cdef inline double piece_start(int64_t number) noexcept nogil:
     )
 
 
-cdef inline double place_in_piece(double shape) noexcept nogil:
-    """From -1 to 1."""
-    return from_bits(to_bits(shape) << (12 + PIECE_BITS) >> 12 | to_bits(2)) - 3
-
-
-cdef inline double beyond_centre(const Piece* piece, double u) noexcept nogil:
-    # Estrin's scheme: Horner's would wait on each step.
-    cdef const double* c = &piece.coefficients[0]
-    cdef double u2 = u * u, u4 = u2 * u2
-    cdef double rest = (
-        (c[2] + u * c[3]) + u2 * (c[4] + u * c[5])
-        + u4 * ((c[6] + u * c[7]) + u2 * (c[8] + u * c[9]) + u4 * (c[10] + u * c[11]))
-    )
-    return u * c[1] + (u2 * rest + piece.centre_lo)
-
-
-cdef inline double piece_quantile(const Piece* piece, double shape, Wide log_p) noexcept nogil:
-    cdef double beyond = beyond_centre(piece, place_in_piece(shape))
-    if not piece.steep:
-        return piece.coefficients[0] + beyond
-    cdef Wide exponent = divide(log_p, wide(shape))
-    cdef Wide factor = normalised(piece.coefficients[0], beyond)
-    return exp(exponent.hi) * (factor.hi + (factor.lo + factor.hi * exponent.lo))
+cdef inline double steep_below(Wide log_p) noexcept nogil:
+    """The start of the first piece that is not steep."""
+    cdef double least = max(-log_p.hi / <double>STEEP_EXPONENT, piece_start(0))
+    cdef int64_t number = piece_of(least)
+    return piece_start(number + (piece_start(number) < least))
 
 
 cdef inline Wide sampled(double shape, double p, double q, Wide log_p, bint steep) noexcept nogil:
@@ -135,10 +106,11 @@ cdef inline bint fill_piece(
     cdef double misfits[TILE_NODES]
     cdef Wide values[TILE_NODES]
     cdef int k
-    piece.steep = -log_p.hi > STEEP_EXPONENT * start
+    cdef bint steep = start < steep_below(log_p)
+    piece.padding = 0
     for k in range(TILE_NODES):
         shape = 0.5 * (start + end + (end - start) * (TILE_VARIABLES[2 * k] / TILE_RADIUS))
-        places[k], values[k] = place_in_piece(shape), sampled(shape, p, q, log_p, piece.steep)
+        places[k], values[k] = place_in_piece(shape), sampled(shape, p, q, log_p, steep)
     for k in range(PIECE_TERMS):
         piece.coefficients[k] = 0
     piece.coefficients[0], piece.centre_lo = values[TILE_NODES // 2].hi, 0

@@ -1,4 +1,4 @@
-from libc.stdint cimport int64_t, uint16_t
+from libc.stdint cimport int32_t, int64_t, uint16_t
 
 from confest._kernel.draws.draws cimport Draws
 
@@ -15,12 +15,19 @@ cdef extern from "simd/block.h" nogil:
         CENTRAL_TIERS
         CENTRAL_STRIDE
         CENTRAL_SIZE
+        PIECE_BITS
+        LEAST_PIECE_OCTAVE
+        PIECES
+        PIECE_TERMS
         BATCH_SIZE
         BUCKET_SIZE
+        FIRST_OCTAVE
+        OCTAVES
         TAIL_BATCH
         TILE_TERMS
 
     const double LEAST_BATCHED_TAIL
+    const double EDGE_RATIO
     const double TIER_SHAPES[]
 
     ctypedef enum InputKind:
@@ -29,7 +36,7 @@ cdef extern from "simd/block.h" nogil:
         SHAPES
 
     ctypedef struct Routes:
-        double z
+        double z, edge_margin
         double* tier_from
         int* tier_order
         double* central
@@ -54,6 +61,10 @@ cdef extern from "simd/block.h" nogil:
         double* b
         Positions not_in_table, without_row, fractional, unrouted
         int64_t* keys
+        int32_t* octaves
+
+    bint is_mostly_fractional(const Block* block)
+    void prefetch_next_block(const double* at)
 
     ctypedef struct Tile:
         bint mirrored
@@ -66,6 +77,26 @@ cdef extern from "simd/block.h" nogil:
         double* a
         double* b
         double** destinations
+
+    ctypedef struct Piece:
+        double centre_lo, padding
+        double* coefficients
+
+    ctypedef struct Pieces:
+        double log_p_hi, log_p_lo, steep_below
+        const Piece** filled
+
+    ctypedef struct GammaBlock:
+        int count
+        bint prior_varies, integer_exposures, integer_events
+        const double* exposures
+        const double* events
+        const double* prior_shapes
+        const double* prior_rates
+        double* shapes
+
+    int64_t piece_of(double shape)
+    double place_in_piece(double shape)
 
     ctypedef struct Problems:
         int count
@@ -94,5 +125,6 @@ cdef extern from "simd/block.h" nogil:
         void (*evaluate_units)(const double*, Bucket*, int) noexcept nogil
         void (*solve_units)(Problems*) noexcept nogil
         void (*solve)(Problems*) noexcept nogil
+        bint (*evaluate_pieces)(const Pieces*, GammaBlock*, double*) noexcept nogil
 
     const BlockPath* confest_path(int number)

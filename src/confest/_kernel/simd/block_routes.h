@@ -34,6 +34,10 @@ static const uint8_t LANE_COUNT[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3,
 #define IN_EACH_QUARTER UINT64_C(0x0001000100010001)
 
 INLINE uint16_t *append_lanes(uint16_t *end, size_t mask, uint64_t start_in_each_quarter) {
+#ifdef pack_positions
+    pack_positions(end, mask, (uint16_t)start_in_each_quarter);
+    return end + LANE_COUNT[mask & 15] + LANE_COUNT[mask >> 4];
+#else
     UNROLL for (int lane = 0; lane < LANES; lane += 4) {
         size_t four = LANES > 4 ? mask >> lane & 15 : mask;
         uint64_t positions;
@@ -43,6 +47,7 @@ INLINE uint16_t *append_lanes(uint16_t *end, size_t mask, uint64_t start_in_each
         end += LANE_COUNT[four];
     }
     return end;
+#endif
 }
 
 INLINE void append(Positions *list, int position) {
@@ -78,10 +83,6 @@ INLINE Vector from_integers(Vector bits) {
     return subtract(add_bits(bits, broadcast(TWO_TO_52)), broadcast(TWO_TO_52));
 }
 
-INLINE void prefetch_next_block(const double *at) {
-    PREFETCH((const void *)((uintptr_t)at + BLOCK_SIZE * sizeof(double)));
-}
-
 /* NaN passes, since no route takes it anyway. */
 static int counts_are_whole(const Block *block) {
     const double *trials = block->first, *successes = block->second;
@@ -106,6 +107,7 @@ INLINE Findings classify(Block *block, const InputKind input, const int by_count
     const int count = block->count, prior_mask = block->prior_varies ? -1 : 0;
     const Vector side = broadcast(TABLE_SIDE), zero = broadcast(0), one = broadcast(1);
     const Vector tiny = broadcast(DBL_MIN), only_a = load(priors_a), only_b = load(priors_b);
+    const int fetches = !is_mostly_fractional(block); /* as the last block was */
     Vector all_outside = side, any_fraction = zero;
     for (int k = 0; k < count; k += LANES) {
         Vector a = load(first + k), b = load(second + k), successes = a, failures = b;
@@ -137,6 +139,7 @@ INLINE Findings classify(Block *block, const InputKind input, const int by_count
         store(sorted->reach + k, and_bits(outside, or_bits(minimum(a, b), barred)));
         store((double *)block->keys + k, clear_bits(outside, key));
         all_outside = and_bits(all_outside, outside);
+        if (!fetches) continue;
         prefetch_next_block(first + k), prefetch_next_block(second + k);
         if (!by_counts && input != SHAPES)
             prefetch_next_block(priors_a + (k & prior_mask)),
@@ -147,23 +150,28 @@ INLINE Findings classify(Block *block, const InputKind input, const int by_count
     return found;
 }
 
-/* Elements outside the table read its first entry, which is overwritten later. */
+/* Elements outside the table read its first entry, which is overwritten later. The table only
+ * remembers what the other routes give, so an element whose entry is missing goes on to them. */
 static void look_up(Block *block, Sorted *sorted, double *out) {
     const double *table = block->keyed_by_counts ? block->count_table : block->shape_table;
     const int64_t *keys = block->keys;
     const int count = block->count;
-    uint16_t *open = sorted->open.positions;
+    uint16_t *open = sorted->open.positions, *absent = block->not_in_table.positions;
     for (int k = 0; k < count; k += LANES) {
         Vector found = gather(table, keys + k);
         store(out + k, found);
         prefetch_next_block(out + k);
         int in_table = at_most(load(sorted->reach + k), broadcast(0));
-        *open = (uint16_t)k, open += in_table != ALL_LANES;
         int missing = in_table & at_most(found, broadcast(0));
-        for (int lane = 0; missing; lane++, missing >>= 1)
-            if (missing & 1) append(&block->not_in_table, k + lane);
+        *open = (uint16_t)k, open += (in_table ^ missing) != ALL_LANES;
+        if (!missing) continue;
+        Vector reach = load(sorted->reach + k), smaller = minimum(load(block->a + k), load(block->b + k));
+        Vector if_tabled = clear_bits(unless_equal(found, broadcast(0)), smaller);
+        store(sorted->reach + k, or_bits(reach, clear_bits(unless_equal(reach, broadcast(0)), if_tabled)));
+        absent = append_lanes(absent, (size_t)missing, k * IN_EACH_QUARTER);
     }
     sorted->open.count = (int)(open - sorted->open.positions);
+    block->not_in_table.count = (int)(absent - block->not_in_table.positions);
 }
 
 static void skip_table(const Routes *routes, Sorted *sorted, int count, const double *out) {
@@ -182,32 +190,52 @@ static void skip_table(const Routes *routes, Sorted *sorted, int count, const do
 INLINE void sort_by_series(const Routes *routes, const int has_fractions, Block *block,
                            Sorted *sorted) {
     Vector tier_from[CENTRAL_TIERS];
+    const int expects_fractions = has_fractions && is_mostly_fractional(block);
     uint16_t *fractional = block->fractional.positions;
     uint16_t *rest = sorted->rest.positions, *tiers[CENTRAL_TIERS];
     UNROLL for (int t = 0; t < CENTRAL_TIERS; t++)
         tiers[t] = sorted->tiers[t].positions, tier_from[t] = broadcast(routes->tier_from[t]);
+    const Vector least = tier_from[0];
     for (int k = 0, count = sorted->open.count; k < count; k++) {
         const size_t at = sorted->open.positions[k];
         const uint64_t start = at * IN_EACH_QUARTER;
         Vector reach = load(sorted->reach + at);
+        size_t fractions = 0;
+        if (has_fractions) {
+            Vector fraction = unless_both_whole(load(block->a + at), load(block->b + at));
+            fractions = (unsigned)less(broadcast(0), and_bits(fraction, reach));
+        }
+        if (expects_fractions && (fractions & less(reach, least)) == ALL_LANES) {
+            fractional = append_lanes(fractional, ALL_LANES, start);
+            continue;
+        }
         size_t outside_table = ALL_LANES ^ (unsigned)at_most(reach, broadcast(0)), taken = 0;
         UNROLL for (int t = CENTRAL_TIERS - 1; t >= 0; t--) {
             size_t reached = (unsigned)at_most(tier_from[t], reach);
             tiers[t] = append_lanes(tiers[t], reached ^ taken, start);
             taken = reached;
         }
-        if (has_fractions) {
-            Vector fraction = unless_both_whole(load(block->a + at), load(block->b + at));
-            size_t found = (unsigned)less(broadcast(0), and_bits(fraction, reach)) & ~taken;
-            fractional = append_lanes(fractional, found, start);
-            taken |= found;
-        }
+        if (has_fractions) fractional = append_lanes(fractional, fractions & ~taken, start);
+        taken |= fractions;
         rest = append_lanes(rest, outside_table ^ taken, start);
     }
     UNROLL for (int t = 0; t < CENTRAL_TIERS; t++)
         sorted->tiers[t].count = (int)(tiers[t] - sorted->tiers[t].positions);
     sorted->rest.count = (int)(rest - sorted->rest.positions);
     block->fractional.count = (int)(fractional - block->fractional.positions);
+}
+
+INLINE int32_t octave_of(double shape) {
+    int32_t octave = (int32_t)(to_bits(shape) >> 52) - (1023 + FIRST_OCTAVE);
+    return octave < 0 ? 0 : octave < OCTAVES ? octave : OCTAVES - 1;
+}
+
+static void find_octaves(Block *block) {
+    for (int k = 0, count = block->count; k < count; k++) {
+        double a = block->a[k], b = block->b[k];
+        int32_t octaves = octave_of(a) * OCTAVES + octave_of(b);
+        block->octaves[k] = (a == 1) | (b == 1) ? OCTAVES * OCTAVES : octaves;
+    }
 }
 
 INLINE void scatter(double *to, const uint16_t *at, Vector values) {
@@ -288,15 +316,18 @@ typedef struct {
     int64_t rows[PADDED];
 } EdgeVariables;
 
-static void find_edge_variables(const Block *block, const Sorted *sorted, EdgeVariables *e) {
+static void find_edge_variables(const Routes *routes, const Block *block, const Sorted *sorted,
+                                EdgeVariables *e) {
     const Vector zero = broadcast(0), one = broadcast(1), counts = broadcast(EDGE_COUNTS);
+    const Vector margin = broadcast(routes->edge_margin + EDGE_RATIO);
     for (int k = 0; k < sorted->rest.count; k += LANES) {
         const uint16_t *at = sorted->rest.positions + k;
         Vector a = gather(block->a, at), b = gather(block->b, at);
         Vector few = subtract(gather(sorted->reach, at), one), large = maximum(a, b);
         Vector n = multiply_add(few, broadcast(0.5), large);
         n = if_at_most(few, broadcast(EDGE_COUNTS - 1), n);
-        n = if_at_most(broadcast(EDGE_LEAST_LARGE), large, n);
+        Vector least = multiply_add(few, broadcast(EDGE_RATIO), margin);
+        n = if_at_most(minimum(least, broadcast(EDGE_LEAST_LARGE)), large, n);
         store(e->n + k, n);
         store(e->v + k, divide(one, n));
         store(e->side + k, subtract(a, b));
@@ -309,7 +340,7 @@ static void edge_series(const Routes *routes, Block *block, Sorted *sorted, doub
     if (!list->count) return;
     EdgeVariables e;
     pad(&sorted->rest);
-    find_edge_variables(block, sorted, &e);
+    find_edge_variables(routes, block, sorted, &e);
     for (int k = 0; k < list->count; k += LANES) {
         const double *rows[LANES];
         for (int lane = 0; lane < LANES; lane++)
@@ -329,7 +360,6 @@ static void edge_series(const Routes *routes, Block *block, Sorted *sorted, doub
         int failed = ALL_LANES ^ at_most(broadcast(0), tail);
         for (int lane = 0; failed && k + lane < list->count; lane++, failed >>= 1) {
             if (!(failed & 1)) continue;
-            block->keys[at[lane]] = e.rows[k + lane];
             append(isnan(e.n[k + lane]) ? &block->unrouted : &block->without_row, at[lane]);
         }
     }
@@ -360,6 +390,7 @@ static void evaluate_block(const Routes *routes, Block *block, double *out) {
     }
     if (found.has_fractions) sort_by_series(routes, 1, block, &sorted);
     else sort_by_series(routes, 0, block, &sorted);
+    if (block->fractional.count) find_octaves(block);
     for (int tier = 0; tier < CENTRAL_TIERS; tier++)
         central_tier(routes, tier, block, &sorted.tiers[tier], out);
     edge_series(routes, block, &sorted, out);

@@ -72,5 +72,5 @@ static void evaluate_tile(const Tile *tile, Bucket *bucket, int count) {
     for (int k = 0; k < padded; k++) values[k] = smaller_of(values[k], 1);
     if (tile->mirrored)
         for (int k = 0; k < padded; k++) values[k] = 1 - values[k];
-    for (int k = 0; k < count; k++) *bucket->destinations[k] = values[k];
+    UNROLL for (int k = 0; k < count; k++) *bucket->destinations[k] = values[k];
 }

@@ -54,3 +54,11 @@ INLINE void load_pairs(const double *const *from, int at, Vector *first, Vector 
 #define gather(from, at)                                                        \
     _mm512_set_pd(from[(at)[7]], from[(at)[6]], from[(at)[5]], from[(at)[4]], \
                   from[(at)[3]], from[(at)[2]], from[(at)[1]], from[(at)[0]])
+#ifndef CONFEST_EMULATE_AVX512
+/* Writes start + lane for each lane in the mask, as 16-bit numbers, and then filler up to eight. */
+#define pack_positions(to, mask, start)                                                    \
+    _mm_storeu_si128((__m128i *)(to),                                                      \
+                     _mm_add_epi16(_mm256_cvtepi32_epi16(_mm256_maskz_compress_epi32(      \
+                                       (__mmask8)(mask), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7))), \
+                                   _mm_set1_epi16((short)(start))))
+#endif
