@@ -154,7 +154,7 @@ def solve(bint quantiles, rows, heights, depths, nodes, weights, memo, out):
                     quantile(&row, key[levels + 1]) if quantiles else tail(&row, key[levels + 1])
                 )
                 slow += levels * row.weak
-                if slow > 500:
+                if slow > 100:  # an exact row of 101 levels can take a good part of a second
                     slow = 0
                     with gil:
                         PyErr_CheckSignals()
