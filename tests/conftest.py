@@ -1,6 +1,7 @@
 import gc
 import os
 import signal
+from importlib.metadata import version
 
 import pytest
 from hypothesis import settings
@@ -22,3 +23,10 @@ def pytest_collection_finish():
 def default_threads():
     yield
     confest.set_num_threads(None)
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        is_example = item.name in ("sql.md", "confest.sql.connect")
+        if is_example and version("duckdb").startswith("1."):
+            item.add_marker(pytest.mark.skip(reason="confest.sql.connect needs DuckDB 2"))

@@ -126,11 +126,11 @@ cdef bint has_invalid_row(const Rows* rows) noexcept nogil:
 
 cdef bint mark_nulls(Handle result, const double* out, Py_ssize_t count) noexcept nogil:
     """Turn NaN into NULL, and say whether there was any."""
-    cdef double found = 0
+    cdef uint64_t bits = 0
     cdef Py_ssize_t row
     for row in range(count):
-        found = 1 if out[row] != out[row] else found
-    if not found:
+        bits |= (<const uint64_t*>out)[row]
+    if not bits >> 62 & 1:  # the exponent's top bit, which NaN has and no probability does
         return False
     api.vector_ensure_validity_writable(result)
     cdef uint64_t* validity = api.vector_get_validity(result)
