@@ -32,7 +32,8 @@ def shortlisted(table: Table, job: Job) -> tuple[Table, Job]:
     n, x = (column_numbers(table.get_column(name)) for name in columns.names)
     whole = n.dtype == x.dtype == np.int64
     n, x = (
-        np.require(count, requirements="AC") if whole else as_doubles(count) for count in (n, x)
+        np.require(count, requirements=["A", "C"]) if whole else as_doubles(count)
+        for count in (n, x)
     )
     family, prior = columns.family, job.prior
     if prior == DEFAULT:
