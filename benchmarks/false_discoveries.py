@@ -1,15 +1,13 @@
-"""False discoveries on simulated rates, and the speed of the tails beside SciPy's."""
+"""False discoveries on simulated rates."""
 
-import argparse
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy import special, stats
+from scipy import stats
 
 import confest
-from benchmarks.harness import best_seconds, print_table
-from confest import exposure
+from benchmarks.harness import print_table
 
 LEVEL, ROWS, REPEATS = 0.05, 5000, 40
 # The true prior, and the share of rows that come from a second one with five times the mean.
@@ -46,30 +44,6 @@ def _shares() -> Iterator[list[str]]:
             yield [name, "above" if above else "below", *cells]
 
 
-def _times() -> Iterator[list[str]]:
-    rng = np.random.default_rng(0)
-    for most in 2, 4, 7:
-        n = np.floor(10 ** rng.uniform(1, most, 200_000))
-        x = rng.binomial(n.astype(int), rng.beta(2, 38, n.size)).astype(float)
-        jobs = [
-            lambda n=n, x=x: confest.probability_below(n, x, 0.05, prior=(2.1, 38.2)),
-            lambda n=n, x=x: special.betainc(x + 2.1, n - x + 38.2, 0.05),
-            lambda n=n, x=x: exposure.probability_below(n, x, 0.05, prior=(2.1, 38.2)),
-            lambda n=n, x=x: special.gammainc(x + 2.1, (n + 38.2) * 0.05),
-        ]
-        yield [f"10 to 1e{most}", *(f"{best_seconds(job, 3) / n.size * 1e9:.0f}" for job in jobs)]
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", choices=["shares", "speed"])
-    if parser.parse_args().table == "shares":
-        methods = ["q, fitted prior", "q, uniform prior", "95% bound, fitted", "Benjamini-Hochberg"]
-        print_table(["True rates", "Side", *methods], _shares())
-    else:
-        confest.set_num_threads(1)
-        print_table(["n", "Trials", "`betainc`", "Events", "`gammainc`"], _times())
-
-
 if __name__ == "__main__":
-    main()
+    methods = ["q, fitted prior", "q, uniform prior", "95% bound, fitted", "Benjamini-Hochberg"]
+    print_table(["True rates", "Side", *methods], _shares())

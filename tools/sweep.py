@@ -2,6 +2,9 @@
 
 A bound or draw must be NaN if its input is missing or invalid, and in range otherwise. A smoothed
 distribution must be a pmf, unless its input is refused. A call that hangs ends the process.
+A bound or a tail must be NaN if its input is missing or invalid, and in range otherwise. A
+smoothed distribution must be a pmf, unless its input is refused. A call that hangs ends the
+process.
 """
 
 import argparse
@@ -223,6 +226,32 @@ def check_draws(rng: Generator, tally: Counter[str]) -> None:
     tally["draws"] += size
 
 
+def check_tails(rng: Generator, tally: Counter[str]) -> None:
+    size = rng.choice(SIZES)
+    n, x = counts(rng, size)
+    one = rng.random() < 0.5  # one prior and one rate have a table
+    a, b = np.array(prior(rng))[:, None] if one else (doubles(rng, size), doubles(rng, size))
+    rate = probabilities(rng, 1 if one else size)
+    if not one:  # few arbitrary rates are near enough to the mean to need a sum
+        rate = mixture(
+            rng, rate, (x + a) / (n + a + b) * (1 + rng.normal(size=size) / (x + a) ** 0.5)
+        )
+    if rng.random() < 0.5:
+        sides = _core.probability_below, _core.probability_above
+        valid = are_counts(n, x) & are_shapes(a, b) & (rate >= 0) & (rate <= 1)
+    else:
+        sides = _core.exposure_probability_below, _core.exposure_probability_above
+        valid = are_counts(x, x) & are_shapes(a, a) & (b >= 0) & (rate >= 0)
+        valid &= ((n > 0) | ((n == 0) & (x == 0))) & are_shapes(n + b, n + b)
+    columns = [n, x, rate, a, b]
+    below, above = (side(*(laid_out(rng, values) for values in columns)) for side in sides)
+    in_range = (np.minimum(below, above) >= 0) & (abs(below + above - 1) < 1e-11)
+    sound = np.where(valid, in_range, np.isnan(below) & np.isnan(above))
+    report(sides[0], columns, below, sound, tally)
+    tally["tails"] += size
+    tally["valid tails"] += int(valid.sum())
+
+
 def report(
     function: Any, columns: list[Array], result: Array, sound: Array, tally: Counter[str]
 ) -> None:
@@ -267,6 +296,7 @@ def main() -> None:
             check_gamma(rng, tally)
             check_ratings(rng, tally)
             check_draws(rng, tally)
+            check_tails(rng, tally)
             check_pmf(rng, tally)
     faulthandler.cancel_dump_traceback_later()
     for name, number in sorted(tally.items()):

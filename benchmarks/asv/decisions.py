@@ -1,11 +1,34 @@
 """Tails, draws, q-values and comparisons, on one thread."""
 
 import confest
+<<<<<<< HEAD
 from benchmarks.workloads import workload
+=======
+from benchmarks.workloads import WORKLOADS, row_priors, workload
+>>>>>>> 74f947d (Tune, test, sweep and describe the routes of the tails)
 from confest import exposure
 
 ROWS = 10**5
 PAIRS = 2000
+
+
+class Tails:
+    params = WORKLOADS
+    param_names = ("workload",)
+
+    def setup(self, name):
+        confest.set_num_threads(1)
+        self.n, self.x = workload(name, ROWS)
+        self.rate, self.priors = self.x.sum() / self.n.sum(), row_priors(name, ROWS)
+
+    def time_one_prior(self, name):
+        confest.probability_above(self.n, self.x, self.rate)
+
+    def time_row_priors(self, name):
+        confest.probability_above(self.n, self.x, self.rate, prior=self.priors)
+
+    def time_exposures(self, name):
+        exposure.probability_above(self.n, self.x, self.rate)
 
 
 class Decisions:
@@ -18,6 +41,7 @@ class Decisions:
         self.tails = confest.probability_above(self.n, self.x, 0.01)
         self.arms = self.n[:PAIRS], self.x[:PAIRS], self.n[-PAIRS:], self.x[-PAIRS:]
 
+<<<<<<< HEAD
     def time_probability_above(self, name):
         confest.probability_above(self.n, self.x, 0.01)
 
@@ -27,6 +51,8 @@ class Decisions:
     def time_exposure_draw(self, name):
         exposure.draw(self.n, self.x, rng=0)
 
+=======
+>>>>>>> 74f947d (Tune, test, sweep and describe the routes of the tails)
     def time_q_values(self, name):
         confest.q_values(self.tails)
 

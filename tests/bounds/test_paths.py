@@ -30,6 +30,8 @@ def digests():
             _core.upper_bound_with_prior(n, x, alpha, *row_priors(size)),
         ]:
             yield hashlib.sha256(found).hexdigest()
+    for tail in _core.probability_above, _core.exposure_probability_below:
+        yield hashlib.sha256(tail(n, x, 0.2, *row_priors(size))).hexdigest()
 
 
 def digests_on(path):
@@ -58,7 +60,11 @@ def test_the_kernel_tests_pass_on_the_other_paths(path):
     names = ["inputs", "reproducible", *([] if same_bits else ["accuracy", "tiles", "gamma"])]
     files = [str(Path(__file__).with_name(f"test_{name}.py")) for name in names]
     if not same_bits:
+<<<<<<< HEAD
         files.append(str(Path(__file__).parents[1] / "decisions/test_draws.py"))
+=======
+        files.append(str(Path(__file__).parents[1] / "decisions" / "test_tail_routes.py"))
+>>>>>>> 74f947d (Tune, test, sweep and describe the routes of the tails)
     done = python(
         "-m",
         "pytest",

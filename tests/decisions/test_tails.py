@@ -11,34 +11,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import confest
 from confest import exposure, probability_above, probability_below, q_values
-from tools import tails
 
 EXTREMES = [5e-324, 1e-300, 1e-20, 0.5, 1, 2, 3, 1e4, 1e20, 1e39, 1e50, 1e70, 1e300, 1.7e308]
 RATES = np.array([0, 5e-324, 1e-300, 1e-200, 1e-50, 1e-20, 0.3, 0.5, 1 - 2**-53, 1])
-
-
-@pytest.mark.parametrize("size", tails.SIZES)
-@pytest.mark.parametrize("family", tails.FAMILIES)
-def test_tails_agree_with_mpmath(family, size):
-    draw, errors = tails.FAMILIES[family]
-    rng = np.random.default_rng(1)
-    for _ in range(40):
-        row = draw(rng, tails.SIZES[size])
-        assert errors(*row)[0] < 1e-11, row
-
-
-@pytest.mark.parametrize("z", [-2.01, -1.99, -0.5, 0, 1.99, 2.01])
-@pytest.mark.parametrize("x", [9998, 10_000, 2**50])
-def test_tails_on_both_sides_of_a_change_of_method(x, z):
-    assert tails.gamma_errors(1, x, x + z * x**0.5, 0.3, 0)[0] < 1e-11
-    assert tails.beta_errors(5 * x, x, 0.2 + z * (0.032 / x) ** 0.5, 0.3, 0.7)[0] < 1e-11
-
-
-@pytest.mark.parametrize("a", [1e-200, 1e-15, 0.999])
-@pytest.mark.parametrize("rate", [1e-305, 1e-3, 0.9])
-def test_a_tiny_shape_keeps_its_small_upper_tail(a, rate):
-    assert tails.beta_errors(7, 0, rate, a, 0.5)[0] < 1e-11
-    assert tails.gamma_errors(1e-3, 0, rate, a, 0)[0] < 1e-11
 
 
 @pytest.mark.parametrize("module", [confest, exposure])

@@ -38,15 +38,6 @@ INLINE double nan_unless(int holds) { return holds ? 0 : NAN; }
 /* Stirling's formula is fitted from 1, so beside a smaller shape both are raised by 1. */
 INLINE double raising(double a, double b) { return smaller_of(a, b) < 1 ? 1 : 0; }
 
-/* shape (u - log(1 + u)) within a few ulp, where shape (1 + u) = shape + excess = expected. */
-INLINE double deviance_of(double shape, double excess, double expected) {
-    double inverse = 1 / shape, u = excess * inverse, ratio = u > -0.5 ? 1 + u : expected * inverse;
-    double inverse_power, exponent = nearest_exponent(ratio, &inverse_power);
-    double mantissa = ratio * inverse_power, v = exponent == 0 ? u : mantissa - 1, s = v / (2 + v);
-    double near = s * fused(-s * s, polynomial(ATANH_SERIES + 1, ATANH_TERMS - 1, s * s), v);
-    return shape * (near + fused(-exponent, LN2_HI + LN2_LO, ratio - mantissa));
-}
-
 /* The gap is NaN for a row that is declined. */
 INLINE void place_tails(const TailRows *restrict rows, int count, const int gamma,
                         Points *restrict p) {
@@ -73,16 +64,26 @@ INLINE void place_tails(const TailRows *restrict rows, int count, const int gamm
     }
 }
 
-INLINE void find_deviances(Points *p, int count, const int gamma) {
+/* Adds one shape's part: shape (u - log(1 + u)) within a few ulp, where shape u is how far the
+ * shape falls short of its share of a + b. Short loops overlap best. */
+INLINE void add_deviances(Points *p, int count, const int of_a) {
+    ALIGNED double shapes[TAIL_BATCH], v[TAIL_BATCH], s[TAIL_BATCH], rest[TAIL_BATCH];
     for (int k = 0; k < count; k++) {
         double raised = raising(p->a[k], p->b[k]), a = p->a[k] + raised, b = p->b[k] + raised;
         double gap = fused(raised, p->y[k] - p->x[k], p->gap[k]);
-        p->deviance[k] = deviance_of(a, -gap, (a + b) * p->x[k]);
+        double inverse = 1 / (shapes[k] = of_a ? a : b), u = (of_a ? -gap : gap) * inverse;
+        v[k] = u, rest[k] = u > -0.5 ? 1 + u : (a + b) * (of_a ? p->x[k] : p->y[k]) * inverse;
     }
-    for (int k = 0; k < (gamma ? 0 : count); k++) {
-        double raised = raising(p->a[k], p->b[k]), a = p->a[k] + raised, b = p->b[k] + raised;
-        double gap = fused(raised, p->y[k] - p->x[k], p->gap[k]);
-        p->deviance[k] += deviance_of(b, gap, (a + b) * p->y[k]);
+    for (int k = 0; k < count; k++) {
+        double ratio = rest[k], inverse_power, exponent = nearest_exponent(ratio, &inverse_power);
+        double mantissa = ratio * inverse_power, near = exponent == 0 ? v[k] : mantissa - 1;
+        v[k] = near, s[k] = near / (2 + near);
+        rest[k] = fused(-exponent, LN2_HI + LN2_LO, ratio - mantissa);
+    }
+    for (int k = 0; k < count; k++) {
+        double square = s[k] * s[k], series = polynomial(ATANH_SERIES + 1, ATANH_TERMS - 1, square);
+        double part = shapes[k] * fused(s[k], fused(-square, series, v[k]), rest[k]);
+        p->deviance[k] = of_a ? part : p->deviance[k] + part;
     }
 }
 
@@ -223,8 +224,10 @@ static void evaluate_tails(TailRows *rows, int count, int above, int gamma) {
     ALIGNED int64_t routes[TAIL_BATCH];
     int series[TAIL_BATCH], fractions[TAIL_BATCH], in_series = 0, in_fractions = 0;
     /* Constant arguments give each family loops without branches. */
-    if (gamma) place_tails(rows, count, 1, &points), find_deviances(&points, count, 1);
-    else place_tails(rows, count, 0, &points), find_deviances(&points, count, 0);
+    if (gamma) place_tails(rows, count, 1, &points);
+    else place_tails(rows, count, 0, &points);
+    add_deviances(&points, count, 1);
+    if (!gamma) add_deviances(&points, count, 0);
     route_tails(&points, count, above, routes, rows->tail);
     for (int k = 0; k < count; k++) {
         series[in_series] = fractions[in_fractions] = k;

@@ -5,17 +5,18 @@ A row is looked up, or else joins a batch for the SIMD code; what that declines 
 
 from libc.math cimport INFINITY, NAN, isnan
 from libc.stdint cimport uint64_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from confest._kernel.doubledouble cimport add, exact_sum, to_bits, wide
 from confest._kernel.loop.ufunc_job cimport (
+    FLOAT64,
     MOST_TRIALS,
+    Column,
     Job,
     Outcome,
     count_at,
     is_positive,
     real_address,
-    real_at,
 )
 from confest._kernel.simd.block cimport TAIL_BATCH, TailRows
 from confest._kernel.tails.accurate_tails cimport Tails, beta_tails, gamma_tails
@@ -31,11 +32,6 @@ cdef enum:
     KNOWN_OUTCOMES = 16
     UNLISTED = KNOWN_SIZES * KNOWN_OUTCOMES  # the key of all other counts
     BATCHED_FOR_A_SOLVE = 32  # rows that cost as much as one found alone
-
-
-cdef struct Waiting:
-    TailRows rows
-    double* destinations[TAIL_BATCH]
 
 
 cdef inline double tail_alone(
@@ -75,74 +71,89 @@ cdef inline uint64_t key_of(double n, double x) noexcept nogil:
     return UNLISTED ^ ((UNLISTED ^ (outcomes * KNOWN_SIZES + size)) & -<uint64_t>(misfit == 0))
 
 
-cdef inline void finish_waiting(
-    const Job* job, Waiting* waiting, int count, Outcome* outcome
+cdef inline void finish_rows(
+    const Job* job, TailRows* rows, int count, Outcome* outcome
 ) noexcept nogil:
-    cdef TailRows* rows = &waiting.rows
     cdef int k
     job.cache.path.evaluate_tails(rows, count, job.level_is_upper_tail, job.is_gamma)
     outcome.solved += count // BATCHED_FOR_A_SOLVE
     for k in range(count):
         if isnan(rows.tail[k]):
             rows.tail[k] = tail_alone(job, rows, k, outcome)
-        waiting.destinations[k][0] = rows.tail[k]
+
+
+cdef inline void read_column(Column column, Py_ssize_t start, int count, double* to) noexcept nogil:
+    cdef int k
+    if column.storage == FLOAT64 and column.stride == sizeof(double):
+        memcpy(to, real_address(&column, start), count * sizeof(double))
+    else:
+        for k in range(count):
+            to[k] = count_at(&column, start + k)
 
 
 cdef inline void read_settings(
-    const Job* job, Py_ssize_t index, TailRows* rows, int k
+    const Job* job, Py_ssize_t start, int count, TailRows* rows
 ) noexcept nogil:
-    rows.rate[k] = real_at(&job.level, index)
-    rows.prior_a[k], rows.prior_b[k] = real_at(&job.prior_a, index), real_at(&job.prior_b, index)
+    read_column(job.level, start, count, rows.rate)
+    read_column(job.prior_a, start, count, rows.prior_a)
+    read_column(job.prior_b, start, count, rows.prior_b)
 
 
-cdef inline Outcome run_remembering(
-    const Job* shared, Waiting* waiting, Py_ssize_t start, Py_ssize_t stop
+cdef inline Py_ssize_t run_remembering(
+    const Job* shared, TailRows* rows, Py_ssize_t start, Py_ssize_t stop, Outcome* outcome
 ) noexcept nogil:
-    """The table only saves work: an entry is what a batch gave, or 0 until then."""
+    """Take rows for as long as a table pays, and return the first that is left.
+
+    The table only saves work: an entry is what a batch gave, or 0 until then.
+    """
     cdef Job job = shared[0]  # a copy, which the results can't alias
-    cdef Outcome outcome = Outcome(False, 0)
-    cdef TailRows* rows = &waiting.rows
+    cdef double* destinations[TAIL_BATCH]
     cdef double known[UNLISTED + 1]
     cdef double n, x, found
+    cdef uint64_t key
+    cdef Py_ssize_t first = start, unlisted = 0
     cdef int count, k
     memset(known, 0, sizeof(known))
-    for k in range(TAIL_BATCH):
-        read_settings(&job, start, rows, k)
-    while start < stop:
+    while start < stop and 4 * unlisted <= 3 * (start - first):
         count = 0
         while start < stop and count < TAIL_BATCH:
             n, x = count_at(&job.first, start), count_at(&job.second, start)
             found = known[key_of(n, x)]
             rows.n[count], rows.x[count] = n, x
-            waiting.destinations[count] = real_address(&job.out, start)
+            destinations[count] = real_address(&job.out, start)
             real_address(&job.out, start)[0] = found
             count += to_bits(found) == 0
             start += 1
-        finish_waiting(shared, waiting, count, &outcome)
+        finish_rows(shared, rows, count, outcome)
         for k in range(count):
-            known[key_of(rows.n[k], rows.x[k])] = rows.tail[k]
+            key = key_of(rows.n[k], rows.x[k])
+            known[key] = destinations[k][0] = rows.tail[k]
+            unlisted += key == UNLISTED
         known[UNLISTED] = 0
-    return outcome
+    return start
 
 
 cdef inline Outcome run_tail_range(
-    const Job* shared, Py_ssize_t start, Py_ssize_t stop
+    const Job* job, Py_ssize_t start, Py_ssize_t stop
 ) noexcept nogil:
-    cdef Job job = shared[0]
     cdef Outcome outcome = Outcome(False, 0)
-    cdef Waiting waiting
-    cdef int count, k
-    if stop - start > TAIL_BATCH and not (
-        job.level.stride or job.prior_a.stride or job.prior_b.stride
-    ):
-        return run_remembering(shared, &waiting, start, stop)
+    cdef TailRows batch
+    cdef TailRows* rows = &batch
+    cdef Column out = job.out
+    cdef int count = <int>min(stop - start, <Py_ssize_t>TAIL_BATCH), k
+    cdef bint varies = job.level.stride or job.prior_a.stride or job.prior_b.stride
+    if not varies:
+        read_settings(job, start, count, rows)
+        if stop - start > TAIL_BATCH:
+            start = run_remembering(job, rows, start, stop, &outcome)
     while start < stop:
         count = <int>min(stop - start, <Py_ssize_t>TAIL_BATCH)
+        read_column(job.first, start, count, rows.n)
+        read_column(job.second, start, count, rows.x)
+        if varies:
+            read_settings(job, start, count, rows)
+        finish_rows(job, rows, count, &outcome)
         for k in range(count):
-            waiting.rows.n[k] = count_at(&job.first, start + k)
-            waiting.rows.x[k] = count_at(&job.second, start + k)
-            read_settings(&job, start + k, &waiting.rows, k)
-            waiting.destinations[k] = real_address(&job.out, start + k)
-        finish_waiting(shared, &waiting, count, &outcome)
+            real_address(&out, start + k)[0] = rows.tail[k]
         start += count
     return outcome
