@@ -1,8 +1,6 @@
 """Feed the compiled code seeded, arbitrary numbers, and check that every result is sound.
 
-A bound or draw must be NaN if its input is missing or invalid, and in range otherwise. A smoothed
-distribution must be a pmf, unless its input is refused. A call that hangs ends the process.
-A bound or a tail must be NaN if its input is missing or invalid, and in range otherwise. A
+A bound, tail or draw must be NaN if its input is missing or invalid, and in range otherwise. A
 smoothed distribution must be a pmf, unless its input is refused. A call that hangs ends the
 process.
 """

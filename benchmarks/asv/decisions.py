@@ -1,11 +1,7 @@
 """Tails, draws, q-values and comparisons, on one thread."""
 
 import confest
-<<<<<<< HEAD
-from benchmarks.workloads import workload
-=======
 from benchmarks.workloads import WORKLOADS, row_priors, workload
->>>>>>> 74f947d (Tune, test, sweep and describe the routes of the tails)
 from confest import exposure
 
 ROWS = 10**5
@@ -41,18 +37,12 @@ class Decisions:
         self.tails = confest.probability_above(self.n, self.x, 0.01)
         self.arms = self.n[:PAIRS], self.x[:PAIRS], self.n[-PAIRS:], self.x[-PAIRS:]
 
-<<<<<<< HEAD
-    def time_probability_above(self, name):
-        confest.probability_above(self.n, self.x, 0.01)
-
     def time_draw(self, name):
         confest.draw(self.n, self.x, rng=0)
 
     def time_exposure_draw(self, name):
         exposure.draw(self.n, self.x, rng=0)
 
-=======
->>>>>>> 74f947d (Tune, test, sweep and describe the routes of the tails)
     def time_q_values(self, name):
         confest.q_values(self.tails)
 

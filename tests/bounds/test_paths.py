@@ -60,11 +60,8 @@ def test_the_kernel_tests_pass_on_the_other_paths(path):
     names = ["inputs", "reproducible", *([] if same_bits else ["accuracy", "tiles", "gamma"])]
     files = [str(Path(__file__).with_name(f"test_{name}.py")) for name in names]
     if not same_bits:
-<<<<<<< HEAD
         files.append(str(Path(__file__).parents[1] / "decisions/test_draws.py"))
-=======
         files.append(str(Path(__file__).parents[1] / "decisions" / "test_tail_routes.py"))
->>>>>>> 74f947d (Tune, test, sweep and describe the routes of the tails)
     done = python(
         "-m",
         "pytest",
