@@ -3,6 +3,7 @@
 import os
 import sys
 import sysconfig
+from importlib.util import find_spec
 
 import pytest
 
@@ -10,6 +11,11 @@ import confest
 from tests.bounds.processes import printed
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork, signals or rusage")
+
+
+def needs(library):
+    """The wheels are tested without the optional libraries."""
+    return pytest.mark.skipif(not find_spec(library), reason=f"needs {library}")
 
 
 def test_thread_settings_in_order(monkeypatch):
@@ -87,10 +93,13 @@ print(os.waitpid(child, 0)[1])
     "column",
     [
         "np.array",
-        "__import__('polars').Series",
+        pytest.param("__import__('polars').Series", marks=needs("polars")),
         # Unlike pyarrow.array, this leaves pandas unloaded.
-        "lambda v, pa=__import__('pyarrow'): "
-        "pa.Array.from_buffers(pa.int64(), 3, [None, pa.py_buffer(np.array(v, np.int64))])",
+        pytest.param(
+            "lambda v, pa=__import__('pyarrow'): "
+            "pa.Array.from_buffers(pa.int64(), 3, [None, pa.py_buffer(np.array(v, np.int64))])",
+            marks=needs("pyarrow"),
+        ),
     ],
     ids=["NumPy", "Polars", "Arrow"],
 )
@@ -114,9 +123,9 @@ print(bare)
     "table",
     [
         "__import__('pandas').read_csv(text)",
-        "__import__('polars').read_csv(text)",
-        "__import__('pyarrow.csv').csv.read_csv(text)",
-        "__import__('pyarrow.csv').csv.open_csv(text)",
+        pytest.param("__import__('polars').read_csv(text)", marks=needs("polars")),
+        pytest.param("__import__('pyarrow.csv').csv.read_csv(text)", marks=needs("pyarrow")),
+        pytest.param("__import__('pyarrow.csv').csv.open_csv(text)", marks=needs("pyarrow")),
     ],
     ids=["pandas", "Polars", "Arrow", "stream"],
 )
@@ -140,6 +149,7 @@ print(bare)
     assert printed(code) == "[]"
 
 
+@needs("sklearn")
 def test_every_public_module_is_an_attribute():
     code = """
 import pkgutil
