@@ -6,9 +6,13 @@ static const BlockPath baseline_path = BLOCK_PATH("baseline (" SIMD_NAME ")");
 #ifdef CONFEST_X86_64
 extern const BlockPath confest_avx2_path, confest_avx512_path;
 
-#ifdef _MSC_VER
+/* MSVC has no __builtin_cpu_supports, and under Zig's runtime it finds no feature. */
+#ifdef _WIN32
 #include <intrin.h>
 
+#if defined(__GNUC__) || defined(__clang__)
+__attribute__((target("xsave")))
+#endif
 static int has(unsigned features_of_leaf_7, unsigned saved_registers) {
     enum { FMA = 1 << 12, OSXSAVE = 1 << 27 };
     int basic[4], extended[4];
@@ -23,7 +27,6 @@ static int has_avx2(void) { return has(1u << 5, 0x06); }
 static int has_avx512(void) { return has(3u << 16 | 1u << 28 | 3u << 30, 0xe6); }
 #else
 static int has_avx2(void) {
-    __builtin_cpu_init(); /* not every runtime has called it by the time a module is imported */
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
 }
 static int has_avx512(void) {
