@@ -140,9 +140,9 @@ def check_quantiles(rng: Generator, tally: Counter[str]) -> None:
         first, second = counts(rng, size)
         valid = are_counts(first, second)
         function = [ufuncs.lower_bound, ufuncs.upper_bound][rng.integers(2)]
-    if kind == 2:  # the functions refuse a whole call for one level outside [0, 1]
+    if kind == 2:  # the functions refuse a whole call for one level outside [0.5, 1]
         function = [confest.lower_bound, confest.upper_bound, confest.interval][rng.integers(3)]
-        level = np.where((level >= 0) & (level <= 1), level, np.nan)
+        level = np.where((level >= 0.5) & (level <= 1), level, np.nan)
         options = {"prior": prior(rng), "invalid": "nan"}
     if kind == 3:
         function = [_core.lower_bound_with_prior, _core.upper_bound_with_prior][rng.integers(2)]
