@@ -67,7 +67,7 @@ def compare(name: str) -> dict[str, str]:
     n, x = workload(name)
     alphas = np.random.default_rng(1).uniform(0.9, 0.999, len(n))
     priors, fractions = row_priors(name), weighted(name)
-    peer, warm, ratio = scipy(n, x), ours(n, x), each(lambda: x / n, len(n), 15)
+    peer, warm = scipy(n, x), ours(n, x)
     row_peer, row_warm = scipy(n, x, 0.99, priors), ours(n, x, 0.99, priors)
     weighted_peer, weighted_warm = scipy(*fractions), ours(*fractions)
     baseline = in_new_process(
@@ -85,7 +85,6 @@ def compare(name: str) -> dict[str, str]:
     return {
         "SciPy, ns a pair": f"{peer:.0f}",
         "confest, ns a pair": f"{warm:.1f}",
-        "`x / n`, ns a pair": f"{ratio:.1f}",
         "**One prior, whole counts**": f"**{peer / warm:.0f}x**",
         "... first call at a new alpha": times(peer / first_call(n, x)),
         "... at alpha 0.95": faster(n, x, 0.95),
@@ -105,7 +104,6 @@ def compare(name: str) -> dict[str, str]:
         "Faster than `np.unique`, then SciPy": (
             f"{each(lambda: unique_then_scipy(n, x), len(n), 1) / warm:.0f}x"
         ),
-        "Slower than `x / n`": f"{warm / ratio:.1f}x",
         "Two threads against one, ten million pairs": f"{alone / together:.2f}x",
     }
 
