@@ -44,20 +44,15 @@ def _on_arrays(kernel: Kernel, strict: bool, chunked: bool, n: Any, x: Any) -> A
 
 
 def usable_rows(
-    n: Any,
-    x: Any,
-    *prior: Any,
-    strict: bool,
-    way_out: str = ASK_FOR_NAN,
-    family: PairFamily = BINOMIAL,
+    n: Any, x: Any, *, strict: bool, way_out: str = ASK_FOR_NAN, family: PairFamily = BINOMIAL
 ) -> list[Floats]:
     """Plain arrays as a kernel gets them. An invalid row is an error if `strict`, else NaN."""
-    arrays = _as_arrays(family, n, x, *prior)
+    arrays = _as_arrays(family, n, x)
     return _usable(family, np.broadcast_arrays(*arrays), arrays if strict else None, way_out)
 
 
-def _as_arrays(family: PairFamily, n: Any, x: Any, *prior: Any) -> list[NDArray[Any]]:
-    return [*map(as_numbers, (n, x), family.arguments), *(as_numbers(s, "prior") for s in prior)]
+def _as_arrays(family: PairFamily, n: Any, x: Any) -> list[NDArray[Any]]:
+    return list(map(as_numbers, (n, x), family.arguments))
 
 
 def _usable(
@@ -69,6 +64,6 @@ def _usable(
         return doubles
     unusable = family.is_invalid(*arrays)
     if whole and unusable.any():
-        family.check(whole[0], whole[1], way_out=way_out, prior=whole[2:])
+        family.check(whole[0], whole[1], way_out=way_out)
     unusable = reduce(np.logical_or, map(np.isnan, doubles), unusable)
     return [np.where(unusable, np.nan, values) for values in doubles]
