@@ -1,12 +1,8 @@
 """Draws follow the posterior, and depend on nothing but the key, the position and the row."""
 
-import dask.array as da
-import dask.dataframe as dd
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
-import xarray as xr
 from numpy.testing import assert_array_equal
 from scipy import special, stats
 
@@ -154,6 +150,8 @@ def test_size_is_the_shape_of_the_result(draw):
 
 @both
 def test_no_part_of_an_input_repeats_the_draws_of_another(draw):
+    # The wheels are tested without these.
+    da, dd, pl, xr = map(pytest.importorskip, ["dask.array", "dask.dataframe", "polars", "xarray"])
     n = np.full(12, 10)
     expected = draw(n, 3, rng=10)
     for lazy in da.from_array(n, 4), dd.from_pandas(pd.Series(n), 3):
