@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from confest._families.binomial import BINOMIAL
 from confest._frames.label_keys import fitted_places
 from confest._frames.labels import NO_ITEM, Codes
 from confest._inputs.numbers import Floats
@@ -78,7 +79,7 @@ class Fitted(NamedTuple):
         variance = doubt + self.estimates.spreads[-1]
         for values, coefficient in zip(covariates, self.estimates.coefficients[1:], strict=True):
             variance[np.isnan(values)] += coefficient**2
-        return shapes(log_odds, variance)
+        return shapes(BINOMIAL, log_odds, variance)
 
     def coefficients(self) -> tuple[Floats, Floats]:
         """The intercept and coefficients in the covariates' own units, and standard errors."""

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from confest._families.family import Family
+from confest._families.poisson import POISSON
 from confest._inputs.numbers import Floats
 from confest.priors import _rows
 from confest.priors._design import Grouping, Indices
@@ -51,21 +53,35 @@ class Estimates(NamedTuple):
     spreads: Floats  # of each group column, and last of the rows
 
 
+class Fit(NamedTuple):
+    """For exposures, log rates stand in place of log-odds."""
+
+    estimates: Estimates
+    log_odds: Floats  # of each row, then each cell, without its own counts
+    doubt: Floats  # the variance of those
+    scores: Floats  # the slope of each row's quasi-likelihood in its fitted log-odds
+    weights: Floats  # and its curvature
+    log_spread_errors: Floats  # the standard errors of log(estimates.spreads)
+
+
 def fit(
+    family: Family,
     n: Floats,
     x: Floats,
     regressors: Floats,
     groupings: Sequence[Grouping],
     cells: Cells,
     report: Callable[[float], object],
-) -> tuple[Estimates, Floats, Floats]:
-    """The estimates; and for each row, then each cell, its log-odds and their variance without
-    its own counts.
-    """
+    start: Estimates | None = None,
+) -> Fit:
+    """`start` is an earlier fit, to the same regressors and the first of these group columns."""
     order = _by_finest_group(groupings, len(n))
     groupings = [Grouping(codes.take(order), keys) for codes, keys in groupings]
-    sweeps = _Sweeps(n.take(order), x.take(order), regressors.take(order, axis=1), groupings)
-    if not fixed_point(sweeps.advance, sweeps.start, sweeps.importance, report) < _SETTLED:
+    sweeps = _Sweeps(
+        family, n.take(order), x.take(order), regressors.take(order, axis=1), groupings
+    )
+    state = sweeps.start if start is None else sweeps.resumed(start)
+    if not fixed_point(sweeps.advance, state, sweeps.importance, report) < _SETTLED:
         raise ValueError(
             "the prior model's fit does not settle on this table; leave out a group column or "
             "a covariate, starting with any that separates the successes from the failures"
@@ -74,7 +90,9 @@ def fit(
     places[order] = np.arange(len(n))
     of_cells = sweeps.without_cells(Cells(cells.codes[order], places[cells.rows]))
     log_odds, doubt = map(np.append, (sweeps.log_odds[places], sweeps.doubt[places]), of_cells)
-    return sweeps.estimates, log_odds, doubt
+    scores, weights = sweeps.scores[places], sweeps.weights[places]
+    errors = np.sqrt(2 / (sweeps.curvatures + 1))
+    return Fit(sweeps.estimates, log_odds, doubt, scores, weights, errors)
 
 
 def _by_finest_group(groupings: Sequence[Grouping], rows: int) -> Indices:
@@ -91,19 +109,35 @@ class _Sweeps:
     estimates: Estimates
 
     def __init__(
-        self, n: Floats, x: Floats, regressors: Floats, groupings: Sequence[Grouping]
+        self,
+        family: Family,
+        n: Floats,
+        x: Floats,
+        regressors: Floats,
+        groupings: Sequence[Grouping],
     ) -> None:
         self._n, self._x, self._regressors = n, x, regressors
+        self._family, self.curvatures = family, np.zeros(len(groupings) + 1)
         self._chains = chains_of(groupings)
         sizes = [len(grouping.keys) for grouping in groupings]
         self._ends = np.cumsum([len(regressors), len(sizes) + 1, *sizes])
-        self._scores, self._weights, self.log_odds, self.doubt = (np.empty(len(n)) for _ in "1234")
+        self.scores, self.weights, self.log_odds, self.doubt = (np.empty(len(n)) for _ in "1234")
         self.importance = np.concatenate(
             [np.ones(self._ends[1]), *(np.full(size, size**-0.5) for size in sizes)]
         )
         self.start = np.zeros(self._ends[-1])
-        self.start[0] = math.log(x.sum()) - math.log((n - x).sum())
+        against = n if family.name == POISSON.name else n - x
+        self.start[0] = math.log(x.sum()) - math.log(against.sum())
         self.start[self._ends[0] : self._ends[1]] = math.log(_FIRST_SPREAD)
+
+    def resumed(self, earlier: Estimates) -> Floats:
+        state = self.start.copy()
+        coefficients, log_spreads, *effects = np.split(state, self._ends[:-1])
+        coefficients[:] = earlier.coefficients
+        log_spreads[[*range(len(earlier.levels)), -1]] = np.log(earlier.spreads)
+        for effect, level in zip(effects, earlier.levels, strict=False):
+            effect[:] = level.effects
+        return state
 
     def advance(self, state: Floats) -> Floats:
         state = state.copy()
@@ -132,15 +166,16 @@ class _Sweeps:
             np.exp(log_spreads),
         )
         slope, curvature = self._leave_out(math.exp(log_spreads[-1]))
+        self.curvatures[-1] = curvature
         log_spreads[-1] = _stepped(log_spreads[-1], slope, curvature, _LOG_ROW_SPREADS)
         return state
 
     def without_cells(self, cells: Cells) -> tuple[Floats, Floats]:
         """A cell's rows share their terms, so they leave as one row with their sums would."""
         rows = cells.rows
-        whole = self.log_odds[rows] + self._scores[rows] * self.doubt[rows]
-        doubt = self._doubt_without(rows, cells.totals(self._weights))
-        return whole - cells.totals(self._scores) * doubt, doubt
+        whole = self.log_odds[rows] + self.scores[rows] * self.doubt[rows]
+        doubt = self._doubt_without(rows, cells.totals(self.weights))
+        return whole - cells.totals(self.scores) * doubt, doubt
 
     def _chunks(self) -> Iterator[slice]:
         return (slice(start, start + _CHUNK) for start in range(0, len(self._n), _CHUNK))
@@ -154,20 +189,22 @@ class _Sweeps:
             log_odds = combination(coefficients, regressors)
             for chain, path in zip(self._chains, paths, strict=True):
                 log_odds += gather(path, chain.codes[rows])
-            scores, weights = _rows.score_and_weight(self._n[rows], self._x[rows], log_odds, spread)
-            self.log_odds[rows], self._scores[rows], self._weights[rows] = log_odds, scores, weights
+            scores, weights = _rows.score_and_weight(
+                self._family, self._n[rows], self._x[rows], log_odds, spread
+            )
+            self.log_odds[rows], self.scores[rows], self.weights[rows] = log_odds, scores, weights
             information += np.einsum("ir,jr->ij", regressors * weights, regressors)
         information += _ROUNDING * np.diag(np.diag(information))
         return information
 
     def _gradient(self, coefficients: Floats) -> Floats:
         pull = _COEFFICIENT_PRECISION * (coefficients - self.start[: len(coefficients)])
-        gradient: Floats = np.einsum("ir,r->i", self._regressors, self._scores) - pull
+        gradient: Floats = np.einsum("ir,r->i", self._regressors, self.scores) - pull
         return gradient
 
     def _move(self, change: Floats, rows: slice = slice(None)) -> None:
         self.log_odds[rows] += change
-        self._scores[rows] -= self._weights[rows] * change
+        self.scores[rows] -= self.weights[rows] * change
 
     def _solve(
         self,
@@ -181,8 +218,8 @@ class _Sweeps:
         before = path_sums(chain, effects)
         sums = np.zeros((len(coefficients) + 1, len(before)))
         for rows in self._chunks():
-            weighted = self._regressors[:, rows] * self._weights[rows]
-            for total, values in zip(sums, (*weighted, self._scores[rows]), strict=True):
+            weighted = self._regressors[:, rows] * self.weights[rows]
+            for total, values in zip(sums, (*weighted, self.scores[rows]), strict=True):
                 np.add.at(total, chain.codes[rows], values)
         sums[-1] += sums[0] * before
         gradient = self._gradient(coefficients) + np.einsum("ig,g->i", sums[:-1], before)
@@ -195,7 +232,7 @@ class _Sweeps:
             freedom = solution.freedom[depth]
             squares = np.square(solution.levels[depth].effects).sum()
             slope = squares / math.exp(log_spreads[column]) - freedom.sum()
-            curvature = np.square(freedom).sum()
+            self.curvatures[column] = curvature = np.square(freedom).sum()
             log_spreads[column] = _stepped(
                 log_spreads[column], slope, curvature, _LOG_GROUP_SPREADS
             )
@@ -215,10 +252,10 @@ class _Sweeps:
         """Take each row's counts out of its log-odds, and judge the rows' spread by the rest."""
         slope = curvature = 0.0
         for rows in self._chunks():
-            self.doubt[rows] = doubt = self._doubt_without(rows, self._weights[rows])
-            self.log_odds[rows] -= self._scores[rows] * doubt
+            self.doubt[rows] = doubt = self._doubt_without(rows, self.weights[rows])
+            self.log_odds[rows] -= self.scores[rows] * doubt
             found = _rows.spread_slope(
-                self._n[rows], self._x[rows], self.log_odds[rows], doubt, spread
+                self._family, self._n[rows], self._x[rows], self.log_odds[rows], doubt, spread
             )
             slope, curvature = slope + found[0], curvature + found[1]
         return slope, curvature

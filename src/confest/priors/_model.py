@@ -8,6 +8,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
+from confest._families.binomial import BINOMIAL
 from confest._frames.label_keys import numbered
 from confest._frames.pairing import paired_counts
 from confest._frames.series import column_numbers, read_counts
@@ -163,7 +164,9 @@ class PriorModel:
         terms: list[NDArray[Any]] = [*(codes for codes, _ in groupings), *covariates]
         cells = Cells.of(fingerprints(terms, len(n)), n)
         with np.errstate(under="ignore"):
-            estimates, log_odds, doubt = _mixed.fit(n, x, regressors, groupings, cells, advanced)
+            estimates, log_odds, doubt, *_ = _mixed.fit(
+                BINOMIAL, n, x, regressors, groupings, cells, advanced
+            )
         keys = dict(zip(self.groups, (numbered(keys) for _, keys in groupings), strict=True))
         library = table.implementation.value
         library = library if library in LIBRARIES else "pandas"

@@ -1,10 +1,13 @@
-"""One row of the prior model: its beta distribution, and what its counts say about it."""
+"""One row of the prior model: its beta or gamma distribution, and what its counts say about it."""
 
 import numpy as np
 
+from confest._families.family import Family
+from confest._families.poisson import POISSON
 from confest._inputs.numbers import Floats
 
 _MOST_LOG_ODDS = 50.0
+_MOST_LOG_RATE = 500.0  # exposures come in any unit
 
 
 def _rates(log_odds: Floats) -> tuple[Floats, Floats]:
@@ -14,16 +17,25 @@ def _rates(log_odds: Floats) -> tuple[Floats, Floats]:
     return odds * failure, failure
 
 
-def shapes(log_odds: Floats, variance: Floats) -> tuple[Floats, Floats]:
-    """The beta distribution with this mean, and about this variance, on the logit scale."""
+def _rate(log_rate: Floats) -> Floats:
+    return np.exp(np.clip(log_rate, -_MOST_LOG_RATE, _MOST_LOG_RATE))
+
+
+def shapes(family: Family, log_odds: Floats, variance: Floats) -> tuple[Floats, Floats]:
+    """The prior with this mean, and about this variance, in log-odds or else in log rate."""
+    if family.name == POISSON.name:
+        return 1 / variance, 1 / (variance * _rate(log_odds))
     success, failure = _rates(log_odds)
     return 1 / (variance * failure), 1 / (variance * success)
 
 
 def score_and_weight(
-    n: Floats, x: Floats, log_odds: Floats, spread: float
+    family: Family, n: Floats, x: Floats, log_odds: Floats, spread: float
 ) -> tuple[Floats, Floats]:
     """The slope and curvature of the quasi-likelihood, where rows vary by `spread`."""
+    if family.name == POISSON.name:
+        mean = n * _rate(log_odds)
+        return (x - mean) / (1 + spread * mean), mean / (1 + spread * mean)
     success, failure = _rates(log_odds)
     variance = success * failure
     excess = spread * variance
@@ -32,14 +44,18 @@ def score_and_weight(
 
 
 def spread_slope(
-    n: Floats, x: Floats, log_odds: Floats, doubt: Floats, spread: float
+    family: Family, n: Floats, x: Floats, log_odds: Floats, doubt: Floats, spread: float
 ) -> tuple[float, float]:
     """Twice the beta-binomial likelihood's slope in log `spread`, and about twice its curvature.
 
     `doubt` is the variance of `log_odds`, which adds to the spread.
     """
     variance = spread + doubt
-    a, b = shapes(log_odds, variance)
+    a, b = shapes(family, log_odds, variance)
+    if family.name == POISSON.name:
+        share, own = spread / variance, n / (n + b)
+        slope = share * (a * (np.log1p(n / b) - own) + x * (1 - own) - _rise(a, x))
+        return 2 * float(slope.sum()), float(np.square(share * own).sum())
     strength = a + b
     share = np.where(n == 1, 0, spread / variance)  # one trial shows no spread
     slope = share * (_rise(strength, n) - _rise(a, x) - _rise(b, n - x))
