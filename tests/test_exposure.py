@@ -79,7 +79,7 @@ def test_invalid_priors_and_those_of_the_other_family_are_refused():
     for prior in (0, 1), (1, -1), ([1], [-1]), confest.BetaPrior(1, 2), "fit":
         with pytest.raises(ValueError, match="prior"):
             exposure.lower_bound(table.h, table.f, prior=prior)
-    for prior in (1, "minus"), confest.BetaPrior(1, 2), confest.PriorModel():
+    for prior in (1, "minus"), confest.BetaPrior(1, 2):
         with pytest.raises(ValueError, match="prior"):
             exposure.rank(table, "h", "f", prior=prior)
     with pytest.raises(ValueError, match="BetaPrior"):

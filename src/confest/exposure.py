@@ -11,7 +11,7 @@ from confest._inputs.numbers import Floats
 from confest.bounds._quantiles import both_ends, quantile
 from confest.decisions._draws import posterior_draws
 from confest.decisions._tails import tail
-from confest.priors import GammaPrior
+from confest.priors import GammaPrior, PriorModel
 from confest.ranking._count_columns import Pair
 from confest.ranking._job import Score
 from confest.ranking._options import Rate, Skip, checked_job
@@ -217,7 +217,7 @@ def rank(
     above: Rate | None = None,
     below: Rate | None = None,
     seed: int | np.random.Generator | None = None,
-    prior: tuple[float | str, float | str] | Literal["fit"] | None = None,
+    prior: tuple[float | str, float | str] | Literal["fit"] | PriorModel | None = None,
     within: str | Sequence[str] | None = None,
     ascending: bool = False,
     details: bool = False,
@@ -231,10 +231,10 @@ def rank(
     ----------
     exposure, events : str
         The columns that hold them.
-    prior : pair of float or str, or "fit", optional
+    prior : pair of float or str, "fit" or PriorModel, optional
         The (shape, rate) of a gamma prior, each a number or a column's name. By default it is
         fitted to the rows that are ranked, or flat if they have no event at all. ``details``
-        shows it as ``prior_a`` and ``prior_b``.
+        shows it as ``prior_a`` and ``prior_b``. A `confest.PriorModel` gives each row its own.
 
     Examples
     --------

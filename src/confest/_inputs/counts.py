@@ -14,7 +14,7 @@ _CHUNK = 1 << 15  # a scan in chunks stays in cache, and its memory is bounded
 
 
 class OneOutcomeError(ValueError):
-    absent: str  # "successes" or "failures"
+    absent: str  # "successes", "failures" or "events"
 
 
 class InvalidCountsError(ValueError):

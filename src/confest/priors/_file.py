@@ -124,7 +124,7 @@ def _restored(model: Any, version: int) -> tuple[list[Group], list[str], Fitted]
 
 def _fitted_rows(model: Any) -> tuple[dict[str, str], Seen]:
     counts = dict(model["counts"])
-    if counts and {*counts} - {"trials", "failures"} != {"successes"}:
+    if counts and {*counts} - {"trials", "failures"} not in ({"successes"}, {"exposure", "events"}):
         raise ValueError("its columns of counts have unknown roles")
     marks, a, b = (
         np.frombuffer(base64.b64decode(model["seen"][name]), kind)

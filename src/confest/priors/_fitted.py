@@ -1,11 +1,13 @@
 """A fitted prior model: what it keeps, and the priors that it gives."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from confest._families.binomial import BINOMIAL
+from confest._families.family import PairFamily
+from confest._families.poisson import POISSON
 from confest._frames.label_keys import fitted_places
 from confest._frames.labels import NO_ITEM, Codes
 from confest._inputs.numbers import Floats
@@ -16,6 +18,10 @@ from confest.priors._rows import shapes
 from confest.priors._seen import NONE_SEEN, Seen, fingerprints
 
 LIBRARIES = ("pandas", "polars", "pyarrow")
+
+
+def family_of(roles: Collection[str]) -> PairFamily:
+    return POISSON if "events" in roles else BINOMIAL
 
 
 class Scaling(NamedTuple):
@@ -34,6 +40,10 @@ class Fitted(NamedTuple):
     library: str  # of the table that was fitted
     counts: dict[str, str]  # the columns that were fitted, by argument
     seen: Seen = NONE_SEEN
+
+    @property
+    def family(self) -> PairFamily:
+        return family_of(self.counts)
 
     def priors(
         self,
@@ -79,7 +89,7 @@ class Fitted(NamedTuple):
         variance = doubt + self.estimates.spreads[-1]
         for values, coefficient in zip(covariates, self.estimates.coefficients[1:], strict=True):
             variance[np.isnan(values)] += coefficient**2
-        return shapes(BINOMIAL, log_odds, variance)
+        return shapes(self.family, log_odds, variance)
 
     def coefficients(self) -> tuple[Floats, Floats]:
         """The intercept and coefficients in the covariates' own units, and standard errors."""

@@ -8,7 +8,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._families.binomial import BINOMIAL
+from confest._families.poisson import POISSON
 from confest._frames.label_keys import numbered
 from confest._frames.pairing import paired_counts
 from confest._frames.series import column_numbers, read_counts
@@ -27,7 +27,7 @@ from confest.priors._design import (
     read_covariate,
     read_group,
 )
-from confest.priors._fitted import LIBRARIES, Fitted, Scaling
+from confest.priors._fitted import LIBRARIES, Fitted, Scaling, family_of
 from confest.priors._seen import Cells, Seen, fingerprints
 
 _PROGRESS_STEPS = 100
@@ -114,6 +114,8 @@ class PriorModel:
         successes: str | None = None,
         *,
         failures: str | None = None,
+        exposure: str | None = None,
+        events: str | None = None,
         progress: Progress | None = None,
     ) -> Self:
         """Fit the model in place, and return it. If this fails, the model stays as it was.
@@ -127,6 +129,9 @@ class PriorModel:
             prior. With neither `trials` nor `failures`, each row is one trial.
         failures : str, optional
             In place of `trials`.
+        exposure, events : str, optional
+            In place of all three, for `confest.exposure`. Each prior is then a gamma's (shape,
+            rate), and the terms add up to the logarithm of its mean.
         progress : callable, optional
             Called as ``progress(done, total)`` after each pass over the rows, and last with
             ``done == total``. An exception that it raises stops the fit.
@@ -138,14 +143,16 @@ class PriorModel:
             the fit does not settle.
         """
         report = checked_progress(progress)
-        counts = self._count_columns(trials, successes, failures)
+        counts = self._count_columns(trials, successes, failures, exposure, events)
+        family = family_of(counts)
         table = gathered(frame, [*counts.items(), *self._roles()])
         n, x = _usable_counts(table, **counts)
-        for outcome, seen in ("successes", x.any()), ("failures", (x < n).any()):
+        role = family.roles[1]
+        for outcome, seen in (role, x.any()), ("failures", family is POISSON or (x < n).any()):
             if not seen:
                 error = OneOutcomeError(
-                    f"no prior model fits: with successes={successes!r} there are no {outcome}; "
-                    "choose a prior yourself, such as the uniform (1, 1)"
+                    f"no prior model fits: with {role}={counts[role]!r} there are no {outcome}; "
+                    f"choose a prior yourself, such as the uniform {family.flat}"
                 )
                 error.absent = outcome
                 raise error
@@ -165,7 +172,7 @@ class PriorModel:
         cells = Cells.of(fingerprints(terms, len(n)), n)
         with np.errstate(under="ignore"):
             estimates, log_odds, doubt, *_ = _mixed.fit(
-                BINOMIAL, n, x, regressors, groupings, cells, advanced
+                family, n, x, regressors, groupings, cells, advanced
             )
         keys = dict(zip(self.groups, (numbered(keys) for _, keys in groupings), strict=True))
         library = table.implementation.value
@@ -187,6 +194,8 @@ class PriorModel:
         successes: str | None = None,
         *,
         failures: str | None = None,
+        exposure: str | None = None,
+        events: str | None = None,
     ) -> tuple[Floats, Floats]:
         """The arrays (a, b) for any rows, each without that row's own counts.
 
@@ -199,7 +208,7 @@ class PriorModel:
         ----------
         frame : table
             As for `fit`.
-        trials, successes, failures : str, optional
+        trials, successes, failures, exposure, events : str, optional
             Columns of counts, as for `fit`. By default, the columns that were fitted. If the
             table lacks those, every row is new.
 
@@ -207,10 +216,19 @@ class PriorModel:
         ------
         TypeError
             If labels are of a kind that was not fitted, such as text in place of numbers.
+        ValueError
+            If a model fitted to successes is given events, or the reverse.
         """
         fitted = self._require_fit()
-        if (trials, successes, failures) != (None, None, None):
-            counts = self._count_columns(trials, successes, failures)
+        given = trials, successes, failures, exposure, events
+        if any(name is not None for name in given):
+            counts = self._count_columns(*given)
+            if family_of(counts) is not fitted.family:
+                known, asked = (" and ".join(f.roles) for f in (fitted.family, family_of(counts)))
+                raise ValueError(
+                    f"the model was fitted to {known}, so it has no priors for {asked}; "
+                    f"fit a model to the {asked}"
+                )
         else:
             counts = fitted.counts if {*fitted.counts.values()} <= {*column_names(frame)} else {}
         table = gathered(frame, [*counts.items(), *self._roles()])
@@ -259,17 +277,29 @@ class PriorModel:
         return model
 
     def _count_columns(
-        self, trials: str | None, successes: str | None, failures: str | None
+        self,
+        trials: str | None,
+        successes: str | None,
+        failures: str | None,
+        exposure: str | None,
+        events: str | None,
     ) -> dict[str, str]:
-        if successes is None:
+        counts = {"trials": trials, "failures": failures, "successes": successes}
+        if exposure is not None or events is not None:
+            if None in (exposure, events) or any(name is not None for name in counts.values()):
+                raise TypeError(
+                    "give exposure= and events= together, with no trials=, successes= or failures="
+                )
+            counts = {"exposure": exposure, "events": events}
+        elif successes is None:
             raise TypeError("successes= is missing; name the column that counts them")
         if trials is not None and failures is not None:
             raise TypeError("trials= and failures= are both given; give one of them")
-        if successes in (trials, failures):
-            raise ValueError(f"column {successes!r} is given twice; choose different columns")
-        counts = {"trials": trials, "failures": failures, "successes": successes}
+        *sizes, outcomes = counts.values()
+        if outcomes in sizes:
+            raise ValueError(f"column {outcomes!r} is given twice; choose different columns")
         for role, name in counts.items():
-            if role != "trials" and name in self.columns:
+            if role not in ("trials", "exposure") and name in self.columns:
                 raise ValueError(
                     f"column {name!r} holds the {role}, which must stay out of a row's own "
                     "prior; leave it out of groups= and covariates="
@@ -303,13 +333,14 @@ def _checked_terms(argument: str, given: Any) -> tuple[Any, ...]:
     return terms
 
 
-def _usable_counts(
-    table: Table, successes: str, trials: str | None = None, failures: str | None = None
-) -> tuple[Floats, Floats]:
+def _usable_counts(table: Table, **counts: str) -> tuple[Floats, Floats]:
     """Checked counts, with 0 of 0 for a missing pair."""
-    if trials is not None:
-        n, x = read_counts(table, trials, successes)
+    family = family_of(counts)
+    size, outcomes = family.roles
+    if size in counts:
+        n, x = read_counts(table, counts[size], counts[outcomes], family=family)
     else:
+        successes, failures = counts[outcomes], counts.get("failures")
         x = as_doubles(column_numbers(table.get_column(successes)))
         if failures is None:
             n, given = np.ones(len(x)), "one trial a row"

@@ -8,7 +8,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._families.family import Family, Prior, Statistics
+from confest._families.family import Family, PairFamily, Prior, Statistics
 from confest._frames.series import column_doubles
 from confest._frames.tables import (
     SCORE,
@@ -145,17 +145,19 @@ class Job:
                 raise error
         return groups
 
-    def model_input(self, rows: Rows) -> tuple[Table, str, str]:
-        """The columns that a `PriorModel` reads, and the names of the trials and the successes."""
-        successes = dict(self.counts.roles)["successes"]
+    def model_input(self, rows: Rows) -> tuple[Table, dict[str, Any]]:
+        """The columns that a `PriorModel` reads, and the arguments that name the counts."""
+        assert isinstance(self.family, PairFamily)
+        size, outcomes = self.family.roles
+        successes = dict(self.counts.roles)[outcomes]
         table = with_arrays(rows.table, {_TRIALS: rows.counts[0], successes: rows.counts[1]})
         names = [*self.prior_columns, _TRIALS, successes, *{POSITION} & {*table.columns}]
-        return select(table, names), _TRIALS, successes
+        return select(table, names), {size: _TRIALS, outcomes: successes}
 
     def priors(self, rows: Rows) -> Prior:
         if isinstance(self.prior, PriorModel):
-            table, *counts = self.model_input(rows)
-            return self.prior.priors(table, *counts)
+            table, counts = self.model_input(rows)
+            return self.prior.priors(table, **counts)
         assert isinstance(self.prior, tuple)
         found = [column_doubles(rows.table, p) if isinstance(p, str) else p for p in self.prior]
         for place, (name, values) in enumerate(zip(self.prior, found, strict=True)):

@@ -5,8 +5,7 @@ from typing import Any, Literal, TypeAlias, cast, get_args
 
 import numpy as np
 
-from confest._families.binomial import Binomial
-from confest._families.family import Family
+from confest._families.family import Family, PairFamily
 from confest._families.ratings import Ratings
 from confest._frames.tables import as_names
 from confest._inputs.numbers import as_float
@@ -92,12 +91,12 @@ def _checked_threshold(family: Family, above: Any, below: Any) -> Threshold | No
 
 
 def _checked_prior(family: Family, counts: CountColumns, prior: Any) -> PriorSource:
-    takes_model = isinstance(family, Binomial)
+    takes_model = isinstance(family, PairFamily)
     if isinstance(prior, str) and prior == FIT:
         return FIT
     if isinstance(prior, PriorModel) and takes_model:
         for role, name in counts.roles:
-            if role != "trials" and name in prior.columns:
+            if role not in ("trials", "exposure") and name in prior.columns:
                 raise ValueError(
                     f"column {name!r} holds the {role}, which must stay out of a row's own "
                     "prior; leave it out of groups= and covariates="

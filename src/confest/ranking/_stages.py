@@ -131,7 +131,7 @@ def _with_survey(job: Job, found: Survey) -> Job:
     return job
 
 
-_ModelInput = tuple[Table, str, str]
+_ModelInput = tuple[Table, dict[str, Any]]
 
 
 def _model_input(job: Job, batches: Iterable[Rows]) -> _ModelInput:
@@ -139,22 +139,22 @@ def _model_input(job: Job, batches: Iterable[Rows]) -> _ModelInput:
 
 
 def _joined_input(inputs: Sequence[_ModelInput]) -> _ModelInput:
-    tables = [table for table, _, _ in inputs]
+    tables = [table for table, _ in inputs]
     if tables[0].implementation.is_pyarrow():
         from confest._frames import arrow
 
-        return as_table(arrow.joined([table.to_native() for table in tables])), *inputs[0][1:]
-    return nw.concat(tables) if tables[1:] else tables[0], *inputs[0][1:]
+        return as_table(arrow.joined([table.to_native() for table in tables])), inputs[0][1]
+    return nw.concat(tables) if tables[1:] else tables[0], inputs[0][1]
 
 
 def _with_model(progress: Progress | None, job: Job, found: _ModelInput) -> Job:
     assert isinstance(job.prior, PriorModel)
-    table, trials, successes = found
+    table, counts = found
     if not len(table):
         return replace(job, prior=(1.0, 1.0))
     if POSITION in table.columns:  # a shuffle must not change the fit's rounding
         table = take_rows(table, np.argsort(table.get_column(POSITION).to_numpy()))
-    model = copy.copy(job.prior).fit(table, trials, successes, progress=progress)
+    model = copy.copy(job.prior).fit(table, **counts, progress=progress)
     return replace(job, prior=model, fitted=True)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from confest.cli._commands.rank.scoring import Scoring
-from confest.cli._commands.rank.subjects import Subject
+from confest.cli._commands.rank.subjects import EXPOSURES, Subject
 from confest.cli._writing.terminal import note
 from confest.priors import PriorModel
 from confest.ranking._streams import Findings
@@ -13,7 +13,7 @@ from confest.ranking._streams import Findings
 
 def note_findings(findings: Findings, subject: Subject, scoring: Scoring) -> None:
     if isinstance(findings.fitted, PriorModel):
-        note(_describe_model(findings.fitted))
+        note(_describe_model(findings.fitted, "log rate" if subject is EXPOSURES else "log-odds"))
     elif findings.fitted is not None:
         parameters = ", ".join(f"{value:.5g}" for value in findings.fitted)
         note(f"the fitted prior is {subject.prior_name}({parameters})")
@@ -25,7 +25,7 @@ def note_findings(findings: Findings, subject: Subject, scoring: Scoring) -> Non
         )
 
 
-def _describe_model(model: PriorModel) -> str:
+def _describe_model(model: PriorModel, scale: str) -> str:
     _, *terms = model.summary("pyarrow").to_pylist()  # the intercept alone says little
     spreads = [
         f"{term['estimate']:.2f} between {term['term']}"
@@ -36,7 +36,7 @@ def _describe_model(model: PriorModel) -> str:
     ]
     slopes = [_describe_slope(term) for term in terms if term["kind"] == "coefficient"]
     return "; ".join(
-        [f"the fitted prior has, in log-odds, a spread of {', '.join(spreads)}", *slopes]
+        [f"the fitted prior has, in {scale}, a spread of {', '.join(spreads)}", *slopes]
     )
 
 

@@ -30,7 +30,5 @@ class Subject:
 
 
 RATES = Subject("trials and successes", ranking.rank, BINOMIAL.name, ["values"])
-EXPOSURES = Subject(
-    "events in an exposure", exposure.rank, POISSON.name, ["values", *_OF_THE_MODEL]
-)
+EXPOSURES = Subject("events in an exposure", exposure.rank, POISSON.name, ["values"])
 RATINGS = Subject("ratings", ratings.rank, Ratings.name, _OF_THE_MODEL)
