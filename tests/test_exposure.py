@@ -161,7 +161,7 @@ def test_rank_by_the_mean_with_priors_in_columns():
     table = pd.DataFrame({"h": [0, 1, 10], "f": [0, 3, 35], "k": [1, 2, 1], "b": [0, 0, 2]})
     found = exposure.rank(table, "h", "f", prior=("k", "b"), score="mean")
     np.testing.assert_array_equal(found.score, [5, 3, np.nan])
-    with pytest.raises(ValueError, match="'lower', 'upper' or 'mean'"):
+    with pytest.raises(ValueError, match="'mean' or 'draw'"):
         exposure.rank(table, "h", "f", score="median")
 
 

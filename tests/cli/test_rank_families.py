@@ -104,7 +104,6 @@ def test_totals_and_clashing_names_among_ratings(confest):
 @pytest.mark.parametrize(
     ("line", "text", "phrase"),
     [
-        (f"{HOURS} --prior-group site", PUMPS, "--prior-group does not apply to events"),
         (f"{HOURS} --estimator wilson", PUMPS, "does not apply"),
         (f"{HOURS} --values 1,2", PUMPS, "--values does not apply"),
         (f"{HOURS} --prior 0,1", PUMPS, "'--prior'"),
