@@ -1,6 +1,11 @@
+import io
+
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import beta, gamma
+
+import confest
 
 TABLE = "ad,site,n,x\na,s,10,0\nb,s,60,5\nc,t,9,7\nd,t,400,40\ne,s,200,50\nf,t,30,3\n"
 
@@ -9,13 +14,12 @@ def running_means(errors):
     return [errors[errors <= error].mean() if error <= 0.5 else 1 for error in errors]
 
 
-@pytest.mark.parametrize("prior", ["--prior 2,9", "--prior fit", "--prior-group site", ""])
 @pytest.mark.parametrize(
     ("option", "error", "rate"),
     [("--above 12%", beta.cdf, 0.12), ("--below average", beta.sf, 105 / 709)],
 )
-def test_q_values_use_the_prior_of_the_ranking(rank, prior, option, error, rate):
-    run = rank(TABLE, f"{option} {prior} --details")
+def test_q_values_use_the_prior_that_is_given(rank, option, error, rate):
+    run = rank(TABLE, f"{option} --prior 2,9 --details")
     n, x, a, b = (np.array(run.column(name, float)) for name in ("n", "x", "prior_a", "prior_b"))
     expected = running_means(error(rate, x + a, n - x + b))
     assert run.column("q_value", float) == pytest.approx(expected, rel=1e-12)
@@ -23,7 +27,20 @@ def test_q_values_use_the_prior_of_the_ranking(rank, prior, option, error, rate)
     assert run.column("probability", float) == pytest.approx(
         1 - error(rate, x + a, n - x + b), rel=1e-10
     )
-    assert ("the fitted prior" in run.err) == (prior != "--prior 2,9")
+    assert "the fitted prior" not in run.err
+
+
+@pytest.mark.parametrize(
+    ("option", "prior"),
+    [("", None), ("--prior fit", "fit"), ("--prior-group site", confest.PriorModel(["site"]))],
+)
+def test_q_values_under_a_fitted_prior_are_the_librarys(rank, option, prior):
+    run = rank(TABLE, f"--below average {option}")
+    found = confest.rank(pd.read_csv(io.StringIO(TABLE)), "n", "x", below="average", prior=prior)
+    assert run.column("probability", float) == pytest.approx(found.probability.tolist(), rel=1e-12)
+    expected = running_means(1 - found.probability.to_numpy())
+    assert run.column("q_value", float) == pytest.approx(expected, rel=1e-10)
+    assert "the fitted prior" in run.err
 
 
 @pytest.mark.parametrize("cut", ["--top 2", "--top 2 --within site", "--top 1 --ascending --by ad"])

@@ -73,7 +73,8 @@ def test_ratings_are_fitted_from_twenty_items():
 def test_q_values_by_their_definition(family, side):
     frame = rates(300, 5, 50)
     ranking = rank if family == "rates" else exposure.rank
-    found = ranking(frame, "n", "x", details=True, **{side: "average"})
+    options = {side: "average", "prior": (5, 50), "details": True}
+    found = ranking(frame, "n", "x", **options)
     a, b, n, x = found.prior_a, found.prior_b, found.n, found.x
     posterior = beta(a + x, b + n - x) if family == "rates" else gamma(a + x, scale=1 / (b + n))
     tails = posterior.sf(x.sum() / n.sum()), posterior.cdf(x.sum() / n.sum())
@@ -81,7 +82,7 @@ def test_q_values_by_their_definition(family, side):
     assert_allclose(found.probability, right, rtol=1e-10, atol=1e-300)
     expected = [wrong[wrong <= own].mean() if own <= 0.5 else 1 for own in wrong]
     assert_allclose(found.q_value, expected, rtol=1e-10, atol=1e-300)
-    assert found[:7].equals(ranking(frame, "n", "x", top=7, details=True, **{side: "average"}))
+    assert found[:7].equals(ranking(frame, "n", "x", top=7, **options))
 
 
 def test_the_probability_of_a_mean_rating():

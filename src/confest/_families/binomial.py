@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from confest import _core
+from confest._families.evidence import FURTHEST_SHIFT, log_rise, within_precision
 from confest._families.family import OnePrior, PairFamily, Prior, Statistics
 from confest._families.histogram import Histogram, Histograms
 from confest._families.multinomial import DirichletMultinomial
@@ -74,6 +75,16 @@ class Binomial(PairFamily):
     def mean(self, counts: Statistics, prior: Prior) -> Floats:
         (n, x), (a, b) = counts[:2], prior
         return (x + a) / (n + a + b)
+
+    def moved(self, prior: Prior, shift: float, variance: float) -> Prior:
+        a, b = prior
+        spread = 1 / a + 1 / b
+        odds = a / b * np.exp(np.clip(shift * np.sqrt(spread), -FURTHEST_SHIFT, FURTHEST_SHIFT))
+        return (1 + odds) / (spread * variance), (1 + 1 / odds) / (spread * variance)
+
+    def log_evidence(self, counts: Statistics, prior: Prior) -> Floats:
+        (n, x), (a, b) = within_precision(counts[:2], counts[0]), prior
+        return log_rise(a, x) + log_rise(b, n - x) - log_rise(a + b, n)
 
     def default_prior(self, totals: Floats, rows: int, ascending: bool) -> OnePrior | None:
         n, x = totals[:2]

@@ -124,6 +124,20 @@ class PairFamily(Family):
     ) -> None:
         """Raise an error that names the first invalid row, if there is one."""
 
+    @abstractmethod
+    def moved(self, prior: Prior, shift: float, variance: float) -> Prior:
+        """A prior moved by some of its own deviations, with a multiple of its variance.
+
+        Both are on the scale of log-odds, or of the log rate.
+        """
+
+    @abstractmethod
+    def log_evidence(self, counts: Statistics, prior: Prior) -> Floats:
+        """The logarithm of each row's probability, less a term that no prior changes.
+
+        That term is 0 for a row with no outcome.
+        """
+
     def checked_result(
         self,
         run: Callable[[], Any],

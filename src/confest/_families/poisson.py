@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from confest import _core
+from confest._families.evidence import FURTHEST_SHIFT, log_rise, within_precision
 from confest._families.family import OnePrior, PairFamily, Prior, Statistics
 from confest._families.histogram import Histogram, Histograms
 from confest._families.strength import (
@@ -82,6 +83,17 @@ class Poisson(PairFamily):
         (exposure, events), (shape, rate) = counts, prior
         total = exposure + rate
         return (events + shape) / np.where(total > 0, total, np.nan)
+
+    def moved(self, prior: Prior, shift: float, variance: float) -> Prior:
+        shape, rate = prior
+        factor = np.exp(np.clip(shift / np.sqrt(shape), -FURTHEST_SHIFT, FURTHEST_SHIFT))
+        return shape / variance, rate / (variance * factor)
+
+    def log_evidence(self, counts: Statistics, prior: Prior) -> Floats:
+        (exposure, events), (shape, rate) = within_precision(counts, counts[1]), prior
+        cost = shape * np.log1p(exposure / rate) + events * np.log(rate + exposure)
+        found: Floats = log_rise(shape, events) - cost
+        return found
 
     def default_prior(self, totals: Floats, rows: int, ascending: bool) -> OnePrior | None:
         return None if totals[1] else FLAT

@@ -40,7 +40,7 @@ def rank_batches(batches: Batches, job: Job) -> pa.Table:
         ranked = job.ranked(rows).to_native()
     else:
         job, ranked = rank_best(reader, job)
-    rate, errors = job.threshold[1:] if job.threshold else (None, None)
+    rate, errors = job.threshold[1:3] if job.threshold else (None, None)
     counted = (errors.discoveries(_COUNTED_UP_TO), errors.tested) if errors else (0, 0)
     batches.on_result(Findings(job.prior if job.fitted else None, rate, *counted))
     return ranked

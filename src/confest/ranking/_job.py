@@ -25,7 +25,7 @@ from confest._support.order import best_first, best_first_within
 from confest.decisions._q_values import Errors
 from confest.estimators import Estimator
 from confest.priors import PriorModel
-from confest.ranking import _sums
+from confest.ranking import _mixture, _sums
 from confest.ranking._count_columns import CountColumns, Total
 from confest.ranking._keys import CATEGORY, POSITION, first_of_category
 
@@ -45,6 +45,7 @@ class Threshold(NamedTuple):
     above: bool
     rate: float | None  # None stands for the average, until that is known
     errors: Errors | None = None  # of all the rows
+    weights: Floats | None = None  # of the mixture around a fitted prior
 
 
 class Rows(NamedTuple):
@@ -184,8 +185,12 @@ class Job:
     def tail(self, counts: Statistics, prior: Prior, *, wrong: bool) -> Floats:
         """The probability that a row is on the threshold's side, or on the wrong one."""
         assert self.threshold
-        assert self.threshold.rate is not None
-        return self.family.tail(self.threshold.above != wrong, counts, prior, self.threshold.rate)
+        above, rate, _, weights = self.threshold
+        assert rate is not None
+        if weights is None:
+            return self.family.tail(above != wrong, counts, prior, rate)
+        assert isinstance(self.family, PairFamily)
+        return _mixture.tail(self.family, above != wrong, counts, prior, rate, weights)
 
     def ranked(self, rows: Rows) -> Table:
         """Score, order and keep. A table with a CATEGORY column gets it brought up to date."""

@@ -13,12 +13,13 @@ from typing import Any, NamedTuple
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from confest._families.family import Family, Statistics, Summary
+from confest._families.family import Family, PairFamily, Statistics, Summary
 from confest._frames.tables import Table, as_table, take_rows
 from confest._inputs.numbers import Floats
 from confest._inputs.options import Progress
 from confest.decisions._q_values import Errors
 from confest.priors import PriorModel
+from confest.ranking import _mixture
 from confest.ranking._job import AVERAGE, DEFAULT, Job, Rows
 from confest.ranking._keys import POSITION
 
@@ -40,6 +41,8 @@ def stages_of(job: Job, progress: Progress | None = None) -> list[Stage]:
     if isinstance(job.prior, str) or (job.threshold and job.threshold.rate is None):
         stages.append(Stage(partial(survey, fits=isinstance(job.prior, str)), merged, _with_survey))
     if job.threshold and job.threshold.errors is None:
+        if isinstance(job.family, PairFamily) and not isinstance(job.prior, tuple):
+            stages.append(Stage(_evidence, _mixture.merged, _with_mixture))
         stages.append(Stage(_errors, Errors.merged, _with_errors))
     return stages
 
@@ -156,6 +159,17 @@ def _with_model(progress: Progress | None, job: Job, found: _ModelInput) -> Job:
         table = take_rows(table, np.argsort(table.get_column(POSITION).to_numpy()))
     model = copy.copy(job.prior).fit(table, **counts, progress=progress)
     return replace(job, prior=model, fitted=True)
+
+
+def _evidence(job: Job, batches: Iterable[Rows]) -> _mixture.Evidence:
+    family = job.family
+    assert isinstance(family, PairFamily)
+    return _mixture.merged(_mixture.evidence(family, r.counts, job.priors(r)) for r in batches)
+
+
+def _with_mixture(job: Job, found: _mixture.Evidence) -> Job:
+    assert job.threshold
+    return replace(job, threshold=job.threshold._replace(weights=_mixture.fitted_weights(found)))
 
 
 def _errors(job: Job, batches: Iterable[Rows]) -> Errors:
