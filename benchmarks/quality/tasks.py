@@ -41,9 +41,9 @@ def random_splits(
     return splits
 
 
-def season_splits() -> list[pd.DataFrame]:
+def season_splits(outcome: str) -> list[pd.DataFrame]:
     """See one season of batting and hold out the next."""
-    seasons = data.batting().set_index(["yearID", "playerID"])
+    seasons = data.batting(outcome).set_index(["yearID", "playerID"])
     splits = []
     for year in SEASONS:
         seen = seasons.loc[year]
@@ -57,7 +57,7 @@ def tasks() -> Iterator[Task]:
     keys = ["carrier", "origin", "dest", "month", "hour"]
     yield Task("Flights", random_splits(data.flights(), keys, "late", 0.1), 500, keys)
 
-    yield Task("Batting", season_splits(), 50, ["position", "team"])
+    yield Task("Batting", season_splits("H"), 50, ["position", "team"])
 
     splits = random_splits(data.movies(), ["movieId", "genres", "year"], "liked", 0.1)
     yield Task("Films", splits, 100, ["genres"], ["year"])
@@ -70,3 +70,9 @@ def tasks() -> Iterator[Task]:
 
     keys = ["neighborhood", "problem", "hour"]
     yield Task("Stops", random_splits(data.stops(), keys, "searched", 0.5), 100, keys)
+
+    keys = ["carrier", "origin", "dest", "month", "hour"]
+    splits = random_splits(data.scheduled_flights(), keys, "cancelled", 0.1)
+    yield Task("Cancellations", splits, 500, keys)
+
+    yield Task("Triples", season_splits("3B"), 50, ["position", "team"], ["age", "weight"])
