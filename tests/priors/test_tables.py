@@ -163,13 +163,12 @@ def test_idle_covariates_change_nothing():
     assert_allclose(model.fitted_priors, fitted(TABLE).fitted_priors, rtol=1e-3)
 
 
-def test_a_missing_covariate_is_the_mean_with_more_doubt():
+def test_a_missing_covariate_has_the_average_effect_with_more_doubt():
     model = fitted(TABLE)
-    missing, mean = (
-        model.priors(TABLE.drop(columns="x").assign(z=z)) for z in (np.nan, TABLE.z.mean())
-    )
-    assert_allclose(log_odds(missing), log_odds(mean))
-    assert (variance(missing) > variance(mean)).all()
+    rows = TABLE[["z"]].assign(parent=0, group=0, crossed=0)
+    missing, known = model.priors(rows.assign(z=np.nan)), model.priors(rows)
+    assert_allclose(log_odds(missing), log_odds(known).mean())
+    assert variance(missing)[0] > np.median(variance(known))
 
 
 @pytest.mark.parametrize(

@@ -16,15 +16,12 @@ from confest._inputs.numbers import Floats, as_doubles
 Group: TypeAlias = str | tuple[str, ...]
 Indices: TypeAlias = NDArray[np.intp]
 
-# In standard deviations. Further out, a covariate's square could overflow.
-_FARTHEST = 1e6
-
 
 class Grouping(NamedTuple):
     """Each row's group, and each group's key."""
 
     codes: Indices
-    keys: list[Hashable]
+    keys: Sequence[Hashable]
 
 
 def parts_of(group: Group) -> tuple[str, ...]:
@@ -87,23 +84,3 @@ def read_covariate(table: Table, name: str) -> Floats:
             "make such values finite or missing"
         )
     return values
-
-
-def centre_and_scale(values: Floats) -> tuple[float, float]:
-    """The mean and standard deviation of the known values. A constant has a scale of 0."""
-    known = values[~np.isnan(values)]
-    if not known.size:
-        return 0.0, 0.0
-    size = float(np.abs(known).max())
-    known = known / (size or 1)  # so that squares neither overflow nor vanish
-    varies = np.ptp(known) > 4 * np.finfo(float).eps
-    return float(known.mean()) * size, float(known.std()) * size if varies else 0.0
-
-
-def standardised(values: Floats, centre: float, scale: float) -> Floats:
-    """Standard scores, with 0 for a missing value and for all of a constant covariate."""
-    if not scale:
-        return np.zeros(len(values))
-    with np.errstate(over="ignore"):
-        scores = np.clip(values / scale - centre / scale, -_FARTHEST, _FARTHEST)
-    return np.where(np.isnan(scores), 0.0, scores)

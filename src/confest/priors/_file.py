@@ -10,37 +10,50 @@ from typing import Any
 
 import numpy as np
 
+from confest._families.binomial import BINOMIAL
 from confest._frames.label_keys import numbered
 from confest._frames.labels import lists_to_tuples
 from confest._inputs.numbers import Floats
 from confest._support.files import draft_of
+from confest.priors._covariates import Curve, bent
 from confest.priors._design import Group, parts_of
-from confest.priors._fitted import LIBRARIES, Fitted, Scaling
+from confest.priors._fitted import LIBRARIES, Fitted
 from confest.priors._mixed import Estimates
 from confest.priors._nesting import Level
 from confest.priors._seen import NONE_SEEN, Seen
+from confest.priors._terms import Factor, Term
 
 _FORMAT = "confest-prior-model"
 _VERSION = 2
 _LONGEST_HEADER = 1024
+_FORMAT_1_LACKS = {"family": BINOMIAL.name, "interactions": True, "terms": []}
 _SEEN_TYPES = {"fingerprints": "<u8", "a": "<f8", "b": "<f8"}
 
 
-def write(path: str | os.PathLike[str], covariates: Sequence[str], fitted: Fitted) -> None:
+def write(
+    path: str | os.PathLike[str], covariates: Sequence[str], interactions: bool, fitted: Fitted
+) -> None:
     estimates = fitted.estimates
+    levels = [level._asdict() for level in estimates.levels]
     model = {
         "library": fitted.library,
         "covariates": covariates,
-        "centres": fitted.scaling.centres,
-        "scales": fitted.scaling.scales,
+        "family": fitted.family.name,
+        "interactions": interactions,
+        "curves": [curve._asdict() for curve in fitted.curves],
         "coefficients": estimates.coefficients,
         "covariance": estimates.covariance,
         "spreads": estimates.spreads,
+        "log_spread_errors": np.nan_to_num(fitted.log_spread_errors),
         "chains": estimates.chains,
         "chain_covariances": estimates.chain_covariances,
         "groups": [
-            {"name": group, "keys": list(keys), **level._asdict()}
-            for (group, keys), level in zip(fitted.keys.items(), estimates.levels, strict=True)
+            {"name": group, "keys": list(keys), **level}
+            for (group, keys), level in zip(fitted.keys.items(), levels, strict=False)
+        ],
+        "terms": [
+            term._asdict() | level
+            for term, level in zip(fitted.terms, levels[len(fitted.keys) :], strict=True)
         ],
         "counts": fitted.counts,
         "seen": {
@@ -63,7 +76,7 @@ def write(path: str | os.PathLike[str], covariates: Sequence[str], fitted: Fitte
         file.writelines([json.dumps(header).encode(), b"\n", body, b"\n"])
 
 
-def read(path: str | os.PathLike[str]) -> tuple[list[Group], list[str], Fitted]:
+def read(path: str | os.PathLike[str]) -> tuple[list[Group], list[str], bool, Fitted]:
     name = os.fspath(path)
     with Path(name).open("rb") as file:
         first = file.readline(_LONGEST_HEADER)
@@ -86,19 +99,38 @@ def read(path: str | os.PathLike[str]) -> tuple[list[Group], list[str], Fitted]:
     )
 
 
-def _restored(model: Any, version: int) -> tuple[list[Group], list[str], Fitted]:
+def _restored(model: Any, version: int) -> tuple[list[Group], list[str], bool, Fitted]:
     groups, covariates, chains = model["groups"], list(model["covariates"]), model["chains"]
-    width = len(covariates) + 1
-    if sorted(column for chain in chains for column in chain) != list(range(len(groups))):
-        raise ValueError("its chains do not match its groups")
+    if version == 1:
+        model = _FORMAT_1_LACKS | model
+        curves = list(
+            map(
+                Curve,
+                *(
+                    _numbers(model[name], len(covariates)).tolist()
+                    for name in ("centres", "scales")
+                ),
+            )
+        )
+        errors = np.zeros(len(groups) + 1)
+    else:
+        curves = [_curve(**curve) for curve in model["curves"]]
+        errors = _numbers(model["log_spread_errors"], len(groups) + len(model["terms"]) + 1)
+    if len(curves) != len(covariates):
+        raise ValueError("its curves do not match its covariates")
+    terms = [_term(term, len(groups), len(covariates)) for term in model["terms"]]
+    width = 1 + len(curves) + len(bent(curves))
     keys = [numbered(lists_to_tuples(group["keys"])) for group in groups]
+    sizes = [*map(len, keys), *(len(term.cells) for term in terms)]
+    if sorted(column for chain in chains for column in chain) != list(range(len(sizes))):
+        raise ValueError("its chains do not match its groups")
     levels = [
         Level(
             _numbers(group["effects"], size),
             _numbers(group["variances"], size),
             _numbers(group["absorbed"], width, size),
         )
-        for group, size in zip(groups, map(len, keys), strict=True)
+        for group, size in zip([*groups, *model["terms"]], sizes, strict=True)
     ]
     estimates = Estimates(
         _numbers(model["coefficients"], width),
@@ -106,9 +138,8 @@ def _restored(model: Any, version: int) -> tuple[list[Group], list[str], Fitted]
         chains,
         [_numbers(model["chain_covariances"][at], width, width) for at in range(len(chains))],
         levels,
-        _numbers(model["spreads"], len(groups) + 1),
+        _numbers(model["spreads"], len(sizes) + 1),
     )
-    scaling = Scaling(_numbers(model["centres"], width - 1), _numbers(model["scales"], width - 1))
     names = [lists_to_tuples(group["name"]) for group in groups]
     counts, seen = ({}, NONE_SEEN) if version == 1 else _fitted_rows(model)
     columns = [*covariates, *counts.values(), *(part for name in names for part in parts_of(name))]
@@ -119,7 +150,34 @@ def _restored(model: Any, version: int) -> tuple[list[Group], list[str], Fitted]
     if model["library"] not in LIBRARIES:
         raise ValueError("it names no known table library")
     known = dict(zip(names, keys, strict=True))
-    return names, covariates, Fitted(estimates, known, scaling, model["library"], counts, seen)
+    errors[errors <= 0] = np.nan
+    fitted = Fitted(estimates, known, curves, terms, errors, model["library"], counts, seen)
+    if model["family"] != fitted.family.name:
+        raise ValueError("its family does not match its columns of counts")
+    return names, covariates, model["interactions"] is True, fitted
+
+
+def _curve(centre: Any, scale: Any, clamp: Any, reach: Any, knots: Any, bends: Any) -> Curve:
+    moments, clamp, reach = map(tuple, _numbers([[centre, scale], clamp, reach], 3, 2).tolist())
+    knots, bends = _numbers([knots, bends], 2, len(knots))
+    if moments[1] < 0 or clamp[0] > clamp[1] or reach[0] > reach[1] or (np.diff(knots) <= 0).any():
+        raise ValueError("a curve is out of order")
+    return Curve(moments[0], moments[1], clamp, reach, knots, bends)
+
+
+def _term(stored: Any, groups: int, covariates: int) -> Term:
+    factors = tuple(
+        Factor(range(groups).index(column))
+        if edges is None
+        else Factor(range(covariates).index(column), _numbers(edges, len(edges)))
+        for column, edges in stored["factors"]
+    )
+    cells = np.array(stored["cells"], np.int64)
+    if len(factors) not in (1, 2) or cells.ndim != 1 or not cells.size:
+        raise ValueError("a term needs one or two factors, and cells")
+    if (np.diff(cells, prepend=-1) <= 0).any():
+        raise ValueError("a term's cells are out of order")
+    return Term(factors, cells)
 
 
 def _fitted_rows(model: Any) -> tuple[dict[str, str], Seen]:

@@ -11,11 +11,13 @@ from confest._families.poisson import POISSON
 from confest._frames.label_keys import fitted_places
 from confest._frames.labels import NO_ITEM, Codes
 from confest._inputs.numbers import Floats
-from confest.priors._design import Group, Grouping, standardised
+from confest.priors._covariates import Curve, regressors_of, unexplained
+from confest.priors._design import Group, Grouping
 from confest.priors._mixed import Estimates
 from confest.priors._nesting import combination, quadratic
 from confest.priors._rows import shapes
 from confest.priors._seen import NONE_SEEN, Seen, fingerprints
+from confest.priors._terms import Term
 
 LIBRARIES = ("pandas", "polars", "pyarrow")
 
@@ -24,19 +26,12 @@ def family_of(roles: Collection[str]) -> PairFamily:
     return POISSON if "events" in roles else BINOMIAL
 
 
-class Scaling(NamedTuple):
-    centres: Floats
-    scales: Floats
-
-    def regressors(self, covariates: Sequence[Floats], rows: int) -> Floats:
-        """A row of ones for the intercept, and then each covariate's standard scores."""
-        return np.array([np.ones(rows), *map(standardised, covariates, self.centres, self.scales)])
-
-
 class Fitted(NamedTuple):
     estimates: Estimates
     keys: dict[Group, dict[Hashable, int]]  # each group column's keys, numbered in order
-    scaling: Scaling
+    curves: list[Curve]  # one for each covariate
+    terms: list[Term]  # in `estimates`, their levels follow those of the group columns
+    log_spread_errors: Floats  # NaN where unknown
     library: str  # of the table that was fitted
     counts: dict[str, str]  # the columns that were fitted, by argument
     seen: Seen = NONE_SEEN
@@ -66,14 +61,15 @@ class Fitted(NamedTuple):
         self, places: Sequence[Codes], covariates: Sequence[Floats], rows: int
     ) -> tuple[Floats, Floats]:
         estimates = self.estimates
-        regressors = self.scaling.regressors(covariates, rows)
+        regressors = regressors_of(self.curves, covariates, rows)
+        groups = [*places, *(term.places(places, covariates) for term in self.terms)]
         log_odds = combination(estimates.coefficients, regressors)
         fixed = quadratic(estimates.covariance, regressors)
         doubt = fixed.copy()
         for chain, covariance in zip(estimates.chains, estimates.chain_covariances, strict=True):
             variances, absorbed = np.zeros(rows), np.zeros_like(regressors)
             for column in chain:  # the finest group that is known has the last word
-                level, found = estimates.levels[column], places[column]
+                level, found = estimates.levels[column], groups[column]
                 known = found != NO_ITEM
                 log_odds += np.where(known, level.effects[found], 0)
                 doubt += np.where(known, 0, estimates.spreads[column])
@@ -85,20 +81,7 @@ class Fitted(NamedTuple):
     def shapes(
         self, log_odds: Floats, doubt: Floats, covariates: Sequence[Floats]
     ) -> tuple[Floats, Floats]:
-        """Add the rows' own spread, and all that a missing covariate could have explained."""
-        variance = doubt + self.estimates.spreads[-1]
-        for values, coefficient in zip(covariates, self.estimates.coefficients[1:], strict=True):
-            variance[np.isnan(values)] += coefficient**2
+        """Add the rows' own spread, and what missing and outlying covariates leave unknown."""
+        variance = unexplained(self.curves, self.estimates.coefficients, covariates, len(doubt))
+        variance += doubt + self.estimates.spreads[-1]
         return shapes(self.family, log_odds, variance)
-
-    def coefficients(self) -> tuple[Floats, Floats]:
-        """The intercept and coefficients in the covariates' own units, and standard errors."""
-        estimates, (centres, scales) = self.estimates, self.scaling
-        covariance = estimates.covariance + sum(
-            each - estimates.covariance for each in estimates.chain_covariances
-        )
-        scales = np.where(scales > 0, scales, np.inf)
-        at_zero, units = np.append(1, -centres / scales), np.append(1, scales)
-        values = np.append(at_zero @ estimates.coefficients, estimates.coefficients[1:])
-        variances = np.append(at_zero @ covariance @ at_zero, np.diag(covariance)[1:])
-        return values / units, np.where(np.isinf(units), np.nan, np.sqrt(variances) / units)

@@ -6,29 +6,26 @@ from typing import Any, Self
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from numpy.typing import NDArray
 
 from confest._families.poisson import POISSON
-from confest._frames.label_keys import numbered
 from confest._frames.pairing import paired_counts
 from confest._frames.series import column_numbers, read_counts
 from confest._frames.tables import Table
 from confest._inputs.counts import OneOutcomeError
 from confest._inputs.numbers import Floats, as_doubles
 from confest._inputs.options import Progress, checked_progress
-from confest.priors import _file, _mixed
+from confest.priors import _file, _fitting
 from confest.priors._design import (
     Group,
     Grouping,
-    centre_and_scale,
     column_names,
     gathered,
     parts_of,
     read_covariate,
     read_group,
 )
-from confest.priors._fitted import LIBRARIES, Fitted, Scaling, family_of
-from confest.priors._seen import Cells, Seen, fingerprints
+from confest.priors._fitted import LIBRARIES, Fitted, family_of
+from confest.priors._summary import summary_columns
 
 _PROGRESS_STEPS = 100
 _MOST_COVARIATES = 100
@@ -38,7 +35,7 @@ class PriorModel:
     """A beta prior for each row, learnt from the rows that share its groups and covariates.
 
     This is a beta-binomial mixed model. The log-odds of a row's prior mean are an intercept, plus
-    a coefficient times each covariate, plus an effect for each of its groups.
+    a curve in each covariate, plus an effect for each of its groups.
 
     Parameters
     ----------
@@ -47,7 +44,10 @@ class PriorModel:
         combinations, for labels that are reused inside each parent. Rows with a missing label
         form a group of their own.
     covariates : list of str
-        Columns of numbers. A missing value counts as the column's mean, and widens the prior.
+        Columns of numbers, whose effects may have any shape. A missing or outlying value widens
+        the prior.
+    interactions : bool
+        Whether to add the pairs of columns that matter together.
 
     Examples
     --------
@@ -63,7 +63,15 @@ class PriorModel:
     [0.1  0.02]
     """
 
-    def __init__(self, groups: Iterable[Group] = (), covariates: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        groups: Iterable[Group] = (),
+        covariates: Iterable[str] = (),
+        interactions: bool = True,
+    ) -> None:
+        if not isinstance(interactions, bool | np.bool_):
+            raise TypeError(f"interactions= is {interactions!r:.60}; give True or False")
+        self._interactions = bool(interactions)
         self._groups: tuple[Group, ...] = _checked_terms("groups", groups)
         self._covariates: tuple[str, ...] = _checked_terms("covariates", covariates)
         if len(self._covariates) > _MOST_COVARIATES:
@@ -75,7 +83,8 @@ class PriorModel:
         self._fitted_priors: tuple[Floats, Floats] | None = None
 
     def __repr__(self) -> str:
-        return f"PriorModel(groups={list(self.groups)}, covariates={list(self.covariates)})"
+        option = "" if self.interactions else ", interactions=False"
+        return f"PriorModel(groups={list(self.groups)}, covariates={list(self.covariates)}{option})"
 
     @property
     def groups(self) -> tuple[Group, ...]:
@@ -86,6 +95,11 @@ class PriorModel:
     def covariates(self) -> tuple[str, ...]:
         """The covariate columns, as given."""
         return self._covariates
+
+    @property
+    def interactions(self) -> bool:
+        """Whether the fit looks for pairs of columns that matter together."""
+        return self._interactions
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -165,26 +179,20 @@ class PriorModel:
 
         advanced(0)
         groupings, covariates = self._terms(table)
-        moments = [centre_and_scale(values[n > 0]) for values in covariates]
-        scaling = Scaling(*np.reshape(moments, (-1, 2)).T)
-        regressors = scaling.regressors(covariates, len(n))
-        terms: list[NDArray[Any]] = [*(codes for codes, _ in groupings), *covariates]
-        cells = Cells.of(fingerprints(terms, len(n)), n)
-        with np.errstate(under="ignore"):
-            estimates, log_odds, doubt, *_ = _mixed.fit(
-                family, n, x, regressors, groupings, cells, advanced
-            )
-        keys = dict(zip(self.groups, (numbered(keys) for _, keys in groupings), strict=True))
         library = table.implementation.value
-        library = library if library in LIBRARIES else "pandas"
-        fitted = Fitted(estimates, keys, scaling, library, counts)
-        # Each cell's total follows the rows, since a ranking with `by` sums them.
-        terms = [np.append(values, values[cells.rows]) for values in terms]
-        sums = [np.append(values, cells.totals(values)) for values in (n, x)]
-        a, b = fitted.shapes(log_odds, doubt, terms[len(groupings) :])
-        fitted = fitted._replace(seen=Seen.of(fingerprints(terms + sums, len(a)), a, b))
+        with np.errstate(under="ignore"):
+            fitted, a, b = _fitting.fit(
+                n,
+                x,
+                dict(zip(self.groups, groupings, strict=True)),
+                covariates,
+                interactions=self.interactions,
+                library=library if library in LIBRARIES else "pandas",
+                counts=counts,
+                report=advanced,
+            )
         report(_PROGRESS_STEPS, _PROGRESS_STEPS)
-        self._fitted, self._fitted_priors = fitted, (a[: len(n)], b[: len(n)])
+        self._fitted, self._fitted_priors = fitted, (a, b)
         return self
 
     def priors(
@@ -236,7 +244,7 @@ class PriorModel:
         return fitted.priors(*self._terms(table), len(table), own)
 
     def summary(self, library: str | None = None) -> Any:
-        """A table of the coefficients, and of the spread of each group column and of the rows.
+        """A table of the terms that were given and those that the fit added.
 
         Parameters
         ----------
@@ -247,32 +255,25 @@ class PriorModel:
         -------
         table
             `term`; `kind`, "coefficient" or "spread"; `estimate`, in log-odds, where a spread is
-            a standard deviation; and `standard_error`, which is NaN for a spread.
+            a standard deviation; `standard_error`; and `meaning`, in words. What the table can't
+            show is NaN, such as the spread between rows of one trial each.
         """
         fitted = self._require_fit()
         if library not in (None, *LIBRARIES):
             raise ValueError(f"library is {library!r}; give 'pandas', 'polars' or 'pyarrow'")
-        values, errors = fitted.coefficients()
-        spreads = np.sqrt(fitted.estimates.spreads)
-        groups = [":".join(map(str, parts_of(group))) for group in self.groups]
-        columns = {
-            "term": ["intercept", *map(str, self.covariates), *groups, "rows"],
-            "kind": ["coefficient"] * len(values) + ["spread"] * len(spreads),
-            "estimate": np.append(values, spreads),
-            "standard_error": np.append(errors, np.full(len(spreads), np.nan)),
-        }
+        columns = summary_columns(fitted, self.covariates)
         backend: Any = library or fitted.library
         return nw.from_dict(columns, backend=backend).to_native()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fit, with its rows' fingerprints, in a versioned format that holds no code."""
-        _file.write(path, self.covariates, self._require_fit())
+        _file.write(path, self.covariates, self.interactions, self._require_fit())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read what `save` wrote. A damaged, foreign or later file raises ValueError."""
-        groups, covariates, fitted = _file.read(path)
-        model = cls(groups, covariates)
+        groups, covariates, interactions, fitted = _file.read(path)
+        model = cls(groups, covariates, interactions)
         model._fitted = fitted
         return model
 

@@ -93,6 +93,8 @@ def _show_fitted_model() -> None:
     )
     truth = pa.array([-4, _PRICE_SLOPE, _CAMPAIGN_SPREAD, _AD_SPREAD])
     terms = model.summary().select(["term", "kind", "estimate"])
+    given = {"intercept", *model.columns, "rows"}
+    terms = terms.filter([name in given for name in terms["term"].to_pylist()])
     show([terms.append_column("truth", truth)], set(), None)
     click.echo(
         f"\nMean true rate of the top {_BEST_ADS} ads: {modelled:.1%} with the model, "

@@ -26,15 +26,19 @@ def note_findings(findings: Findings, subject: Subject, scoring: Scoring) -> Non
 
 
 def _describe_model(model: PriorModel, scale: str) -> str:
-    _, *terms = model.summary("pyarrow").to_pylist()  # the intercept alone says little
+    _, *terms, rows = model.summary("pyarrow").to_pylist()  # the intercept alone says little
     spreads = [
-        f"{term['estimate']:.2f} between {term['term']}"
-        if term is terms[-1]
-        else f"{term['estimate']:.2f} by {term['term']!r}"
-        for term in terms
-        if term["kind"] == "spread"
+        f"{term['estimate']:.2f} by {term['term']!r}" for term in terms if term["kind"] == "spread"
     ]
-    slopes = [_describe_slope(term) for term in terms if term["kind"] == "coefficient"]
+    if math.isnan(rows["estimate"]):
+        spreads.append(f"an unknown size between rows ({rows['meaning']})")
+    else:
+        spreads.append(f"{rows['estimate']:.2f} between rows")
+    slopes = [
+        _describe_slope(term)
+        for term in terms
+        if term["term"] in model.covariates and term["kind"] == "coefficient"
+    ]
     return "; ".join(
         [f"the fitted prior has, in {scale}, a spread of {', '.join(spreads)}", *slopes]
     )

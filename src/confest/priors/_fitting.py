@@ -1,0 +1,90 @@
+"""Fitting a prior model: the additive fit, and then a second with the terms that it lacked."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from confest._frames.label_keys import numbered
+from confest._inputs.numbers import Floats
+from confest.priors import _mixed
+from confest.priors._covariates import EVERYWHERE, Curve, nested_edges, regressors_of
+from confest.priors._design import Group, Grouping
+from confest.priors._fitted import Fitted, family_of
+from confest.priors._screening import Screen
+from confest.priors._seen import Cells, Seen, fingerprints
+from confest.priors._terms import Factor, Term
+
+_FIRST_SHARE = 0.5  # of the work
+
+
+def fit(
+    n: Floats,
+    x: Floats,
+    groups: dict[Group, Grouping],
+    covariates: Sequence[Floats],
+    *,
+    interactions: bool,
+    library: str,
+    counts: dict[str, str],
+    report: Callable[[float], object],
+) -> tuple[Fitted, Floats, Floats]:
+    """The model, and the prior (a, b) of each row without its own counts."""
+    family, groupings = family_of(counts), list(groups.values())
+    places = [codes for codes, _ in groupings]
+    curves, levels = [], []
+    for values in covariates:
+        ascending = np.sort(values[(n > 0) & ~np.isnan(values)])
+        curves.append(Curve.of(ascending))
+        levels.append(nested_edges(ascending) if curves[-1].clamp != EVERYWHERE else [])
+    regressors = regressors_of(curves, covariates, len(n))
+    columns: list[NDArray[Any]] = [*places, *covariates]
+    cells = Cells.of(fingerprints(columns, len(n)), n)
+
+    found = _mixed.fit(
+        family, n, x, regressors, groupings, cells, lambda share: report(share * _FIRST_SHARE)
+    )
+    screen = Screen(found, int(np.count_nonzero(n)))
+    chosen: list[tuple[Factor, ...]] = [
+        (Factor(at, edges),)
+        for at, curve in enumerate(curves)
+        # Clamping erases a value that few rows have, such as a rare flag, so that needs its group.
+        if curve.reach != curve.clamp or screen.needs_bins(covariates[at], levels[at])
+        for edges in levels[at]
+    ]
+    if interactions:
+        coarsest = [Factor(at, edges[0]) for at, edges in enumerate(levels) if edges]
+        chosen += screen.pairs(groupings, covariates, coarsest)
+    terms = []
+    for factors in chosen:
+        term, codes = Term.of(factors, [factor.codes(places, covariates) for factor in factors])
+        terms.append(term)
+        groupings.append(Grouping(codes, range(len(term.cells))))
+    if terms:
+        start = found.estimates
+        del found, screen
+        found = _mixed.fit(
+            family,
+            n,
+            x,
+            regressors,
+            groupings,
+            cells,
+            lambda share: report(_FIRST_SHARE + share * (1 - _FIRST_SHARE)),
+            start,
+        )
+
+    errors = found.log_spread_errors.copy()
+    if "events" not in counts and ((n == 0) | (n == 1)).all():
+        errors[-1] = np.nan  # one trial shows no spread
+    keys: dict[Group, dict[Hashable, int]] = {
+        group: numbered(grouping.keys) for group, grouping in groups.items()
+    }
+    fitted = Fitted(found.estimates, keys, curves, terms, errors, library, counts)
+    # Each cell's total follows the rows, since a ranking with `by` sums them.
+    columns = [np.append(values, values[cells.rows]) for values in columns]
+    sums = [np.append(values, cells.totals(values)) for values in (n, x)]
+    a, b = fitted.shapes(found.log_odds, found.doubt, columns[len(places) :])
+    seen = Seen.of(fingerprints(columns + sums, len(a)), a, b)
+    return fitted._replace(seen=seen), a[: len(n)], b[: len(n)]
