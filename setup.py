@@ -73,7 +73,7 @@ def extension(pyx: Path) -> Extension:
         ".".join(pyx.relative_to(SOURCE).with_suffix("").parts),
         [pyx.as_posix()],
         depends=[
-            *map(Path.as_posix, KERNEL.rglob("*.h")),
+            *map(Path.as_posix, [*KERNEL.rglob("*.h"), *pyx.parent.glob("*.h")]),
             *(SIMD_SOURCES if pyx.stem == "_core" else []),
         ],
         include_dirs=[pyx.parent.as_posix(), KERNEL.as_posix(), numpy.get_include()],

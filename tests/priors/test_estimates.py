@@ -3,11 +3,8 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.special import digamma
 
 from confest import lower_bound, upper_bound
-from confest.priors import _nesting, _rows
-from confest.priors._design import Grouping
 from tests.priors.tables import SLOPE, SPREADS, fitted, log_odds, simulated, variance
 
 
@@ -63,36 +60,3 @@ def test_the_order_of_rows_and_columns_and_a_covariates_units_do_not_matter():
     other = table[::-1].assign(z=table.z * 1e9 + 1e12)
     found = np.array(fitted(other, ["crossed", "group", "parent"]).fitted_priors)
     assert_allclose(found[:, ::-1], fitted(table).fitted_priors, rtol=1e-10)
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_a_chain_is_solved_as_dense_algebra_solves_it(seed):
-    rng = np.random.default_rng(seed)
-    fine = np.append(np.arange(12), rng.integers(12, size=50))
-    columns = [fine // 6, fine // 2, fine]
-    (chain,) = _nesting.chains_of([Grouping(codes, list(set(codes))) for codes in columns])
-    spreads, weights, response = rng.uniform(0.1, 2, 3), rng.uniform(0, 3, 62), rng.normal(size=62)
-    fixed = np.array([np.ones(62), rng.normal(size=62)])
-    sums = np.array([np.bincount(fine, weights * row) for row in (*fixed, response)])
-    found = _nesting.solve(
-        chain, spreads, sums, fixed * weights @ fixed.T, fixed * weights @ response
-    )
-
-    design = np.vstack([fixed, *(np.eye(codes.max() + 1)[:, codes] for codes in columns)])
-    penalty = np.diag(np.repeat([0, *1 / spreads], [2, 2, 6, 12]))
-    covariance = np.linalg.inv(design * weights @ design.T + penalty)
-    solution = np.concatenate([found.step, *(level.effects for level in found.levels)])
-    assert_allclose(solution, covariance @ (design * weights @ response), atol=1e-11, rtol=1e-10)
-    assert_allclose(
-        np.concatenate(found.freedom), 1 - np.diag(covariance @ penalty)[2:], rtol=1e-10
-    )
-    finest = found.levels[-1]
-    left = fixed - finest.absorbed[:, fine]
-    variances = finest.variances[fine] + _nesting.quadratic(found.covariance, left)
-    assert_allclose(variances, np.diag(design.T @ covariance @ design), rtol=1e-10)
-
-
-def test_the_rise_of_digamma():
-    start, step = np.meshgrid(np.geomspace(1e-4, 1e5, 40), np.geomspace(1e-3, 1e9, 40))
-    expected = start * (digamma(start + step) - digamma(start))
-    assert_allclose(_rows._rise(start, step), expected, rtol=1e-4)

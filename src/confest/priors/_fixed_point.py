@@ -17,24 +17,25 @@ _PATIENCE = 12
 
 
 def fixed_point(
-    advance: Callable[[Floats], Floats],
+    advance: Callable[[], object],
     state: Floats,
     weights: Floats,
     report: Callable[[float], object],
 ) -> float:
-    """Call `advance` until it changes nothing, and give the size of its last change.
+    """Call `advance` until it leaves `state` as it was, and give the size of its last change.
 
     `weights` scale the entries for that size. `report` gets the share of the work that is done.
     """
-    images: list[Floats] = []
-    residuals: list[Floats] = []
+    history = _History(len(state))
     least, stalled, damping = math.inf, 0, 1.0
     strides, last = np.full_like(state, 0.5), np.zeros_like(state)
     for count in range(_MOST_STEPS):
-        change = advance(state) - state
+        before = state.copy()
+        advance()
+        change = state - before
         residual = change * weights
         size = math.sqrt(np.einsum("i,i", residual, residual))
-        if size < _TOLERANCE:
+        if not size >= _TOLERANCE or count == _MOST_STEPS - 1:
             break
         least, stalled = (size, 0) if size < least else (least, stalled + 1)
         report(max(math.log(least) / math.log(_TOLERANCE), count / _MOST_STEPS))
@@ -42,32 +43,47 @@ def fixed_point(
             # Leaps keep returning to where the change is small but never 0. Plain steps walk on,
             # and shorten for each entry that turns back.
             strides = np.where(change * last < 0, strides / 2, np.minimum(strides * 1.2, 1))
-            state, last = state + strides * change, change
+            state[:], last = before + strides * change, change
             continue
         if stalled == _PATIENCE:  # going round in circles
             least, stalled, damping = size, 0, max(damping / 2, 1 / 16)
-            images, residuals = [], []
-        state = state + damping * change
+            history.clear()
+        if damping < 1:
+            state[:] = before + damping * change
         if size * damping > _NEAR:
-            images, residuals = [], []
-            continue
-        images, residuals = [*images[-_MEMORY:], state], [*residuals[-_MEMORY:], residual]
-        state = state + _leap(images, residuals)
+            history.clear()
+        else:
+            state += history.leap(state.copy(), residual)
     return size
 
 
-def _leap(images: list[Floats], residuals: list[Floats]) -> Floats:
-    """From the last image to the mixture of them all whose residual should be least."""
-    leap = np.zeros_like(images[-1])
-    if len(images) == 1:
-        return leap
-    differences = np.array(residuals[:-1])
-    differences -= residuals[-1]
-    products = np.einsum("ik,jk->ij", differences, differences)
-    lengths = np.sqrt(np.diag(products)) + 1e-150
-    products = products / np.outer(lengths, lengths) + 1e-9 * np.eye(len(lengths))
-    overlaps = np.einsum("ik,k->i", differences, residuals[-1])
-    shares = np.linalg.solve(products, -overlaps / lengths) / lengths
-    for share, image in zip(shares, images, strict=False):
-        leap += share * (image - images[-1])
-    return leap / max(float(np.abs(leap).max()) / _LONGEST_LEAP, 1)
+class _History:
+    """The differences between successive images, and between their residuals, in a ring."""
+
+    def __init__(self, size: int) -> None:
+        self._images, self._residuals = np.empty((2, _MEMORY, size))
+        self._products = np.empty((_MEMORY, _MEMORY))
+        self.clear()
+
+    def clear(self) -> None:
+        self._count = 0
+        self._last: tuple[Floats, Floats] | None = None
+
+    def leap(self, image: Floats, residual: Floats) -> Floats | float:
+        """From this image to the mixture of them all whose residual should be least."""
+        last, self._last = self._last, (image, residual)
+        if last is None:
+            return 0.0
+        at, kept = self._count % _MEMORY, min(self._count + 1, _MEMORY)
+        self._count += 1
+        images, residuals = self._images[:kept], self._residuals[:kept]
+        np.subtract(last[0], image, out=images[at])
+        np.subtract(last[1], residual, out=residuals[at])
+        products = self._products[:kept, :kept]
+        products[at] = products[:, at] = np.einsum("ik,k->i", residuals, residuals[at])
+        lengths = np.sqrt(products.diagonal()) + 1e-150
+        scaled = products / np.outer(lengths, lengths) + 1e-9 * np.eye(kept)
+        overlaps = np.einsum("ik,k->i", residuals, residual)
+        shares = np.linalg.solve(scaled, -overlaps / lengths) / lengths
+        leap: Floats = np.einsum("i,ik->k", shares, images)
+        return leap / max(float(np.abs(leap).max()) / _LONGEST_LEAP, 1)
