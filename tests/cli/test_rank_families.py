@@ -1,10 +1,13 @@
 """Exposures and ratings, from a file."""
 
+import io
+
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from scipy.stats import beta, gamma
 
-from confest import exposure, ratings
+from confest import PriorModel, exposure, ratings
 
 PUMPS = "pump,site,hours,faults\na,s,0.5,2\nb,s,50,100\nc,t,80,3\nc,t,20,1\nd,t,9,\n"
 HOURS = "rank - --exposure hours --events faults"
@@ -24,6 +27,14 @@ def test_exposures_rank_by_the_gamma_bound(confest):
         "score", float
     ) == [6]
     assert confest(HOURS, "hours,faults\n1e30,2\n").column("hours", float) == [1e30]
+
+
+def test_exposures_take_a_prior_model(confest):
+    run = confest(f"{HOURS} --prior-group site", PUMPS)
+    pumps = pd.read_csv(io.StringIO(PUMPS))
+    expected = exposure.rank(pumps, "hours", "faults", prior=PriorModel(["site"])).score
+    assert list(map(float, run.column("score")[:4])) == pytest.approx(expected[:4].tolist())
+    assert "in log rate" in run.err
 
 
 def test_a_fitted_gamma_prior_is_reported(confest):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,8 @@ from confest import _core
 from confest._families.evidence import FURTHEST_SHIFT, log_rise, within_precision
 from confest._families.family import OnePrior, PairFamily, Prior, Statistics
 from confest._families.histogram import Histogram, Histograms
-from confest._families.multinomial import DirichletMultinomial
+from confest._families.multinomial import DirichletMultinomial, weak_strength
+from confest._families.truncation import lacks_zeros, truncated_fit
 from confest._inputs.counts import (
     ASK_FOR_NAN,
     InvalidCountsError,
@@ -99,10 +101,39 @@ class Binomial(PairFamily):
         if not trials.values.size:
             return UNIFORM
         likelihood = DirichletMultinomial(trials, successes, failures)
-        return likelihood.prior(*likelihood.posterior())
+        prior = likelihood.prior(*likelihood.posterior())
+        for way in 1, -1:  # the rows that are missing may be those with no failure
+            listed, others = (successes, failures)[::way]
+            if lacks_zeros(trials, listed, partial(self.log_zero, trials.values, prior[::way])):
+                logs, start = partial(_logs, trials, listed, others), math.log(prior[0] / prior[1])
+                shapes = _shapes(*truncated_fit(trials, logs, way * start))
+                return tuple(map(float, shapes[::way]))
+        return prior
+
+    def log_zero(self, sizes: Floats, prior: Prior) -> Floats:
+        a, b = prior
+        fewer, more = np.minimum(a, sizes), np.maximum(a, sizes)  # the smaller step cancels less
+        return log_rise(b, fewer) - log_rise(b + more, fewer)
 
 
 BINOMIAL = Binomial()
+
+
+def _shapes(multiples: Floats | float, log_odds: Floats | float) -> Floats:
+    shares = 1 / (1 + np.exp([-log_odds, log_odds]))
+    return shares * multiples * weak_strength(shares)
+
+
+def _logs(
+    trials: Histogram, successes: Histogram, failures: Histogram, multiples: Floats, centres: Floats
+) -> tuple[Floats, Floats]:
+    """As `truncated_fit` asks."""
+    a, b = _shapes(multiples, centres)
+    plain = successes.sum(log_rise(a, successes.values)) + failures.sum(
+        log_rise(b, failures.values)
+    )
+    plain -= trials.sum(log_rise(a + b, trials.values))
+    return plain, BINOMIAL.log_zero(trials.values, (a, b))
 
 
 def is_invalid(n: NDArray[Any], x: NDArray[Any], *prior: NDArray[Any]) -> NDArray[np.bool_]:

@@ -133,10 +133,11 @@ class PairFamily(Family):
 
     @abstractmethod
     def log_evidence(self, counts: Statistics, prior: Prior) -> Floats:
-        """The logarithm of each row's probability, less a term that no prior changes.
+        """The logarithm of each row's probability, less a term that no prior changes."""
 
-        That term is 0 for a row with no outcome.
-        """
+    @abstractmethod
+    def log_zero(self, sizes: Floats, prior: Prior) -> Floats:
+        """The log of the probability that a row of each size counts no success or event."""
 
     def checked_result(
         self,

@@ -21,6 +21,7 @@ from confest._families.strength import (
     weakest,
     widened,
 )
+from confest._families.truncation import lacks_zeros, truncated_fit
 from confest._inputs.counts import ASK_FOR_NAN, first_row, invalid_row, unless_missing
 from confest._inputs.numbers import MOST_TRIALS, Floats
 from confest._inputs.parameters import BETA_FIELDS, two_numbers
@@ -124,7 +125,18 @@ class Poisson(PairFamily):
         # A fraction of an event must not give a lower mean than no event does.
         weak_rate = _WEAK_SHAPE / float(mean) * min(events.total / _HALF_AN_EVENT, 1)
         multiple = widened(multiple, exposures, weak_rate)
-        return multiple * _WEAK_SHAPE, multiple * weak_rate
+        prior = multiple * _WEAK_SHAPE, multiple * weak_rate
+        if not lacks_zeros(exposures, events, partial(self.log_zero, exposures.values, prior)):
+            return prior
+        logs = partial(_logs, exposures, events, by_events)
+        multiple, log_mean = truncated_fit(
+            exposures, logs, math.log(events.total / exposures.total)
+        )
+        return multiple * _WEAK_SHAPE, multiple * _WEAK_SHAPE / math.exp(log_mean)
+
+    def log_zero(self, sizes: Floats, prior: Prior) -> Floats:
+        shape, rate = prior
+        return -shape * np.log1p(sizes / rate)
 
 
 POISSON = Poisson()
@@ -136,6 +148,21 @@ def _cause(exposure: Any, events: Any) -> str:
     if np.isinf(exposure) or np.isinf(events):
         return "both must be finite"
     return "events need an exposure above 0" if exposure == 0 else "the limit is 2**53 events"
+
+
+def _logs(
+    exposures: Histogram,
+    events: Histogram,
+    by_events: Histogram,
+    multiples: Floats,
+    centres: Floats,
+) -> tuple[Floats, Floats]:
+    """As `truncated_fit` asks."""
+    shapes = multiples * _WEAK_SHAPE
+    rates = shapes / np.exp(centres)
+    zero = POISSON.log_zero(exposures.values, (shapes, rates))
+    plain = events.sum(log_rise(shapes, events.values)) + exposures.sum(zero)
+    return plain - by_events.sum(np.log1p(rates / by_events.values)), zero
 
 
 def _profile(

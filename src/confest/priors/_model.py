@@ -26,6 +26,7 @@ from confest.priors._design import (
 )
 from confest.priors._fitted import LIBRARIES, Fitted, family_of
 from confest.priors._summary import summary_columns
+from confest.priors._zeros import check_zeros
 
 _PROGRESS_STEPS = 100
 _MOST_COVARIATES = 100
@@ -191,6 +192,7 @@ class PriorModel:
                 counts=counts,
                 report=advanced,
             )
+            check_zeros(family, n, x, a, b)
         report(_PROGRESS_STEPS, _PROGRESS_STEPS)
         self._fitted, self._fitted_priors = fitted, (a, b)
         return self

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from confest._families.family import PairFamily, Prior, Statistics
+from confest._families.truncation import STRAY_ZEROS
 from confest._inputs.numbers import Floats
 
 # Each component's shift in the prior's own deviations, and its share of the prior's variance.
@@ -46,7 +47,7 @@ def evidence(family: PairFamily, counts: Statistics, prior: Prior) -> Evidence:
         for measure in shift, square - shift**2 - _SHIFTS.var(), shares[3] - shares[1]:
             cells = cells * 256 + np.rint(4 * np.arcsinh(30 * measure)).astype(np.int64)
         with np.errstate(all="ignore"):
-            none = np.exp(family.log_evidence((n, np.zeros_like(x)), prior))[used].sum()
+            none = np.exp(family.log_zero(n, prior))[used].sum()
         sums = np.rint(shares * _UNIT).astype(np.int64)
         return Evidence(cells, sums, int(np.count_nonzero(x[used] == 0)), float(none))
 
@@ -67,7 +68,8 @@ def merged(batches: Iterable[Evidence]) -> Evidence:
 
 def fitted_weights(found: Evidence) -> Floats | None:
     """None if there is nothing to fit, or the table lacks its zero rows, which would mislead EM."""
-    if not found.cells.size or (not found.zeros and found.expected_zeros > _PLAINLY_MISSING):
+    expected = found.expected_zeros
+    if not found.cells.size or expected > max(_PLAINLY_MISSING, found.zeros / STRAY_ZEROS):
         return None
     sums = found.sums / _UNIT
     rows, weights = sums.sum(axis=0), np.append(_SHIFTS.size, np.ones(_SHIFTS.size - 1))
