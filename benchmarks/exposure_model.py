@@ -76,7 +76,7 @@ def claims(policies):
     gains = pd.DataFrame([held_out_gains(policies, seed) for seed in range(SPLITS)])
     for name, gain in gains.items():
         gap = gain - gains["`PriorModel`"]
-        yield name, f"{gain.mean():.1f}", f"{gap.mean():.1f} ± {gap.sem():.1f}"
+        yield name, f"{gain.mean():.1f}", f"{gap.mean():.1f} ± {gap.sem():.1f}" if gap.any() else ""
 
 
 def signals(pairs):

@@ -24,12 +24,15 @@ def recipe():
 
 
 @pytest.mark.parametrize("mean", [0.01, 3])
-def test_bounds_hold_and_beat_one_prior(mean):
+def test_bounds_hold_as_they_do_for_rare_successes_and_beat_one_prior(mean):
     table = policies(10_000, mean)
     a, b = prior = recipe().fit(table, **COUNTS).fitted_priors
     low, high = exposure.interval(table.years, table.claims, 0.98, prior=prior)
     assert 0.005 < (table.rate < low).mean() < 0.015
-    assert 0.005 < (table.rate > high).mean() < 0.015
+    table["n"] = table.years * 1e6
+    beta = recipe().fit(table, "n", "claims").fitted_priors
+    limit = np.multiply(confest.interval(table.n, table.claims, 0.98, prior=beta), 1e6)
+    np.testing.assert_allclose((low, high), limit, rtol=0.01)
     one = exposure.GammaPrior.fit(table.years, table.claims)
     ours, theirs = (
         np.abs((table.claims + shape) / (table.years + rate) - table.rate).mean()
