@@ -120,8 +120,9 @@ BINOMIAL = Binomial()
 
 
 def _shapes(multiples: Floats | float, log_odds: Floats | float) -> Floats:
-    shares = 1 / (1 + np.exp([-log_odds, log_odds]))
-    return shares * multiples * weak_strength(shares)
+    shares = 1 / (1 + np.exp(np.array([-log_odds, log_odds])))
+    found: Floats = shares * multiples * weak_strength(shares)
+    return found
 
 
 def _logs(
