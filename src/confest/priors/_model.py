@@ -1,7 +1,7 @@
 """A prior for each row, from its groups and covariates."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import narwhals.stable.v2 as nw
@@ -10,11 +10,11 @@ import numpy as np
 from confest._families.poisson import POISSON
 from confest._frames.pairing import paired_counts
 from confest._frames.series import column_numbers, read_counts
-from confest._frames.tables import Table
+from confest._frames.tables import Table, check_column
 from confest._inputs.counts import OneOutcomeError
 from confest._inputs.numbers import Floats, as_doubles
 from confest._inputs.options import Progress, checked_progress
-from confest.priors import _file, _fitting
+from confest.priors import _file, _fitting, _one_row
 from confest.priors._design import (
     Group,
     Grouping,
@@ -206,7 +206,7 @@ class PriorModel:
         failures: str | None = None,
         exposure: str | None = None,
         events: str | None = None,
-    ) -> tuple[Floats, Floats]:
+    ) -> tuple[Any, Any]:
         """The arrays (a, b) for any rows, each without that row's own counts.
 
         A row with the labels, covariates and counts of a fitted row gets that row's value of
@@ -216,8 +216,8 @@ class PriorModel:
 
         Parameters
         ----------
-        frame : table
-            As for `fit`.
+        frame : table or dict
+            As for `fit`. A dict is one row, and gets two floats, far sooner than a table does.
         trials, successes, failures, exposure, events : str, optional
             Columns of counts, as for `fit`. By default, the columns that were fitted. If the
             table lacks those, every row is new.
@@ -240,7 +240,15 @@ class PriorModel:
                     f"fit a model to the {asked}"
                 )
         else:
-            counts = fitted.counts if {*fitted.counts.values()} <= {*column_names(frame)} else {}
+            present = frame if isinstance(frame, Mapping) else column_names(frame)
+            counts = (
+                fitted.counts if all(name in present for name in fitted.counts.values()) else {}
+            )
+        if isinstance(frame, Mapping):
+            for argument, name in [*counts.items(), *self._roles()]:
+                if name not in frame:
+                    check_column(list(frame), name, argument)
+            return _one_row.prior_of(fitted, frame, self.covariates, counts)
         table = gathered(frame, [*counts.items(), *self._roles()])
         own = _usable_counts(table, **counts) if counts else None
         return fitted.priors(*self._terms(table), len(table), own)

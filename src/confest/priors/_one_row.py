@@ -1,22 +1,73 @@
-"""One new row's log-odds in plain Python, where NumPy's calls would cost more than the sums.
+"""One row's prior in plain Python, where NumPy's calls would cost more than the sums.
 
 This is the twin of `Fitted.priors`, and a test holds the two together.
 """
 
 import math
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from operator import mul, sub
+from typing import Any
 
 import numpy as np
 
-from confest._frames.labels import NO_ITEM
+from confest._frames.label_keys import fitted_places, keys_of
+from confest._frames.labels import NO_ITEM, clean
+from confest._frames.series import encode_column
+from confest._inputs.numbers import as_float
 from confest.priors._covariates import FARTHEST, LEAST_DRIFT, MOST_DRIFT, Curve
+from confest.priors._design import Group, parts_of
 from confest.priors._fitted import Fitted
+from confest.priors._rows import shapes
 from confest.priors._terms import CELL_BITS, Term
 
 
-def log_odds_and_variance(
+def prior_of(
+    fitted: Fitted, row: Mapping[Any, Any], covariates: Sequence[str], counts: Mapping[str, str]
+) -> tuple[float, float]:
+    """`counts` names the row's own counts, if it has them."""
+    places = [_group_place(row, group, keys) for group, keys in fitted.keys.items()]
+    values = [_number(row, name) for name in covariates]
+    if counts and (seen := fitted.seen.find([*places, *values, *_counts(row, counts)])):
+        return seen
+    a, b = shapes(fitted.family, *np.array(_log_odds_and_variance(fitted, places, values))[:, None])
+    return a.item(), b.item()
+
+
+def _group_place(row: Mapping[Any, Any], group: Group, known: Mapping[Hashable, int]) -> int:
+    parts = keys_of([_label(row[name], name) for name in parts_of(group)])
+    key = tuple(parts) if len(parts) > 1 else parts[0]
+    place = known.get(key)
+    return fitted_places([key], known, group).item() if place is None else place
+
+
+def _label(value: Any, name: str) -> Hashable:
+    if isinstance(value, np.datetime64):  # whose spelling depends on its unit
+        return encode_column(np.array([value]), "")[1][0]
+    if type(value).__hash__ is None:
+        raise TypeError(
+            f"column {name!r} holds a {type(value).__name__}; a dict is one row, so give one "
+            "label, or give a table"
+        )
+    return clean(value)
+
+
+def _number(row: Mapping[Any, Any], name: str) -> float:
+    value = as_float(row[name], f"column {name!r}")
+    if math.isinf(value):
+        raise ValueError(f"column {name!r} is {value}; make such values finite or missing")
+    return value
+
+
+def _counts(row: Mapping[Any, Any], counts: Mapping[str, str]) -> tuple[float, float]:
+    """As a table's are read, with 0 of 0 for a missing pair."""
+    given = {role: _number(row, name) for role, name in counts.items()}
+    x = given.pop("events" if "events" in given else "successes")
+    n = x + given["failures"] if "failures" in given else next(iter(given.values()), 1.0)
+    return (0.0, 0.0) if math.isnan(n + x) else (n, x)
+
+
+def _log_odds_and_variance(
     fitted: Fitted, places: Sequence[int], covariates: Sequence[float]
 ) -> tuple[float, float]:
     estimates = fitted.estimates

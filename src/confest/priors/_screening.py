@@ -16,8 +16,10 @@ from confest.priors._design import Grouping, Indices
 from confest.priors._mixed import Fit
 from confest.priors._terms import DENSE, Factor, joined
 
-_LEAST_Z = 2.5
+_LEAST_Z = 1.0  # low, since a needless term is shrunk to nearly nothing
+_LEAST_GAIN = 1e-4  # z² a row: a pair that gains less is not worth a large table's second fit
 _LEAST_SPREAD = 0.02**2  # in a large table, the test finds effects too small to matter
+_LIKELY_SPREAD = 0.1**2  # the one that the test is best at finding
 _MOST_PAIRS = 10
 _MOST_CELLS_A_ROW = 0.7  # with more, a pair nearly names the row
 
@@ -64,7 +66,7 @@ class Screen:
         found = [
             (strength, (first.factor, second.factor))
             for first, second in combinations(margins, 2)
-            if (strength := self._pair_strength(first, second))
+            if (strength := self._pair_strength(first, second)) ** 2 > _LEAST_GAIN * self._rows
         ]
         return [pair for _, pair in sorted(found, key=lambda each: -each[0])[:_MOST_PAIRS]]
 
@@ -112,9 +114,10 @@ def _strength(sums: Sequence[Floats], fitted: Floats | float) -> float:
     """
     scores, weights, squares, square_weights = sums
     pairs = np.maximum(weights**2 - square_weights, 0)
-    information = float(pairs.sum())
-    agreement = float((scores**2 - squares + pairs * fitted).sum())
-    if not information or agreement < _LEAST_SPREAD * information:
+    share = (1 + _LIKELY_SPREAD * weights) ** -2  # or one huge group would drown the rest
+    agreement = float((share * (scores**2 - squares + pairs * fitted)).sum())
+    pairs *= share
+    if not pairs.any() or agreement < _LEAST_SPREAD * pairs.sum():
         return 0.0
-    z = agreement / math.sqrt(2 * information)
+    z = agreement / math.sqrt(2 * (share * pairs).sum())
     return z if z > _LEAST_Z else 0.0

@@ -3,6 +3,7 @@
 Saved models hold fingerprints, so their definition is part of the format in docs/formats.md.
 """
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple, Self, TypeAlias
 
@@ -72,6 +73,20 @@ class Seen(NamedTuple):
         found = self.fingerprints[places] == marks[rows]
         rows, places = rows[found], places[found]
         a[rows], b[rows] = self.a[places], self.b[places]
+
+    def find(self, row: Iterable[float]) -> tuple[float, float] | None:
+        """The kept prior of one row: `fingerprints` and `recall`, without arrays' overhead."""
+        state = 1
+        plain = np.array([math.inf if math.isnan(value) else value + 0.0 for value in row])
+        for bits in plain.view(np.uint64).tolist():
+            state ^= (bits + (1 << _DROPPED_BITS - 1)) >> _DROPPED_BITS
+            for _ in range(2):
+                state = state * _MULTIPLIER & (1 << 64) - 1
+                state ^= state >> 32
+        place = int(self.fingerprints.searchsorted(np.uint64(state)))
+        if place == len(self.fingerprints) or self.fingerprints.item(place) != state:
+            return None
+        return self.a.item(place), self.b.item(place)
 
 
 NONE_SEEN = Seen(np.empty(0, np.uint64), np.empty(0), np.empty(0))
