@@ -11,6 +11,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from confest import PriorModel
+from confest.priors._seen import _in_order
 from tests.priors.tables import fitted, log_odds, simulated, variance
 
 TABLE = simulated(300)
@@ -82,3 +83,10 @@ def test_the_sum_of_a_logs_rows_is_not_drawn_towards_itself():
     ads = log.groupby("ad").x.agg(["size", "sum"]).reset_index()
     assert np.ptp(log_odds(model.priors(ads, "size", "sum"))) < 0.1
     assert np.ptp(log_odds(as_new(model, ads))) > 2
+
+
+def test_fingerprints_that_differ_only_in_their_low_bits_are_sorted():
+    marks = np.random.default_rng(0).integers(2000, size=500).astype(np.uint64)
+    order, ascending = _in_order(marks)
+    assert_array_equal(ascending, np.sort(marks))
+    assert_array_equal(marks[order], ascending)

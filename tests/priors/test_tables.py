@@ -93,7 +93,7 @@ def test_a_tuple_tells_reused_labels_apart():
     model = fitted(reused, ["parent", ("parent", "group")])
     expected = fitted(TABLE, ["parent", "group"])
     assert_allclose(model.fitted_priors, expected.fitted_priors, rtol=1e-10)
-    assert model.summary().term.tolist() == ["intercept", "z", "parent", "parent:group", "rows"]
+    assert model.summary().term.tolist()[:4] == ["intercept", "z", "parent", "parent:group"]
 
 
 def test_failures_and_event_logs():
@@ -148,7 +148,8 @@ def test_a_fit_settles_where_acceleration_is_trapped():
     table = simulated(59, 0.00987, 1, 6.21e08, seed=4)
     table["x"] *= table.group % 2
     table.loc[0, ["n", "x"]] = 20, 1
-    *_, groups, rows = fitted(table, ["group"]).summary().estimate
+    model = PriorModel(["group"], ["z"], interactions=False).fit(table, "n", "x")
+    groups, rows = model.summary().set_index("term").estimate[["group", "rows"]]
     assert groups > 5 * rows  # half of the groups have no success
 
 

@@ -1,10 +1,8 @@
 """Fitting a prior model: the additive fit, and then a second with the terms that it lacked."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from confest._frames.label_keys import numbered
 from confest._inputs.numbers import Floats
@@ -39,8 +37,8 @@ def fit(
         curves.append(Curve.of(ascending))
         levels.append(nested_edges(ascending) if curves[-1].clamp != EVERYWHERE else [])
     regressors = regressors_of(curves, covariates, len(n))
-    columns: list[NDArray[Any]] = [*places, *covariates]
-    cells = Cells.of(fingerprints(columns, len(n)), n)
+    marks = fingerprints([*places, *covariates], len(n))
+    cells = Cells.of(marks, n)
 
     found = _mixed.fit(
         family, n, x, regressors, groupings, cells, lambda share: report(share * _FIRST_SHARE)
@@ -56,6 +54,7 @@ def fit(
     if interactions:
         coarsest = [Factor(at, edges[0]) for at, edges in enumerate(levels) if edges]
         chosen += screen.pairs(groupings, covariates, coarsest)
+    del screen  # which holds two numbers a row
     terms = []
     for factors in chosen:
         term, codes = Term.of(factors, [factor.codes(places, covariates) for factor in factors])
@@ -63,7 +62,7 @@ def fit(
         groupings.append(Grouping(codes, range(len(term.cells))))
     if terms:
         start = found.estimates
-        del found, screen
+        del found
         found = _mixed.fit(
             family,
             n,
@@ -82,9 +81,11 @@ def fit(
         group: numbered(grouping.keys) for group, grouping in groups.items()
     }
     fitted = Fitted(found.estimates, keys, curves, terms, errors, library, counts)
-    # Each cell's total follows the rows, since a ranking with `by` sums them.
-    columns = [np.append(values, values[cells.rows]) for values in columns]
-    sums = [np.append(values, cells.totals(values)) for values in (n, x)]
-    a, b = fitted.shapes(found.log_odds, found.doubt, columns[len(places) :])
-    seen = Seen.of(fingerprints(columns + sums, len(a)), a, b)
-    return fitted._replace(seen=seen), a[: len(n)], b[: len(n)]
+    if cells.rows.size:  # each cell's total follows the rows, since a ranking with `by` sums them
+        covariates = [np.append(values, values[cells.rows]) for values in covariates]
+        marks = np.append(marks, marks[cells.rows])
+        n, x = (np.append(values, cells.totals(values)) for values in (n, x))
+    a, b = fitted.shapes(found.log_odds, found.doubt, covariates)
+    del found
+    seen = Seen.of(fingerprints([n, x], marks), a, b)
+    return fitted._replace(seen=seen), a[: len(cells.codes)], b[: len(cells.codes)]

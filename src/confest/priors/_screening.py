@@ -16,7 +16,8 @@ from confest.priors._design import Grouping, Indices
 from confest.priors._mixed import Fit
 from confest.priors._terms import DENSE, Factor, joined
 
-_LEAST_Z = 1.0  # low, since a needless term is shrunk to nearly nothing
+_LEAST_Z_OF_BINS = 2.0
+_LEAST_Z_OF_PAIRS = 1.0  # low, since a needless pair is shrunk to nearly nothing
 _LEAST_GAIN = 1e-4  # z² a row: a pair that gains less is not worth a large table's second fit
 _LEAST_SPREAD = 0.02**2  # in a large table, the test finds effects too small to matter
 _LIKELY_SPREAD = 0.1**2  # the one that the test is best at finding
@@ -50,7 +51,7 @@ class Screen:
         for edges in levels:
             parents = Factor(0, edges).codes([], [members])
             coarse = [np.bincount(parents, each) for each in sums]
-            if _strength(coarse, 1 / sums[1].sum()):
+            if _strength(coarse, 1 / sums[1].sum()) > _LEAST_Z_OF_BINS:
                 return True
         return False
 
@@ -63,10 +64,13 @@ class Screen:
             for at, (codes, _) in enumerate(groupings)
         ]
         margins += [self._margin(each, each.codes([], covariates), None) for each in bins]
+        # Among many candidates, the bar rises so that chance alone does not fill the places.
+        by_chance = 2 * math.log(max(math.comb(len(margins), 2) / _MOST_PAIRS, 1))
+        least = math.sqrt(max(_LEAST_Z_OF_PAIRS**2, by_chance, _LEAST_GAIN * self._rows))
         found = [
             (strength, (first.factor, second.factor))
             for first, second in combinations(margins, 2)
-            if (strength := self._pair_strength(first, second)) ** 2 > _LEAST_GAIN * self._rows
+            if (strength := self._pair_strength(first, second)) > least
         ]
         return [pair for _, pair in sorted(found, key=lambda each: -each[0])[:_MOST_PAIRS]]
 
@@ -108,7 +112,7 @@ class Screen:
 
 
 def _strength(sums: Sequence[Floats], fitted: Floats | float) -> float:
-    """The test's z, or 0 if it falls short.
+    """The test's z, or 0 if the spread that it shows is too small to matter.
 
     `fitted` is the variance of what was already fitted to each group, which makes scores disagree.
     """
@@ -119,5 +123,4 @@ def _strength(sums: Sequence[Floats], fitted: Floats | float) -> float:
     pairs *= share
     if not pairs.any() or agreement < _LEAST_SPREAD * pairs.sum():
         return 0.0
-    z = agreement / math.sqrt(2 * (share * pairs).sum())
-    return z if z > _LEAST_Z else 0.0
+    return agreement / math.sqrt(2 * (share * pairs).sum())

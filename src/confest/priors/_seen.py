@@ -4,7 +4,7 @@ Saved models hold fingerprints, so their definition is part of the format in doc
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -17,19 +17,41 @@ Fingerprints: TypeAlias = NDArray[np.uint64]
 
 # The last bits of a number change when it passes through text, or is summed in another order.
 _DROPPED_BITS = 16
+_CHUNK = 16_000  # rows whose temporaries stay in cache
 _MULTIPLIER = 0x9E3779B97F4A7C15  # 2**64 over the golden ratio
 
 
-def fingerprints(columns: Iterable[NDArray[np.number]], rows: int) -> Fingerprints:
-    """A hash of each row's numbers, the same in every process and on every machine."""
-    state = np.ones(rows, np.uint64)
-    for column in columns:
-        plain = np.where(np.isnan(column), np.inf, column + 0.0)  # NaN and 0 have many spellings
-        state ^= (plain.view(np.uint64) + (1 << _DROPPED_BITS - 1)) >> _DROPPED_BITS
-        for _ in range(2):
-            state *= np.uint64(_MULTIPLIER)
-            state ^= state >> 32
-    return state
+def fingerprints(columns: Sequence[NDArray[np.number]], start: Fingerprints | int) -> Fingerprints:
+    """A hash of each row's numbers, the same in every process and on every machine.
+
+    `start` is the number of rows, or the fingerprints of earlier columns.
+    """
+    states = np.ones(start, np.uint64) if isinstance(start, int) else start.copy()
+    for first in range(0, len(states), _CHUNK):
+        state = states[first : first + _CHUNK]
+        for column in columns:
+            plain = column[first : first + _CHUNK] + 0.0  # NaN and 0 have many spellings
+            plain[np.isnan(plain)] = np.inf
+            state ^= (plain.view(np.uint64) + (1 << _DROPPED_BITS - 1)) >> _DROPPED_BITS
+            for _ in range(2):
+                state *= np.uint64(_MULTIPLIER)
+                state ^= state >> 32
+    return states
+
+
+def _in_order(marks: Fingerprints) -> tuple[Indices, Fingerprints]:
+    """An argsort and its result. Sorting with each position in the low bits is far faster."""
+    low = np.uint64((1 << len(marks).bit_length()) - 1)
+    packed = marks & ~low
+    packed |= np.arange(len(marks), dtype=np.uint64)
+    packed.sort()
+    packed &= low
+    order = packed.view(np.intp)
+    ascending = marks.take(order)
+    if (ascending[1:] < ascending[:-1]).any():  # some differ only in those bits
+        mended = ascending.argsort(kind="stable")
+        return order.take(mended), ascending.take(mended)
+    return order, ascending
 
 
 class Cells(NamedTuple):
@@ -40,9 +62,12 @@ class Cells(NamedTuple):
 
     @classmethod
     def of(cls, terms: Fingerprints, n: Floats) -> Self:
-        distinct, codes = np.unique(terms, return_inverse=True)
-        rows = np.empty(len(distinct), np.intp)
-        rows[codes] = np.arange(len(codes))
+        order, ascending = _in_order(terms)
+        starts = np.append(True, ascending[1:] != ascending[:-1])
+        if starts.all():
+            return cls(np.zeros(len(terms), np.intp), np.empty(0, np.intp))
+        codes, rows = np.empty_like(order), order[starts]
+        codes[order] = starts.cumsum() - 1
         shared = np.bincount(codes, n > 0) > 1
         return cls(np.where(shared, shared.cumsum() - 1, shared.sum())[codes], rows[shared])
 
@@ -59,18 +84,18 @@ class Seen(NamedTuple):
 
     @classmethod
     def of(cls, marks: Fingerprints, a: Floats, b: Floats) -> Self:
-        order = np.argsort(marks)
-        ascending = marks[order]
-        kept = order[np.append(True, ascending[1:] != ascending[:-1])]
-        return cls(marks[kept], a[kept], b[kept])
+        order, ascending = _in_order(marks)
+        first = np.append(True, ascending[1:] != ascending[:-1])
+        kept = order[first]
+        return cls(ascending[first], a.take(kept), b.take(kept))
 
     def recall(self, marks: Fingerprints, a: Floats, b: Floats) -> None:
         """Write the kept priors into `a` and `b`, for the rows that were seen."""
         if not self.fingerprints.size:
             return
-        rows = np.argsort(marks)  # a search in order stays in cache
-        places = np.searchsorted(self.fingerprints[:-1], marks[rows])
-        found = self.fingerprints[places] == marks[rows]
+        rows, ascending = _in_order(marks)  # a search in order stays in cache
+        places = np.searchsorted(self.fingerprints[:-1], ascending)
+        found = self.fingerprints[places] == ascending
         rows, places = rows[found], places[found]
         a[rows], b[rows] = self.a[places], self.b[places]
 
