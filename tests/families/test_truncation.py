@@ -68,6 +68,15 @@ def test_a_stray_zero_does_not_hide_the_missing_ones(family):
     assert stray == pytest.approx(without, rel=0.05)
 
 
+def test_rows_of_huge_size_do_not_drown_the_fit():
+    rng = np.random.default_rng(0)
+    n = np.round(10 ** rng.uniform(5, 15, 400))
+    x = rng.binomial(n.astype(int), rng.beta(1, 1e7, n.size)).astype(float)
+    n, x = np.tile([n[x > 0], x[x > 0]], 5)
+    assert fit(BINOMIAL, n, x) == pytest.approx(fit(POISSON, n, x), rel=1e-3)
+    assert fit(BINOMIAL, n, x) == pytest.approx((1, 1e7), rel=0.25)
+
+
 def test_missing_rows_with_no_failure_mirror_those_with_no_success():
     n, x, _ = simulated(BINOMIAL, 3000)
     assert fit(BINOMIAL, n, n - x)[::-1] == pytest.approx(fit(BINOMIAL, n, x), rel=1e-6)

@@ -13,7 +13,7 @@ from confest._families.evidence import FURTHEST_SHIFT, log_rise, within_precisio
 from confest._families.family import OnePrior, PairFamily, Prior, Statistics
 from confest._families.histogram import Histogram, Histograms
 from confest._families.multinomial import DirichletMultinomial, weak_strength
-from confest._families.truncation import lacks_zeros, truncated_fit
+from confest._families.truncation import lacks_zeros, rises, truncated_fit
 from confest._inputs.counts import (
     ASK_FOR_NAN,
     InvalidCountsError,
@@ -130,10 +130,7 @@ def _logs(
 ) -> tuple[Floats, Floats]:
     """As `truncated_fit` asks."""
     a, b = _shapes(multiples, centres)
-    plain = successes.sum(log_rise(a, successes.values)) + failures.sum(
-        log_rise(b, failures.values)
-    )
-    plain -= trials.sum(log_rise(a + b, trials.values))
+    plain = rises(a, successes) + rises(b, failures) - rises(a + b, trials)
     return plain, BINOMIAL.log_zero(trials.values, (a, b))
 
 

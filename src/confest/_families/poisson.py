@@ -21,7 +21,7 @@ from confest._families.strength import (
     weakest,
     widened,
 )
-from confest._families.truncation import lacks_zeros, truncated_fit
+from confest._families.truncation import lacks_zeros, rises, truncated_fit
 from confest._inputs.counts import ASK_FOR_NAN, first_row, invalid_row, unless_missing
 from confest._inputs.numbers import MOST_TRIALS, Floats
 from confest._inputs.parameters import BETA_FIELDS, two_numbers
@@ -161,7 +161,7 @@ def _logs(
     shapes = multiples * _WEAK_SHAPE
     rates = shapes / np.exp(centres)
     zero = POISSON.log_zero(exposures.values, (shapes, rates))
-    plain = events.sum(log_rise(shapes, events.values)) + exposures.sum(zero)
+    plain = rises(shapes, events) + exposures.sum(zero)
     return plain - by_events.sum(np.log1p(rates / by_events.values)), zero
 
 

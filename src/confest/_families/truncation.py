@@ -9,9 +9,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from confest._families.evidence import log_rise
 from confest._families.histogram import Histogram
 from confest._families.strength import Profile, averaged
 from confest._inputs.numbers import Floats
+from confest._support.forks import fork_waits
 
 _PLAINLY = 20  # chance leaves out this many expected zeros about once in 5e8 tables
 STRAY_ZEROS = 0.02  # of the rows that show the zeros to be missing
@@ -68,3 +70,12 @@ def truncated_fit(
     # The centre hangs on the strength here, so it is found again and not averaged.
     multiple, _ = averaged(profile, *_LOG_MULTIPLES)
     return multiple, float(best_centres(np.log([multiple]))[0])
+
+
+def rises(starts: Floats, counts: Histogram) -> Floats:
+    """Σ log Γ(start + count) / Γ(start), less Σ log Γ(count), which would drown the rest."""
+    with fork_waits():
+        from scipy.special import gammaln
+
+    fewer, more = np.minimum(starts, counts.values), np.maximum(starts, counts.values)
+    return counts.sum(log_rise(more, fewer) - gammaln(fewer))
