@@ -51,7 +51,7 @@ def evidence(family: PairFamily, counts: Statistics, prior: Prior) -> Evidence:
         sums = np.rint(shares * _UNIT).astype(np.int64)
         return Evidence(cells, sums, int(np.count_nonzero(x[used] == 0)), float(none))
 
-    return merged(of_chunk(*chunk) for _, *chunk in _chunks(counts, prior))
+    return merged(of_chunk(chunk, own) for _, chunk, own in _chunks(counts, prior))
 
 
 def merged(batches: Iterable[Evidence]) -> Evidence:
@@ -102,7 +102,8 @@ def _posterior_weights(
             moved = family.moved(prior, _SHIFTS[k], _VARIANCES[k])
             logs[k] = family.log_evidence(counts, moved) + math.log(weights[k])
         shares: Floats = np.exp(logs - logs.max(axis=0))
-        return shares / sum(shares[1:], shares[0])
+        shares /= sum(shares[1:], shares[0])
+    return shares
 
 
 def _chunks(counts: Statistics, prior: Prior) -> Iterator[tuple[slice, Statistics, Prior]]:
