@@ -93,3 +93,15 @@ def test_a_warm_start_ends_where_a_cold_one_does():
     start = fit(BINOMIAL, n, x, regressors, columns).estimates
     warm, cold = (fit(BINOMIAL, n, x, regressors, more, start=each) for each in (start, None))
     assert_allclose(warm.log_odds, cold.log_odds, atol=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_pairs_of_crossed_columns_settle_in_few_sweeps_under_ample_counts(seed):
+    rng = np.random.default_rng(seed)
+    a, b, c = rng.integers(6, size=(3, 800))
+    columns = [a, b, c, a * 6 + b, b * 6 + c, c * 6 + a]
+    log_odds = sum(rng.normal(0, 0.3, 36)[codes] for codes in columns)
+    n, sweeps = np.full(800, 10_000), []
+    x = rng.binomial(n, expit(log_odds))
+    fit(BINOMIAL, n * 1.0, x * 1.0, np.ones((1, 800)), columns, sweeps.append)
+    assert len(sweeps) < 50

@@ -7,10 +7,11 @@ import numpy as np
 
 from confest._inputs.numbers import Floats
 
-_TOLERANCE = 1e-4  # in log-odds: a tenth of the standard errors of a million rows
+_TOLERANCE = 1e-3  # in log-odds, summed over the terms
 _MOST_STEPS = 1000
-_STEPS_WITH_LEAPS = 300
-_MEMORY = 6
+_STEPS_WITH_LEAPS = 60
+_MEMORY = 4
+_LONGEST_STRIDE = 2.0
 _NEAR = 0.5  # With longer steps than this, the map is too far from linear to extrapolate.
 _LONGEST_LEAP = 1.0
 _PATIENCE = 12
@@ -21,10 +22,10 @@ def fixed_point(
     state: Floats,
     weights: Floats,
     report: Callable[[float], object],
-) -> float:
-    """Call `advance` until it leaves `state` as it was, and give the size of its last change.
+) -> bool:
+    """Call `advance` until it leaves `state` as it was, and say whether it came to that.
 
-    `weights` scale the entries for that size. `report` gets the share of the work that is done.
+    `weights` scale the entries for the size of a change. `report` gets the share that is done.
     """
     history = _History(len(state))
     least, stalled, damping = math.inf, 0, 1.0
@@ -35,14 +36,16 @@ def fixed_point(
         change = state - before
         residual = change * weights
         size = math.sqrt(np.einsum("i,i", residual, residual))
-        if not size >= _TOLERANCE or count == _MOST_STEPS - 1:
-            break
+        if not size >= _TOLERANCE:
+            return not math.isnan(size)
         least, stalled = (size, 0) if size < least else (least, stalled + 1)
         report(max(math.log(least) / math.log(_TOLERANCE), count / _MOST_STEPS))
         if count >= _STEPS_WITH_LEAPS:
             # Leaps keep returning to where the change is small but never 0. Plain steps walk on,
             # and shorten for each entry that turns back.
-            strides = np.where(change * last < 0, strides / 2, np.minimum(strides * 1.2, 1))
+            strides = np.where(
+                change * last < 0, strides / 2, np.minimum(strides * 1.2, _LONGEST_STRIDE)
+            )
             state[:], last = before + strides * change, change
             continue
         if stalled == _PATIENCE:  # going round in circles
@@ -53,8 +56,11 @@ def fixed_point(
         if size * damping > _NEAR:
             history.clear()
         else:
-            state += history.leap(state.copy(), residual)
-    return size
+            leap = history.leap(state.copy(), residual)
+            # A leap that undoes the step heads for a point that plain steps are leaving.
+            if np.einsum("i,i,i", leap, weights, residual) >= -damping * size**2:
+                state += leap
+    return False
 
 
 class _History:
@@ -69,11 +75,11 @@ class _History:
         self._count = 0
         self._last: tuple[Floats, Floats] | None = None
 
-    def leap(self, image: Floats, residual: Floats) -> Floats | float:
+    def leap(self, image: Floats, residual: Floats) -> Floats:
         """From this image to the mixture of them all whose residual should be least."""
         last, self._last = self._last, (image, residual)
         if last is None:
-            return 0.0
+            return np.zeros_like(image)
         at, kept = self._count % _MEMORY, min(self._count + 1, _MEMORY)
         self._count += 1
         images, residuals = self._images[:kept], self._residuals[:kept]
@@ -86,4 +92,5 @@ class _History:
         overlaps = np.einsum("ik,k->i", residuals, residual)
         shares = np.linalg.solve(scaled, -overlaps / lengths) / lengths
         leap: Floats = np.einsum("i,ik->k", shares, images)
-        return leap / max(float(np.abs(leap).max()) / _LONGEST_LEAP, 1)
+        leap /= max(leap.max(), -leap.min(), _LONGEST_LEAP) / _LONGEST_LEAP
+        return leap

@@ -15,11 +15,11 @@ from confest._inputs.numbers import Floats
 from confest.priors._design import Grouping, Indices
 from confest.priors._fixed_point import fixed_point
 from confest.priors._native import Sweep
-from confest.priors._nesting import Level, chains_of
+from confest.priors._nesting import Level, chains_of, links_of, share
 from confest.priors._seen import Cells
 
 _FIRST_SPREAD = 0.2
-_SETTLED = 1e-3
+_FIRST_ADDED_SPREAD = 0.01  # of a column that joins an earlier fit
 
 
 class Estimates(NamedTuple):
@@ -61,7 +61,10 @@ def fit(
     """
     order = _by_finest_group(groupings, len(n))
     sizes = [len(grouping.keys) for grouping in groupings]
-    chains = chains_of([each.codes.astype(np.int32).take(order) for each in groupings], sizes)
+    columns = [each.codes.astype(np.int32).take(order) for each in groupings]
+    chains = chains_of(columns, sizes)
+    links = links_of(columns, sizes, chains)
+    del columns
     ends = np.cumsum([len(regressors), len(sizes) + 1, *sizes])
     state, importance = np.zeros(ends[-1]), np.ones(ends[-1])
     coefficients, log_spreads, *effects = np.split(state, ends[:-1])
@@ -83,11 +86,18 @@ def fit(
     )
     if start is not None:
         coefficients[:] = start.coefficients
+        log_spreads[:] = math.log(_FIRST_ADDED_SPREAD)
         log_spreads[[*range(len(start.levels)), -1]] = np.log(start.spreads)
         for effect, level in zip(effects, start.levels, strict=False):
             effect[:] = level.effects
 
-    if not fixed_point(sweep.run, state, importance, report) < _SETTLED:
+    def advance() -> None:
+        spreads = np.exp(log_spreads)
+        for link in links:
+            share(link, effects, spreads)
+        sweep.run()
+
+    if not fixed_point(advance, state, importance, report):
         raise ValueError(
             "the prior model's fit does not settle on this table; leave out a group column or "
             "a covariate, starting with any that separates the successes from the failures"

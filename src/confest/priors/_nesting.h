@@ -25,12 +25,12 @@ typedef struct {
 INLINE void add_to_groups(const int32_t *codes, const double *lines, Size width, Size count,
                           double *restrict sums, Size groups) {
     Size i = 0;
-    /* Two at a time: neighbours often share a group, and then each sum waits for the last. */
-    for (; i + 1 < width; i += 2) EACH(k, count) {
-        sums[i * groups + codes[k]] += lines[i * BLOCK + k];
-        sums[(i + 1) * groups + codes[k]] += lines[(i + 1) * BLOCK + k];
+    /* Four at a time: neighbours often share a group, and then each sum waits for the last. */
+    for (; i + 4 <= width; i += 4) EACH(k, count) {
+        double *sum = sums + i * groups + codes[k];
+        EACH(j, 4) sum[j * groups] += lines[(i + j) * BLOCK + k];
     }
-    if (i < width) EACH(k, count) sums[i * groups + codes[k]] += lines[i * BLOCK + k];
+    for (; i < width; i++) EACH(k, count) sums[i * groups + codes[k]] += lines[i * BLOCK + k];
 }
 
 /* Find what a level's effects explain, and pass the rest of its sums to its parents. */
