@@ -26,11 +26,16 @@ ROWS = pd.DataFrame(
 )
 
 
-def test_format_1_gives_the_priors_that_it_gave():
+def test_format_1_gives_the_priors_that_it_gave(tmp_path):
     model = PriorModel.load(FIXTURE)
     assert (model.groups, model.covariates) == (("shop", ("shop", "shelf"), "day"), ("z",))
     expected = json.loads(FIXTURE.with_suffix(".json").read_text())
     assert_allclose(model.priors(ROWS), expected, rtol=1e-12)
+    model.save(tmp_path / "model")
+    again = PriorModel.load(tmp_path / "model")
+    found = [again.priors(row) for row in ROWS.to_dict("records")]
+    assert_allclose(np.transpose(found), expected, rtol=1e-12)
+    assert again.summary().estimate.notna().all()
 
 
 def test_format_2_knows_its_rows_and_their_totals():
@@ -82,6 +87,11 @@ def test_foreign_and_later_files(tmp_path):
         {"groups": None},
         {"covariates": [None]},
         {"library": "os"},
+        {"family": "poisson"},
+        {"curves": []},
+        {"curves": [{"centre": 0}]},
+        {"terms": []},
+        {"log_spread_errors": [1]},
         {"counts": {"trials": "n"}},
         {"seen": {"fingerprints": "AAAAAAAAAAA=", "a": "", "b": ""}},
         {"seen": dict.fromkeys(["fingerprints", "a", "b"], "AAAAAAAAAAA=")},

@@ -49,7 +49,7 @@ def test_an_additive_table_gets_few_pairs_and_small_ones():
         fitted(crossed(seed, 600, 0), ["a", "b", "c"]).summary() for seed in range(15)
     )
     needless = found[found.term.str.contains("*", regex=False)]
-    assert len(needless) <= 20  # of 90: a z of 1 is passed by chance about 16% of the time
+    assert len(needless) <= 20  # of 90: the bar is passed by chance about 16% of the time
     assert (needless.estimate < 0.2).all()  # the rows' own spread
 
 

@@ -61,6 +61,9 @@ class Curve(NamedTuple):
             return curve
         return curve._replace(knots=knots, bends=bends / size)
 
+    def straight(self) -> Self:
+        return self._replace(knots=_NONE, bends=_NONE)
+
     def scores(self, values: Floats) -> Floats:
         """Standard scores of the clamped values. A missing value stays missing."""
         if not self.scale:
@@ -103,6 +106,8 @@ def unexplained(
     for curve, values in zip(curves, covariates, strict=True):
         outlying |= (values < curve.reach[0]) | (values > curve.reach[1])
     at = np.flatnonzero(outlying)
+    if not at.size:
+        return variance
     drift, farthest = np.zeros((2, len(at)))
     for curve, values, slope in zip(curves, covariates, coefficients[1:], strict=False):
         excess = curve.excess(values[at])

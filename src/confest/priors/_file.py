@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from confest._families.binomial import BINOMIAL
+from confest._families.poisson import POISSON
 from confest._frames.label_keys import numbered
 from confest._frames.labels import lists_to_tuples
 from confest._inputs.numbers import Floats
@@ -26,7 +27,8 @@ from confest.priors._terms import Factor, Term
 _FORMAT = "confest-prior-model"
 _VERSION = 2
 _LONGEST_HEADER = 1024
-_FORMAT_1_LACKS = {"family": BINOMIAL.name, "interactions": True, "terms": []}
+_FAMILIES = {BINOMIAL: "binomial", POISSON: "poisson"}
+_FORMAT_1_LACKS = {"family": "binomial", "interactions": True, "terms": []}
 _SEEN_TYPES = {"fingerprints": "<u8", "a": "<f8", "b": "<f8"}
 
 
@@ -38,7 +40,7 @@ def write(
     model = {
         "library": fitted.library,
         "covariates": covariates,
-        "family": fitted.family.name,
+        "family": _FAMILIES[fitted.family],
         "interactions": interactions,
         "curves": [curve._asdict() for curve in fitted.curves],
         "coefficients": estimates.coefficients,
@@ -152,7 +154,7 @@ def _restored(model: Any, version: int) -> tuple[list[Group], list[str], bool, F
     known = dict(zip(names, keys, strict=True))
     errors[errors <= 0] = np.nan
     fitted = Fitted(estimates, known, curves, terms, errors, model["library"], counts, seen)
-    if model["family"] != fitted.family.name:
+    if model["family"] != _FAMILIES[fitted.family]:
         raise ValueError("its family does not match its columns of counts")
     return names, covariates, model["interactions"] is True, fitted
 

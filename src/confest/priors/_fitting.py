@@ -7,7 +7,7 @@ import numpy as np
 from confest._frames.label_keys import numbered
 from confest._inputs.numbers import Floats
 from confest.priors import _mixed
-from confest.priors._covariates import EVERYWHERE, Curve, nested_edges, regressors_of
+from confest.priors._covariates import EVERYWHERE, Curve, bent, nested_edges, regressors_of
 from confest.priors._design import Group, Grouping
 from confest.priors._fitted import Fitted, family_of
 from confest.priors._screening import Screen
@@ -36,7 +36,7 @@ def fit(
         ascending = np.sort(values[(n > 0) & ~np.isnan(values)])
         curves.append(Curve.of(ascending))
         levels.append(nested_edges(ascending) if curves[-1].clamp != EVERYWHERE else [])
-    regressors = regressors_of(curves, covariates, len(n))
+    regressors = regressors_of([curve.straight() for curve in curves], covariates, len(n))
     marks = fingerprints([*places, *covariates], len(n))
     cells = Cells.of(marks, n)
 
@@ -44,13 +44,13 @@ def fit(
         family, n, x, regressors, groupings, cells, lambda share: report(share * _FIRST_SHARE)
     )
     screen = Screen(found, int(np.count_nonzero(n)))
-    chosen: list[tuple[Factor, ...]] = [
-        (Factor(at, edges),)
-        for at, curve in enumerate(curves)
+    chosen: list[tuple[Factor, ...]] = []
+    for at, curve in enumerate(curves):
+        shaped = screen.finds_shape(covariates[at], levels[at], len(curves))
+        curves[at] = curve if shaped else curve.straight()
         # Clamping erases a value that few rows have, such as a rare flag, so that needs its group.
-        if curve.reach != curve.clamp or screen.needs_bins(covariates[at], levels[at])
-        for edges in levels[at]
-    ]
+        if shaped or curve.reach != curve.clamp:
+            chosen += [(Factor(at, edges),) for edges in levels[at]]
     if interactions:
         coarsest = [Factor(at, edges[0]) for at, edges in enumerate(levels) if edges]
         chosen += screen.pairs(groupings, covariates, coarsest)
@@ -61,7 +61,9 @@ def fit(
         terms.append(term)
         groupings.append(Grouping(codes, range(len(term.cells))))
     if terms:
-        start = found.estimates
+        regressors = regressors_of(curves, covariates, len(n))
+        coefficients = np.append(found.estimates.coefficients, np.zeros(len(bent(curves))))
+        start = found.estimates._replace(coefficients=coefficients)
         del found
         found = _mixed.fit(
             family,

@@ -16,9 +16,9 @@ from confest.priors._design import Grouping, Indices
 from confest.priors._mixed import Fit
 from confest.priors._terms import DENSE, Factor, joined
 
-_LEAST_Z_OF_BINS = 2.0
-_LEAST_Z_OF_PAIRS = 1.0  # low, since a needless pair is shrunk to nearly nothing
-_LEAST_GAIN = 1e-4  # z² a row: a pair that gains less is not worth a large table's second fit
+_LEAST_Z = 1.0  # low, since a needless term is shrunk to nearly nothing
+_FREE_TESTS = 3
+_LEAST_GAIN = 1e-4  # z² a row: a term that gains less is not worth a large table's second fit
 _LEAST_SPREAD = 0.02**2  # in a large table, the test finds effects too small to matter
 _LIKELY_SPREAD = 0.1**2  # the one that the test is best at finding
 _MOST_PAIRS = 10
@@ -41,7 +41,7 @@ class Screen:
         self._scores, self._weights, self._spreads = fit.scores, fit.weights, fit.estimates.spreads
         self._rows = rows
 
-    def needs_bins(self, values: Floats, levels: Sequence[Floats]) -> bool:
+    def finds_shape(self, values: Floats, levels: Sequence[Floats], covariates: int) -> bool:
         """Whether any of a covariate's nested levels of bins, given by their edges, matters."""
         if not levels:
             return False
@@ -51,7 +51,7 @@ class Screen:
         for edges in levels:
             parents = Factor(0, edges).codes([], [members])
             coarse = [np.bincount(parents, each) for each in sums]
-            if _strength(coarse, 1 / sums[1].sum()) > _LEAST_Z_OF_BINS:
+            if _strength(coarse, 1 / sums[1].sum()) > self._bar(covariates * len(levels)):
                 return True
         return False
 
@@ -64,15 +64,18 @@ class Screen:
             for at, (codes, _) in enumerate(groupings)
         ]
         margins += [self._margin(each, each.codes([], covariates), None) for each in bins]
-        # Among many candidates, the bar rises so that chance alone does not fill the places.
-        by_chance = 2 * math.log(max(math.comb(len(margins), 2) / _MOST_PAIRS, 1))
-        least = math.sqrt(max(_LEAST_Z_OF_PAIRS**2, by_chance, _LEAST_GAIN * self._rows))
+        least = self._bar(math.comb(len(margins), 2))
         found = [
             (strength, (first.factor, second.factor))
             for first, second in combinations(margins, 2)
             if (strength := self._pair_strength(first, second)) > least
         ]
         return [pair for _, pair in sorted(found, key=lambda each: -each[0])[:_MOST_PAIRS]]
+
+    def _bar(self, tests: int) -> float:
+        """The z to beat. It rises with the tests, since z has a chi-square's exponential tail."""
+        by_chance = math.log(max(tests / _FREE_TESTS, 1))
+        return max(_LEAST_Z, by_chance, math.sqrt(_LEAST_GAIN * self._rows))
 
     def _margin(self, factor: Factor, codes: Indices, spread: float | None) -> _Margin:
         weights = np.bincount(codes, self._weights)
