@@ -109,6 +109,7 @@ def glmmtmb():
         command = ["Rscript", "-e", GLMMTMB]
         answer = subprocess.check_output(command, input=table.to_csv(index=False), text=True)
         theirs, ours = pd.read_csv(io.StringIO(answer)), fitted(table).summary()
+        ours = ours[~ours.term.str.contains("[(*]")].reset_index()  # the terms that both have
         seconds = cpu_seconds(lambda table=table: fitted(table))
         print(
             f"{name}, {'matched' if matched else 'constant'} strength: "
