@@ -47,6 +47,7 @@ def rank(
     seed: int | np.random.Generator | None = None,
     prior: tuple[float | str, float | str] | Literal["fit"] | PriorModel | None = None,
     within: str | Sequence[str] | None = None,
+    adjust: str | Sequence[str] | None = None,
     ascending: bool = False,
     details: bool = False,
     invalid: Skip = "raise",
@@ -93,6 +94,10 @@ def rank(
     within : str or sequence of str, optional
         Rank inside each value of these columns. The categories come in the order in which they
         first appear.
+    adjust : str or sequence of str, optional
+        With ``by``, rank by the rate that each group would have on the whole table's mix of these
+        columns, which hold numbers or categories. Adds ``expected``, the successes that an average
+        group would have had on its rows. The prior is fitted by default.
     ascending : bool
         Low is good, as with defects: the lowest score comes first.
     details : bool
@@ -155,6 +160,7 @@ def rank(
         seed=seed,
         prior=prior,
         within=within,
+        adjust=adjust,
         ascending=ascending,
         details=details,
         invalid=invalid,

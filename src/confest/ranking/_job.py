@@ -26,6 +26,7 @@ from confest.decisions._q_values import Errors
 from confest.estimators import Estimator
 from confest.priors import PriorModel
 from confest.ranking import _mixture, _sums
+from confest.ranking._adjustment import EXPECTED, adjusted
 from confest.ranking._count_columns import CountColumns, Total
 from confest.ranking._keys import CATEGORY, POSITION, first_of_category
 
@@ -81,12 +82,14 @@ class Job:
     ascending: bool
     details: bool
     skip: bool
+    adjust: tuple[str, ...] = ()
     fitted: bool = False
 
     @property
     def keys(self) -> list[str]:
         """The columns that rows are summed by, if they are summed."""
-        named = dict.fromkeys([*self.by, *self.within, *self.prior_columns] if self.by else [])
+        others = [*self.within, *self.prior_columns, *self.adjust]
+        named = dict.fromkeys([*self.by, *others] if self.by else [])
         return [name for name in named if name in self.by or name not in self.counts.shown]
 
     @property
@@ -96,7 +99,7 @@ class Job:
         return list(dict.fromkeys([*others, *self.counts.names]))
 
     def check_columns(self, columns: Sequence[str]) -> None:
-        for argument, keys in ("by", self.by), ("within", self.within):
+        for argument, keys in ("by", self.by), ("within", self.within), ("adjust", self.adjust):
             named = [*self.counts.roles, *((argument, name) for name in keys)]
             check_columns(columns, [name for _, name in named], [role for role, _ in named])
         new = self.counts.new_names if self.by else []
@@ -104,6 +107,7 @@ class Job:
             check_column([*columns, *(n for n in new if n not in columns)], name, "prior")
         used = [*self.read_columns, *self.within, *self.prior_columns]
         added = [*new, SCORE, *((PROBABILITY, Q_VALUE) if self.threshold else ())]
+        added += [EXPECTED] if self.adjust else []
         if self.details:
             written_back = self.prior_columns == tuple(self.family.prior_names)
             added += [*_DETAILS, *(() if written_back else self.family.prior_names)]
@@ -132,6 +136,8 @@ class Job:
         """From whole groups' sums, which may come in any order."""
         groups = Rows(*_sums.finished(summed, self.family, totals), 0)
         asked = list(dict.fromkeys([*self.by, *self.within]))
+        if self.adjust:
+            return self._adjusted(groups, asked, totals)
         places = np.arange(len(groups.table))
         for name in (key for key in self.keys if key not in asked):
             whole, split = (
@@ -140,11 +146,20 @@ class Job:
             if not np.array_equal(whole, split):
                 error = SplitGroupError(
                     f"the prior follows column {name!r}, which differs between rows that "
-                    f"by={list(self.by)} sums; add it to by=, or give it one value in each group"
+                    f"by={list(self.by)} sums; add it to by=, give it one value in each "
+                    "group, or allow for it with adjust= in place of the prior"
                 )
                 error.column = name
                 raise error
         return groups
+
+    def _adjusted(self, cells: Rows, keys: Sequence[str], totals: Sequence[Total]) -> Rows:
+        """The table shows what each group saw, and the counts are the adjusted ones."""
+        assert isinstance(self.family, PairFamily)
+        sums = _sums.merge_sums(_sums.addends(cells.table, keys, self.family, cells.counts), keys)
+        table, _ = _sums.finished(sums, self.family, totals)
+        expected, counts = adjusted(self.family, cells.table, cells.counts, keys, self.adjust)
+        return Rows(_with_gaps(table, {EXPECTED: expected}), counts)
 
     def model_input(self, rows: Rows) -> tuple[Table, dict[str, Any]]:
         """The columns that a `PriorModel` reads, and the arguments that name the counts."""
@@ -206,11 +221,7 @@ class Job:
             added |= self._further_columns(counts, prior_at(prior, order))
         if categories is not None and CATEGORY in rows.table.columns:
             added[CATEGORY] = categories
-        ranked = with_arrays(take_rows(rows.table, order), added)
-        if ranked.implementation.is_pandas_like():
-            return ranked
-        gaps = [name for name, values in added.items() if np.isnan(values).any()]
-        return ranked.with_columns(nw.col(*gaps).fill_nan(None)) if gaps else ranked
+        return _with_gaps(take_rows(rows.table, order), added)
 
     def order(
         self, table: Table, scores: Floats
@@ -235,6 +246,15 @@ class Job:
             shown = (np.full(counts[0].size, part, np.float64) for part in prior)
             added |= zip(self.family.prior_names, shown, strict=True)
         return added
+
+
+def _with_gaps(table: Table, added: dict[str, NDArray[Any]]) -> Table:
+    """Add columns, with NaN as the library's own missing value."""
+    table = with_arrays(table, added)
+    if table.implementation.is_pandas_like():
+        return table
+    gaps = [name for name, values in added.items() if np.isnan(values).any()]
+    return table.with_columns(nw.col(*gaps).fill_nan(None)) if gaps else table
 
 
 def prior_at(prior: Prior, places: NDArray[np.intp]) -> Prior:

@@ -36,6 +36,7 @@ def checked_job(
     ascending: Any,
     details: Any,
     invalid: Any,
+    adjust: Any = None,
     estimator: Estimator | None = None,
 ) -> Job:
     for name, flag in ("ascending", ascending), ("details", details):
@@ -48,14 +49,17 @@ def checked_job(
     if not (isinstance(score, str) and score in get_args(Score)):
         raise ValueError(f"score is {score!r:.60}; give 'lower', 'upper', 'mean' or 'draw'")
     threshold = _checked_threshold(family, above, below)
+    adjust = as_names(adjust)
     source: PriorSource
     if prior is None:  # only a bound can bear a prior that is far from the table
-        source = FIT if threshold or score not in ("lower", "upper") else DEFAULT
+        source = FIT if threshold or adjust or score not in ("lower", "upper") else DEFAULT
     else:
         source = _checked_prior(family, counts, prior)
     read: tuple[str, ...] = source.columns if isinstance(source, PriorModel) else ()
     if isinstance(source, tuple):
         read = tuple(part for part in source if isinstance(part, str))
+    if adjust:
+        _check_adjusting(adjust, as_names(by), as_names(within), source)
     return Job(
         family=family,
         counts=counts,
@@ -71,7 +75,22 @@ def checked_job(
         ascending=bool(ascending),
         details=bool(details),
         skip=invalid == "skip",
+        adjust=adjust,
     )
+
+
+def _check_adjusting(
+    adjust: tuple[str, ...], by: tuple[str, ...], within: tuple[str, ...], prior: PriorSource
+) -> None:
+    if not by:
+        raise ValueError("adjust= needs by=, the column of the units to rank, such as hospitals")
+    for name in adjust:
+        if name in (*by, *within):
+            argument = "by" if name in by else "within"
+            raise ValueError(f"column {name!r} is in both adjust= and {argument}=; give it once")
+    named = isinstance(prior, tuple) and any(isinstance(part, str) for part in prior)
+    if named or isinstance(prior, PriorModel):
+        raise ValueError("adjust= takes one prior for all units; give two numbers, or no prior=")
 
 
 def _checked_threshold(family: Family, above: Any, below: Any) -> Threshold | None:

@@ -36,6 +36,27 @@ def rank_partitions(frame: Any, job: Job) -> Any:
         if not is_categorical(made_up):  # unknown categories are made up as text
             column_numbers(made_up)
     totals = job.counts.totals(as_table(frame._meta))
+    ranked = (_ranked_in_one_task if job.adjust else _ranked_in_stages)(frame, job, totals)
+    if not job.skip:
+        return ranked
+    skipped = mapped(frame[job.counts.names], _count_skipped, job)
+    warned = mapped(skipped.repartition(npartitions=1), _warn)
+    return _beside(ranked, warned, _first, ranked._meta)
+
+
+def _ranked_in_one_task(frame: Any, job: Job, totals: Sequence[Total]) -> Any:
+    """An adjustment needs the sums of all the groups together."""
+    summed = mapped(frame[job.read_columns], _sum_rows, job)
+    summed = _reduced(summed, lambda joined: mapped(joined, _merge_sums, job))
+    return mapped(summed, _rank_sums, job, totals)
+
+
+def _rank_sums(partition: Any, job: Job, totals: Sequence[Total]) -> Any:
+    rows = job.groups(as_table(partition), totals)
+    return _finish(settled_on(job, rows).ranked(rows).to_native(), grouped=True)
+
+
+def _ranked_in_stages(frame: Any, job: Job, totals: Sequence[Total]) -> Any:
     rows = _summed(frame[job.read_columns], job) if job.keys else frame
     settled: Any = job
     for stage in stages_of(job):
@@ -47,12 +68,7 @@ def rank_partitions(frame: Any, job: Job) -> Any:
             # Fused with its own reading of the table, which then need not be held until the next.
             settled = settled.optimize()
     meta = _rank(rows._meta, settled_on(job, _rows(rows._meta, job, totals, None)), totals)
-    ranked = _merged(_beside(rows, settled, _rank, meta, totals), job)
-    if not job.skip:
-        return ranked
-    skipped = mapped(frame[job.counts.names], _count_skipped, job)
-    warned = mapped(skipped.repartition(npartitions=1), _warn)
-    return _beside(ranked, warned, _first, ranked._meta)
+    return _merged(_beside(rows, settled, _rank, meta, totals), job)
 
 
 def _summed(frame: Any, job: Job) -> Any:

@@ -14,6 +14,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from confest._families.family import Family, PairFamily, Statistics, Summary
+from confest._frames.series import column_doubles
 from confest._frames.tables import Table, as_table, take_rows
 from confest._inputs.numbers import Floats
 from confest._inputs.options import Progress
@@ -57,6 +58,9 @@ def settled_on(job: Job, rows: Rows, progress: Progress | None = None) -> Job:
     """`settled`, for a table in memory, where a first look at the totals may spare a summary."""
     if job.prior == DEFAULT:
         job = unfitted(job, survey(job, [rows])) or job
+    if job.adjust and job.threshold and job.threshold.rate is None:  # of what was observed
+        sums = {k: np.nansum(column_doubles(rows.table, n)) for n, k in job.counts.shown.items()}
+        job = _with_average(job, np.array([sums.get(0, sum(sums.values())), sums[1]]))
     return settled(job, lambda: [rows], progress)
 
 
@@ -123,9 +127,13 @@ def _with_survey(job: Job, found: Survey) -> Job:
         job = unfitted(job, found) or job
     if isinstance(job.prior, str):
         job = replace(job, prior=family.fit(found.summary), fitted=found.rows > 0)
+    return _with_average(job, found.totals)
+
+
+def _with_average(job: Job, totals: Floats) -> Job:
     if job.threshold and job.threshold.rate is None:
-        average = family.average(found.totals)
-        if average in family.span:
+        average = job.family.average(totals)
+        if average in job.family.span:
             raise ValueError(
                 f"the rows' {AVERAGE} is {average:g}, which tells none of them apart; "
                 "give a number as the threshold"

@@ -23,6 +23,12 @@ from confest.cli._writing.terminal import progress
 @kind_options
 @options.column("--by", multiple=True, help="Sum the counts for each value of this column first.")
 @options.column("--within", multiple=True, help="Rank, and keep --top, inside each of its values.")
+@options.column(
+    "--adjust",
+    multiple=True,
+    help="With --by, rank by the rate adjusted for this column. In a text file, a column of "
+    "numbers is a covariate, and any other holds categories.",
+)
 @click.option(
     "--invalid",
     type=click.Choice(["raise", "skip"], case_sensitive=False),
@@ -89,7 +95,9 @@ def rank(
     if empty == "zero" and kind.columns != [given["successes"]]:
         raise click.UsageError("--empty zero is for a log of events: --successes with --by")
     scoring = choose_scoring(given, kind.subject)
-    roles = Roles(by, within, given["prior_group"], given["prior_covariate"], label)
+    roles = Roles(
+        by, within, given["prior_group"], given["prior_covariate"], label, given["adjust"]
+    )
 
     with progress("Reading") as update:
         wanted = [*kind.columns, *by]
@@ -105,6 +113,7 @@ def rank(
         spelling = dict(zip([*wanted, *roles.others], reader.names, strict=True))
         roles = roles.renamed(spelling)
         roles.refuse_outcomes([spelling[name] for name in kind.outcomes])
+        roles.check_adjusting([spelling[name] for name in kind.columns])
         scan = Scan(reader, kind.reader(reader, decimal, invalid == "skip"), roles, update)
         ranked = scan.settled(
             lambda names: rank_rows(scan, names, kind.subject, scoring, top, details, bool(plot))

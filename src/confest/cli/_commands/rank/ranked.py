@@ -20,6 +20,7 @@ from confest.cli._reading.batch import distinct_names
 from confest.cli._reading.names import note_lookalikes
 from confest.cli._writing.terminal import note
 from confest.priors import PriorModel
+from confest.ranking._adjustment import EXPECTED, ConstantColumnError
 from confest.ranking._job import SplitGroupError
 from confest.ranking._streams import Batches
 
@@ -40,6 +41,7 @@ class Ranked:
     counts: Mapping[str, Any]
     labels: list[str]
     within: bool
+    adjusted: bool
 
 
 def rank_rows(
@@ -57,7 +59,8 @@ def rank_rows(
     detailed = details or (plot and subject is not EXPOSURES)
     scores = [SCORE, *(("probability", "q_value") if scoring.side else ())]
     sums = _sums_of_a_log(scan.counts.columns, levels)
-    shown = _names_apart(names, [*sums, *scores, *(detail_names if details else ())])
+    expected = [EXPECTED] if scan.roles.adjust else []
+    shown = _names_apart(names, [*sums, *expected, *scores, *(detail_names if details else ())])
     inner = _names_apart(shown, detail_names) if detailed and not details else shown
     to_inner = dict(zip(names, inner, strict=True))
     roles = scan.roles.renamed(to_inner)
@@ -77,6 +80,8 @@ def rank_rows(
     if roles.groups or roles.covariates:
         terms = [group[0] if len(group) == 1 else tuple(group) for group in roles.groups]
         arguments["prior"] = PriorModel(terms, roles.covariates)
+    if roles.adjust:
+        arguments["adjust"] = roles.adjust
     by = list(dict.fromkeys([*roles.by, *labels]))
     rank = partial(subject.rank, **arguments, by=by, within=roles.within, details=detailed)
     batches = Batches(
@@ -93,7 +98,12 @@ def rank_rows(
         option = "--prior-covariate" if error.column in roles.covariates else "--prior-group"
         raise ValueError(
             f"{option} {error.column!r} differs between rows that --by sums; give it to --by too, "
-            "to rank each of its values apart, or leave it out"
+            "to rank each of its values apart, or to --adjust instead, to allow for it"
+        ) from None
+    except ConstantColumnError as error:
+        raise ValueError(
+            f"--adjust {error.column!r} has one value in each group of --by, so its effect can't "
+            "be told from theirs; leave it out, or compare like with like by --within"
         ) from None
     except OneOutcomeError as error:
         given = {"--prior-group": roles.groups, "--prior-covariate": roles.covariates}
@@ -113,7 +123,8 @@ def rank_rows(
     named_by = [to_inner[name] for name in scan.default_labels] or roles.labels or roles.by
     labels = list(dict.fromkeys([*roles.within, *named_by]))
     # A rating may have too many levels for a terminal.
-    numbers = [*(() if levels else columns.values()), *sums[:1], *scores, *_POSTERIOR * details]
+    numbers = [*(() if levels else columns.values()), *sums[:1], *expected]
+    numbers += [*scores, *_POSTERIOR * details]
     return Ranked(
         table.rename_columns([to_shown.get(name, name) for name in table.column_names]),
         [to_shown.get(name, name) for name in (*labels, *numbers)],
@@ -121,6 +132,7 @@ def rank_rows(
         counts,
         labels,
         bool(roles.within),
+        bool(roles.adjust),
     )
 
 

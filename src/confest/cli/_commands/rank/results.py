@@ -2,11 +2,14 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from confest.cli._commands.rank.ranked import Ranked
 from confest.cli._commands.rank.scoring import Scoring
 from confest.cli._commands.rank.subjects import EXPOSURES, RATES, Subject
 from confest.cli._writing.output import emit
 from confest.cli._writing.terminal import SHOWN_ROWS
+from confest.ranking._adjustment import EXPECTED
 
 _SHOWN_ROWS_OF_CATEGORIES = 200
 
@@ -29,7 +32,12 @@ def write_results(
         rows = drawn_rows(table, len(table) if top_of_each else top)
         with picture(plot, None if subject is EXPOSURES else rows) as ax:
             if subject is EXPOSURES:
-                draw.funnel(table, **counts, label=label, rate=scoring.rate, alpha=alpha, ax=ax)
+                rate = scoring.rate
+                if ranked.adjusted:  # events against those expected, where the average is 1
+                    size, events = (np.nansum(table[name].to_numpy()) for name in counts.values())
+                    counts = {**counts, "exposure": EXPECTED}
+                    rate = rate * size / events if rate and events else None
+                draw.funnel(table, **counts, label=label, rate=rate, alpha=alpha, ax=ax)
             elif subject is RATES:
                 draw.ranking(table, **counts, label=label, alpha=alpha, top=rows, ax=ax)
             else:

@@ -15,6 +15,7 @@ class Roles:
     groups: Sequence[Sequence[str]]
     covariates: Sequence[str]
     labels: Sequence[str]
+    adjust: Sequence[str]
 
     @property
     def categories(self) -> dict[str, str]:
@@ -25,7 +26,7 @@ class Roles:
 
     @property
     def others(self) -> list[str]:
-        return [*self.categories, *self.covariates, *self.labels]
+        return [*self.categories, *self.covariates, *self.labels, *self.adjust]
 
     def renamed(self, names: Mapping[str, str]) -> "Roles":
         """The same roles under other names. A repeat adds nothing, and is dropped."""
@@ -34,13 +35,27 @@ class Roles:
             return tuple(dict.fromkeys(names[column] for column in columns))
 
         groups = list(dict.fromkeys(map(each, self.groups)))
-        return Roles(
-            each(self.by), each(self.within), groups, each(self.covariates), each(self.labels)
-        )
+        others = map(each, (self.covariates, self.labels, self.adjust))
+        return Roles(each(self.by), each(self.within), groups, *others)
+
+    def check_adjusting(self, counts: Sequence[str]) -> None:
+        if self.adjust and not self.by:
+            raise click.UsageError("--adjust needs --by, the column of the units to rank")
+        if self.adjust and (self.groups or self.covariates):
+            raise click.UsageError(
+                "--adjust takes one prior for all units; leave out --prior-group and "
+                "--prior-covariate"
+            )
+        for name in self.adjust:
+            if name in (*self.categories, *self.labels, *counts):
+                raise click.UsageError(
+                    f"column {name!r} is given to --adjust and to another option; give it once"
+                )
 
     def refuse_outcomes(self, outcomes: Sequence[str]) -> None:
         """A prior fitted to a row's own outcome would count it twice."""
         options = self.categories | dict.fromkeys(self.covariates, "--prior-covariate")
+        options |= dict.fromkeys(self.adjust, "--adjust")
         for name in outcomes:
             if name in options:
                 raise click.UsageError(

@@ -39,6 +39,9 @@ class Scan:
             raise click.UsageError(f"column {rating!r} holds ratings; give --label another column")
         self._reader, self.counts, self.roles, self.update = reader, counts, roles, update
         self._readings, self._noted = 0, False
+        # The columns of --adjust that hold numbers; and those that hold words, with the first.
+        self._numeric: set[str] = set()
+        self._worded: dict[str, str] = {}
         self._begun: Iterator[pa.Table] | None = None
         taken = {*counts.columns.values(), *roles.within}
         named = roles.labels or roles.by
@@ -108,9 +111,18 @@ class Scan:
             remarks.release()
             for remark in counts.remarks():
                 note(remark)
+            for name in self.roles.adjust:
+                self._note_reading(name)
         for distinct in categories.values():
             note_lookalikes(distinct.values())
         self.update(description="Ranking", completed=0)
+
+    def _note_reading(self, name: str) -> None:
+        if name in self._worded:
+            why = f". {self._worded[name]}" if name in self._numeric else ""
+            note(f"--adjust takes {name!r} for categories{why}")
+        elif name in self._numeric:
+            note(f"--adjust takes {name!r} for a quantity, since it holds only numbers")
 
     def _refuse_outline(self, rows: int, empty: dict[str, int]) -> None:
         """A pivot table writes a label only in the first row of its group."""
@@ -137,7 +149,27 @@ class Scan:
             numbers.refuse(batch, pc.is_inf(column), name, problem)
             batch.note_rows(column.is_null(), f"the prior takes an empty {name!r} for the average")
             batch = batch.with_column(name, column if batch.typed else widenable(column))
+        for name in roles.adjust:
+            batch.require_plain(name, "--adjust")
+            if not batch.typed and name not in self._worded:
+                batch = self._as_numbers(batch, name)
         return batch
+
+    def _as_numbers(self, batch: Batch, name: str) -> Batch:
+        """One cell that is no number makes the whole column categories, in earlier batches too."""
+        numbers = self.counts.numbers
+        known = len(numbers.unreadable)
+        column = numbers.plain(batch, name, "correct it to adjust for the numbers")
+        if numbers.unreadable[known:]:
+            _, self._worded[name] = numbers.unreadable.pop()
+            numbers.doubts.pop(name, None)
+            self.counts.outdated |= name in self._numeric
+            if column.null_count < len(column):
+                self._numeric.add(name)
+            return batch
+        self._numeric.add(name)
+        self.counts.outdated |= numbers.outdated
+        return batch.with_column(name, widenable(column))
 
 
 def _after(first: list[pa.Table], rest: Iterator[pa.Table]) -> Iterator[pa.Table]:

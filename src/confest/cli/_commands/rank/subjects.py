@@ -31,4 +31,4 @@ class Subject:
 
 RATES = Subject("trials and successes", ranking.rank, BINOMIAL.name, ["values"])
 EXPOSURES = Subject("events in an exposure", exposure.rank, POISSON.name, ["values"])
-RATINGS = Subject("ratings", ratings.rank, Ratings.name, _OF_THE_MODEL)
+RATINGS = Subject("ratings", ratings.rank, Ratings.name, [*_OF_THE_MODEL, "adjust"])
