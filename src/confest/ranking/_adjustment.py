@@ -59,6 +59,19 @@ def adjusted(
     return found[0], (found[1], found[2])
 
 
+def widening(sizes: Floats, expected: Floats) -> float:
+    """How many times as large a fitted prior's variance must be, given the units' observed sizes.
+
+    Units with riskier cases have more outcomes, and so more say in the fit. If they are also better
+    or worse, its mean is off by up to its spread times the spread of their log risks.
+    """
+    if not (used := expected > 0).any():
+        return 1.0
+    sizes, risks = sizes[used], np.log(expected[used] / sizes[used])
+    squares = np.square(risks - np.average(risks, weights=sizes))
+    return 1 + min(float(np.average(squares, weights=sizes)), 1)
+
+
 def _codes(table: Table, names: Sequence[str]) -> _Codes:
     firsts = first_of_category(table, names, np.arange(len(table)))
     return np.unique(firsts, return_inverse=True)[1]
@@ -105,7 +118,7 @@ def _means(codes: _Codes, values: Floats, weights: Floats) -> Floats:
 
 
 def _marks(values: NDArray[Any], n: Floats, x: Floats) -> Floats:
-    """One number for what a cell holds, from 0 to 1: its value's rank, or its category's by rate."""
+    """A number from 0 to 1 for each cell: its value's rank, or its category's rank by rate."""
     codes = np.unique(values, return_inverse=True)[1]
     sizes = np.bincount(codes, n)
     order = np.arange(len(sizes))

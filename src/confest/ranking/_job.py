@@ -83,6 +83,7 @@ class Job:
     details: bool
     skip: bool
     adjust: tuple[str, ...] = ()
+    widening: float = 1.0  # of a fitted prior's variance
     fitted: bool = False
 
     @property

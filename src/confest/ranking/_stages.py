@@ -21,6 +21,7 @@ from confest._inputs.options import Progress
 from confest.decisions._q_values import Errors
 from confest.priors import PriorModel
 from confest.ranking import _mixture
+from confest.ranking._adjustment import EXPECTED, widening
 from confest.ranking._job import AVERAGE, DEFAULT, Job, Rows
 from confest.ranking._keys import POSITION
 
@@ -58,9 +59,8 @@ def settled_on(job: Job, rows: Rows, progress: Progress | None = None) -> Job:
     """`settled`, for a table in memory, where a first look at the totals may spare a summary."""
     if job.prior == DEFAULT:
         job = unfitted(job, survey(job, [rows])) or job
-    if job.adjust and job.threshold and job.threshold.rate is None:  # of what was observed
-        sums = {k: np.nansum(column_doubles(rows.table, n)) for n, k in job.counts.shown.items()}
-        job = _with_average(job, np.array([sums.get(0, sum(sums.values())), sums[1]]))
+    if job.adjust:
+        job = _with_observed(job, rows.table)
     return settled(job, lambda: [rows], progress)
 
 
@@ -126,8 +126,17 @@ def _with_survey(job: Job, found: Survey) -> Job:
     if job.prior == DEFAULT:
         job = unfitted(job, found) or job
     if isinstance(job.prior, str):
-        job = replace(job, prior=family.fit(found.summary), fitted=found.rows > 0)
+        prior = tuple(part / job.widening for part in family.fit(found.summary))
+        job = replace(job, prior=prior, fitted=found.rows > 0)
     return _with_average(job, found.totals)
+
+
+def _with_observed(job: Job, table: Table) -> Job:
+    """What an adjusted ranking takes from the counts as they were observed."""
+    shown = {place: column_doubles(table, name) for name, place in job.counts.shown.items()}
+    sizes = shown[0] if 0 in shown else shown[1] + shown[2]
+    job = replace(job, widening=widening(sizes, column_doubles(table, EXPECTED)))
+    return _with_average(job, np.array([sizes.sum(), shown[1].sum()]))
 
 
 def _with_average(job: Job, totals: Floats) -> Job:
