@@ -29,6 +29,7 @@ nav:
       - compare.md
       - draws.md
       - exposure.md
+      - league-tables.md
       - ratings.md
       - sql.md
       - plots.md
@@ -70,6 +71,7 @@ nav:
       - benchmarks/compare.md
       - benchmarks/draws.md
       - benchmarks/exposure.md
+      - benchmarks/league-tables.md
       - benchmarks/ratings.md
       - benchmarks/paper.md
       - benchmarks/rules.md

@@ -9,7 +9,7 @@ import confest
 from benchmarks.harness import print_table
 from confest import exposure
 
-REPEATS = 8
+REPEATS = 30
 
 
 def patients(
@@ -52,6 +52,7 @@ def simulations() -> Iterator[list[str]]:
         ("400 units of 20", 400, 20),
         ("100 units of 300, rare deaths", 100, 300, -4.5),
         ("100 units of 100, events in an exposure", 100, 100, -2.0, True),
+        ("400 units of 20, events in an exposure", 400, 20, -2.0, True),
     ]:
         tables = [patients(seed, *design) for seed in range(REPEATS)]
         for adjust in [], ["age", "entry"]:
@@ -69,7 +70,7 @@ def schools() -> Iterator[list[str]]:
     bands = pupils.groupby([pd.qcut(pupils["gcsescore"], 20), "gender"], observed=True)
     pupils["usual"] = bands["passed"].transform("mean")
     seen, later = pupils[first], pupils[~first]
-    options = {"by": "school", "ascending": True, "top": 100}
+    options = {"by": "school", "score": "mean", "ascending": True, "top": 100}
     for name, ranked in {
         "The plain rate": confest.rank(seen, successes="passed", prior="fit", **options),
         "Passes against expected passes": exposure.rank(seen, "usual", "passed", **options),
@@ -78,9 +79,11 @@ def schools() -> Iterator[list[str]]:
         ),
     }.items():
         theirs = later[later["school"].isin(ranked["school"])]
-        yield [name, f"{theirs['passed'].sum() / theirs['usual'].sum():.2f}"]
+        passed, usual = theirs["passed"].sum(), theirs["usual"]
+        shift = (passed - usual.sum()) / (usual * (1 - usual)).sum()
+        yield [name, f"{passed / usual.sum():.2f}", f"{shift:.2f}"]
 
 
 if __name__ == "__main__":
     print_table(["Table", "Adjusted", "Order", "Lower holds", "Upper holds"], simulations())
-    print_table(["Ranked by", "Later passes over expected"], schools())
+    print_table(["Ranked by", "Later passes over expected", "Later shift in log-odds"], schools())

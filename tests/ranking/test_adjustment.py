@@ -20,7 +20,9 @@ def table():
 @pytest.mark.parametrize("events", [False, True])
 @pytest.mark.parametrize(("units", "size", "order"), [(40, 300, 0.8), (300, 20, 0.4)])
 def test_finds_the_best_units_though_they_get_the_hardest_cases(units, size, order, events):
-    tables = [patients(seed, units, size, events=events) for seed in range(6)]
+    tables = [
+        patients(seed, units, size, events=events) for seed in range(1200 // units)
+    ]  # bounds a side
     found, *held = np.mean([judged(*each, ADJUST) for each in tables], axis=0)
     assert judged(*tables[0], [])[0] < 0
     assert found > order

@@ -77,7 +77,7 @@ def effect_columns(
     alpha: float,
 ) -> dict[str, Any]:
     """The largest effect comes first."""
-    margins = NormalDist().inv_cdf(alpha) * tally.errors
+    margins = (NormalDist().inv_cdf(alpha) if alpha < 1 else np.inf) * tally.errors
     numbers = dict(zip(family.roles, map(_whole, tally[:2]), strict=True)) | {
         "expected": tally.expected,
         "effect": effects,

@@ -18,6 +18,7 @@ from confest._inputs.numbers import Floats
 from confest._support.files import draft_of
 from confest.priors._covariates import Curve, bent
 from confest.priors._design import Group, parts_of
+from confest.priors._effects import Tally
 from confest.priors._fitted import LIBRARIES, Fitted
 from confest.priors._mixed import Estimates
 from confest.priors._nesting import Level
@@ -57,6 +58,7 @@ def write(
             term._asdict() | level
             for term, level in zip(fitted.terms, levels[len(fitted.keys) :], strict=True)
         ],
+        "tallies": [tally._asdict() for tally in fitted.tallies],
         "counts": fitted.counts,
         "seen": {
             name: base64.b64encode(getattr(fitted.seen, name).astype(kind)).decode()
@@ -154,6 +156,11 @@ def _restored(model: Any, version: int) -> tuple[list[Group], list[str], bool, F
     known = dict(zip(names, keys, strict=True))
     errors[errors <= 0] = np.nan
     fitted = Fitted(estimates, known, curves, terms, errors, model["library"], counts, seen)
+    tallies = [
+        Tally(*(_numbers(tally[name], len(labels)) for name in Tally._fields))
+        for tally, labels in zip(model.get("tallies", ()), keys, strict=False)
+    ]
+    fitted = fitted._replace(tallies=tallies)
     if model["family"] != _FAMILIES[fitted.family]:
         raise ValueError("its family does not match its columns of counts")
     return names, covariates, model["interactions"] is True, fitted

@@ -13,6 +13,7 @@ from confest._frames.labels import NO_ITEM, Codes
 from confest._inputs.numbers import Floats
 from confest.priors._covariates import Curve, regressors_of, unexplained
 from confest.priors._design import Group, Grouping
+from confest.priors._effects import Tally
 from confest.priors._mixed import Estimates
 from confest.priors._nesting import combination, quadratic
 from confest.priors._rows import shapes
@@ -35,6 +36,7 @@ class Fitted(NamedTuple):
     library: str  # of the table that was fitted
     counts: dict[str, str]  # the columns that were fitted, by argument
     seen: Seen = NONE_SEEN
+    tallies: Sequence[Tally] = ()  # one for each group column, except from format 1
 
     @property
     def family(self) -> PairFamily:

@@ -9,6 +9,7 @@ from confest._inputs.numbers import Floats
 from confest.priors import _mixed
 from confest.priors._covariates import EVERYWHERE, Curve, bent, nested_edges, regressors_of
 from confest.priors._design import Group, Grouping
+from confest.priors._effects import tallies
 from confest.priors._fitted import Fitted, family_of
 from confest.priors._screening import Screen
 from confest.priors._seen import Cells, Seen, fingerprints
@@ -83,6 +84,7 @@ def fit(
         group: numbered(grouping.keys) for group, grouping in groups.items()
     }
     fitted = Fitted(found.estimates, keys, curves, terms, errors, library, counts)
+    fitted = fitted._replace(tallies=tallies(family, n, x, groupings, found, len(groups)))
     if cells.rows.size:  # each cell's total follows the rows, since a ranking with `by` sums them
         covariates = [np.append(values, values[cells.rows]) for values in covariates]
         marks = np.append(marks, marks[cells.rows])

@@ -14,6 +14,7 @@ from confest._frames.tables import Table, check_column
 from confest._inputs.counts import OneOutcomeError
 from confest._inputs.numbers import Floats, as_doubles
 from confest._inputs.options import Progress, checked_progress
+from confest._inputs.parameters import checked_alpha
 from confest.priors import _file, _fitting, _one_row
 from confest.priors._design import (
     Group,
@@ -24,6 +25,7 @@ from confest.priors._design import (
     read_covariate,
     read_group,
 )
+from confest.priors._effects import effect_columns
 from confest.priors._fitted import LIBRARIES, Fitted, family_of
 from confest.priors._summary import summary_columns
 from confest.priors._zeros import check_zeros
@@ -269,11 +271,36 @@ class PriorModel:
             show is NaN, such as the spread between rows of one trial each.
         """
         fitted = self._require_fit()
-        if library not in (None, *LIBRARIES):
-            raise ValueError(f"library is {library!r}; give 'pandas', 'polars' or 'pyarrow'")
         columns = summary_columns(fitted, self.covariates)
-        backend: Any = library or fitted.library
-        return nw.from_dict(columns, backend=backend).to_native()
+        return _table(columns, library or fitted.library)
+
+    def effects(self, group: Group, alpha: float = 0.99, library: str | None = None) -> Any:
+        """A table with a row for each label of one of `groups`, the largest effect first.
+
+        Parameters
+        ----------
+        group : str or tuple of str
+        alpha : float
+            The confidence level of each one-sided bound.
+        library : {"pandas", "polars", "pyarrow"}, optional
+            As for `summary`.
+
+        Returns
+        -------
+        table
+            The label; its `trials` and `successes`, or `exposure` and `events`; the outcomes
+            `expected` of its rows if its effect were 0; and that `effect`, in log-odds or log
+            rate, with its bounds `lower` and `upper`.
+        """
+        fitted, alpha = self._require_fit(), checked_alpha(alpha)
+        if group not in self.groups:
+            raise ValueError(f"{group!r:.60} is not among the model's groups, {list(self.groups)}")
+        at = self.groups.index(group)
+        if at >= len(fitted.tallies):
+            raise ValueError("the model was stored without its groups' counts; fit it again")
+        keys, effects = list(fitted.keys[group]), fitted.estimates.levels[at].effects
+        columns = effect_columns(fitted.family, group, keys, effects, fitted.tallies[at], alpha)
+        return _table(columns, library or fitted.library)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fit, with its rows' fingerprints, in a versioned format that holds no code."""
@@ -329,6 +356,12 @@ class PriorModel:
         if self._fitted is None:
             raise ValueError("the model is not fitted; call fit(frame, trials, successes) first")
         return self._fitted
+
+
+def _table(columns: dict[str, Any], library: Any) -> Any:
+    if library not in LIBRARIES:
+        raise ValueError(f"library is {library!r}; give 'pandas', 'polars' or 'pyarrow'")
+    return nw.from_dict(columns, backend=library).to_native()
 
 
 def _checked_terms(argument: str, given: Any) -> tuple[Any, ...]:

@@ -54,8 +54,8 @@ def adjusted(
         kept = 1 / (1 + np.bincount(units, weights) * _doubt(units, marks, weights))
         found[:, present] = expected, size * kept, outcomes * kept
     elif used.any():  # all cases are alike
-        size = np.bincount(units, n)
-        found[:, present] = size * (x.sum() / n.sum()), size, np.bincount(units, x)
+        sizes = np.bincount(units, n)
+        found[:, present] = sizes * (x.sum() / n.sum()), sizes, np.bincount(units, x)
     return found[0], (found[1], found[2])
 
 
@@ -149,7 +149,8 @@ def _risks(
     of_units = {f"mix {at}": mix[units] for at, mix in enumerate(mixes)} | {_UNIT: units}
     terms = of_units | cases
     groups = [name for name, values in terms.items() if values.dtype.kind == "i"]
-    model = PriorModel(groups, [name for name in terms if name not in groups])
+    covariates = [name for name in terms if name not in groups]
+    model = PriorModel(groups, covariates, interactions=False)
     roles: dict[str, Any] = dict(zip(family.roles, (_SIZE, _OUTCOMES), strict=True))
     model.fit(with_arrays(blank, terms | {_SIZE: n, _OUTCOMES: x}).to_native(), **roles)
     alike = {name: np.full(len(n), 0.5) for name in of_units} | {_UNIT: np.full(len(n), -1)}
@@ -213,6 +214,6 @@ def _doubt(units: _Codes, marks: Floats, weights: Floats) -> Floats:
     mixes = np.array([_means(units, mark, weights) for mark in marks])
     inside = marks - mixes[:, units]
     information = (inside * weights) @ inside.T + _RIDGE * weights.sum() * np.eye(len(marks))
-    unusual = mixes - 0.5
+    unusual = mixes - np.average(marks, 1, weights)[:, None]
     doubt: Floats = (unusual * np.linalg.solve(information, unusual)).sum(axis=0)
     return doubt
