@@ -155,7 +155,8 @@ def _risks(
     model.fit(with_arrays(blank, terms | {_SIZE: n, _OUTCOMES: x}).to_native(), **roles)
     alike = {name: np.full(len(n), 0.5) for name in of_units} | {_UNIT: np.full(len(n), -1)}
     a, b = model.priors(with_arrays(blank, alike | cases).to_native())
-    return np.log(a) - np.log(b)
+    risks: Floats = np.log(a) - np.log(b)
+    return risks
 
 
 def _of_events(units: _Codes, n: Floats, x: Floats, risks: Floats) -> Statistics:
