@@ -129,24 +129,29 @@ def glmmtmb():
 
 
 def scaling():
-    def measured(rows, labels):
+    def measured(rows, labels, interactions):
         table = simulated(rows, *SETTINGS["1%, 10 to 3,000"], crossed_spread=0.2)
         groups = ["parent", "group", "crossed"]
         table = table.astype(dict.fromkeys(groups, labels))
         shapes = table.x + 1, table.n - table.x + 1
-        jobs = lambda: fitted(table, groups), lambda: betaincinv(*shapes, 0.01)
+
+        def fit():
+            confest.PriorModel(groups, ["z"], interactions=interactions).fit(table, "n", "x")
+
+        jobs = fit, lambda: betaincinv(*shapes, 0.01)
         # In turns, so that a slow spell of the machine falls on both.
-        seconds, scipy = np.min([[cpu_seconds(job, 1) for job in jobs] for _ in range(5)], axis=0)
+        seconds, scipy = np.min([[cpu_seconds(job, 1) for job in jobs] for _ in range(3)], axis=0)
         tracemalloc.start()
-        fitted(table, groups)
+        fit()
         peak = tracemalloc.get_traced_memory()[1] / 1e6
         tracemalloc.stop()
         times = f"{seconds:.3f} s", f"{scipy:.3f} s", f"{seconds / scipy:.2f}"
-        return f"{rows:,}", labels.__name__, *times, f"{peak:.0f} MB"
+        return f"{rows:,}", labels.__name__, str(interactions), *times, f"{peak:.0f} MB"
 
+    cases = [*product((100_000, 1_000_000), [int], (False, True)), (1_000_000, str, True)]
     print_table(
-        ["Rows", "Labels", "Fit", "`betaincinv`", "Ratio", "Peak allocated"],
-        (measured(rows, labels) for labels in (int, str) for rows in (100_000, 1_000_000)),
+        ["Rows", "Labels", "`interactions`", "Fit", "`betaincinv`", "Ratio", "Peak allocated"],
+        (measured(*case) for case in cases),
     )
     print(f"The whole process, with its tables, peaked at {peak_megabytes():.0f} MB.\n")
 
