@@ -78,7 +78,7 @@ class Curve(NamedTuple):
         """How many standard deviations each value lies beyond the reach."""
         with np.errstate(over="ignore"):
             excess = (values - values.clip(*self.reach)) / (self.scale or sys.float_info.min)
-        return np.nan_to_num(excess).clip(-FARTHEST, FARTHEST)
+        return np.asarray(np.nan_to_num(excess).clip(-FARTHEST, FARTHEST), np.float64)
 
 
 def regressors_of(curves: Sequence[Curve], covariates: Sequence[Floats], rows: int) -> Floats:

@@ -12,7 +12,7 @@ from confest._frames.label_keys import fitted_places
 from confest._frames.labels import NO_ITEM, Codes
 from confest._inputs.numbers import Floats
 from confest.priors._covariates import Curve, regressors_of, unexplained
-from confest.priors._design import Group, Grouping
+from confest.priors._design import Group, Grouping, Indices
 from confest.priors._effects import Tally
 from confest.priors._mixed import Estimates
 from confest.priors._nesting import combination, quadratic
@@ -64,7 +64,10 @@ class Fitted(NamedTuple):
     ) -> tuple[Floats, Floats]:
         estimates = self.estimates
         regressors = regressors_of(self.curves, covariates, rows)
-        groups = [*places, *(term.places(places, covariates) for term in self.terms)]
+        groups: list[Codes | Indices] = [
+            *places,
+            *(term.places(places, covariates) for term in self.terms),
+        ]
         log_odds = combination(estimates.coefficients, regressors)
         fixed = quadratic(estimates.covariance, regressors)
         doubt = fixed.copy()

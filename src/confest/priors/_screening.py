@@ -50,7 +50,7 @@ class Screen:
         sums = self._sums(codes, len(members))
         for edges in levels:
             parents = Factor(0, edges).codes([], [members])
-            coarse = [np.bincount(parents, each) for each in sums]
+            coarse = [np.bincount(parents, each).astype(float) for each in sums]
             if _strength(coarse, 1 / sums[1].sum()) > self._bar(covariates * len(levels)):
                 return True
         return False

@@ -31,7 +31,7 @@ def _coefficients(fitted: Fitted, names: Sequence[str]) -> Iterator[_Line]:
     at_zero[: len(curves) + 1] = [1, *(-c.centre / (c.scale or np.inf) for c in curves)]
     error = np.sqrt(at_zero @ covariance @ at_zero)
     where = "where the slopes start, at 0" if curves else "in a typical group"
-    yield "intercept", "coefficient", at_zero @ values, error, where
+    yield "intercept", "coefficient", float(at_zero @ values), float(error), where
     bends = {owner: at for at, owner in enumerate(bent(curves), len(curves) + 1)}
     for at, (name, curve) in enumerate(zip(names, curves, strict=True)):
         if not curve.scale:
