@@ -88,6 +88,19 @@ def test_the_shape_is_found(kind):
     assert np.mean(missed) < 0.1
 
 
+@pytest.mark.parametrize(("ample", "sparse"), [(300, 25), (30, 8), (8, 3), (30, 60)])
+def test_many_far_rows_of_one_trial_do_not_license_a_slope(ample, sparse):
+    held = []
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        z = np.append(rng.normal(50, 5, ample), rng.uniform(60, 900, sparse))
+        rate = expit(0.08 * z.clip(max=62) - 7 + rng.normal(0, 0.1, len(z)))
+        n = np.repeat([10_000, 1], [ample, sparse])
+        table = pd.DataFrame({"z": z, "n": n, "x": rng.binomial(n, rate)})
+        held.append((lower(fitted(table), table) <= rate)[ample:])
+    assert np.mean(held) >= 0.99
+
+
 def test_a_flag_on_one_row():
     x = np.random.default_rng(0).integers(30, 71, 300)
     table = pd.DataFrame({"z": [0] * 300 + [1], "n": [1000] * 300 + [1], "x": [*x, 1]})

@@ -41,11 +41,11 @@ class Curve(NamedTuple):
     bends: Floats = _NONE  # at the knots: the part of the rank that the slope leaves, standardised
 
     @classmethod
-    def of(cls, ascending: Floats) -> Self:
+    def of(cls, ascending: Floats, values: Floats, support: Floats) -> Self:
+        """`ascending` is the sorted `values`, and `support` is from `support_of`."""
         if not ascending.size or not _centre_and_scale(ascending[[0, -1]])[1]:
             return cls(0.0, 0.0)
-        beyond = _rows_beyond(len(ascending))
-        clamp = float(ascending[beyond]), float(ascending[-1 - beyond])
+        clamp = _clamp(ascending, values, support)
         reach = (float(ascending[0]), float(ascending[-1])) if has_few_values(ascending) else clamp
         sample = ascending[:: 1 + len(ascending) // _SAMPLE].clip(*clamp)
         curve = cls(*_centre_and_scale(sample), clamp, reach)
@@ -122,7 +122,7 @@ def has_few_values(ascending: Floats) -> bool:
     return bool(steps < min(_FEW_VALUES, len(ascending) // 2))
 
 
-def nested_edges(ascending: Floats) -> list[Floats]:
+def nested_edges(ascending: Floats, clamp: tuple[float, float]) -> list[Floats]:
     """The edges of quantile bins, from coarse to fine, or of one bin for each of a few values.
 
     The finest also set apart the rows beyond the clamp.
@@ -136,10 +136,9 @@ def nested_edges(ascending: Floats) -> list[Floats]:
             places = np.arange(1, bins) * rows // bins
             below, above = (ascending.searchsorted(ascending[places], s) for s in ("left", "right"))
             levels.append(np.where(places - below <= above - places, below, above))  # around ties
-    if levels:
-        low, high = ascending[[_rows_beyond(rows), -1 - _rows_beyond(rows)]]
-        ends = ascending.searchsorted(low, "left"), ascending.searchsorted(high, "right")
-        levels[-1] = np.append(levels[-1], ends) if len(levels) > 1 else levels[-1]
+    if len(levels) > 1:
+        ends = ascending.searchsorted(clamp[0], "left"), ascending.searchsorted(clamp[1], "right")
+        levels[-1] = np.append(levels[-1], ends)
     distinct = {len(edges): edges for edges in (_edges_at(ascending, each) for each in levels)}
     return [edges for edges in distinct.values() if edges.size]
 
@@ -150,9 +149,26 @@ def _edges_at(ascending: Floats, places: Indices) -> Floats:
     return ascending[places - 1] / 2 + ascending[places] / 2
 
 
-def _rows_beyond(rows: int) -> int:
-    """A hundredth of the rows, but at least 20, or a tenth of a small table."""
-    return min(max(rows // 100, min(_ROWS_BEYOND, math.ceil(rows / 10))), (rows - 1) // 2)
+def support_of(n: Floats, events: float) -> Floats:
+    """How much of a row each row is worth: all of one with an expected event, or average trials."""
+    support: Floats = np.minimum(n * (max(events, np.count_nonzero(n)) / n.sum()), 1)
+    return support
+
+
+def _clamp(ascending: Floats, values: Floats, support: Floats) -> tuple[float, float]:
+    """Leave a hundredth of the rows beyond each end, but at least 20, or a tenth of a small table.
+
+    Rows with few trials can't check a slope, so the 20 or the tenth must hold in support too.
+    """
+    rows = len(ascending)
+    beyond = min(max(rows // 100, min(_ROWS_BEYOND, math.ceil(rows / 10))), (rows - 1) // 2)
+    low, high = ascending[beyond], ascending[-1 - beyond]
+    needed = min(_ROWS_BEYOND, support.sum() / 10)
+    if min(support[values <= low].sum(), support[values >= high].sum()) < needed:
+        support = support[values.argsort()]
+        first, last = (each.cumsum().searchsorted(needed) for each in (support, support[::-1]))
+        low, high = max(low, ascending[first]), min(high, ascending[-1 - last])
+    return float(min(low, high)), float(high)
 
 
 def _centre_and_scale(values: Floats) -> tuple[float, float]:

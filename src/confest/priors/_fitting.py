@@ -7,7 +7,14 @@ import numpy as np
 from confest._frames.label_keys import numbered
 from confest._inputs.numbers import Floats
 from confest.priors import _mixed
-from confest.priors._covariates import EVERYWHERE, Curve, bent, nested_edges, regressors_of
+from confest.priors._covariates import (
+    EVERYWHERE,
+    Curve,
+    bent,
+    nested_edges,
+    regressors_of,
+    support_of,
+)
 from confest.priors._design import Group, Grouping
 from confest.priors._effects import tallies
 from confest.priors._fitted import Fitted, family_of
@@ -33,10 +40,12 @@ def fit(
     family, groupings = family_of(counts), list(groups.values())
     places = [codes for codes, _ in groupings]
     curves, levels = [], []
+    support = support_of(n, x.sum() if "events" in counts else min(x.sum(), (n - x).sum()))
     for values in covariates:
-        ascending = np.sort(values[(n > 0) & ~np.isnan(values)])
-        curves.append(Curve.of(ascending))
-        levels.append(nested_edges(ascending) if curves[-1].clamp != EVERYWHERE else [])
+        known = (n > 0) & ~np.isnan(values)
+        ascending = np.sort(values[known])
+        curves.append(curve := Curve.of(ascending, values[known], support[known]))
+        levels.append(nested_edges(ascending, curve.clamp) if curve.clamp != EVERYWHERE else [])
     regressors = regressors_of([curve.straight() for curve in curves], covariates, len(n))
     marks = fingerprints([*places, *covariates], len(n))
     cells = Cells.of(marks, n)
