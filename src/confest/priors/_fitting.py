@@ -39,13 +39,9 @@ def fit(
     """The model, and the prior (a, b) of each row without its own counts."""
     family, groupings = family_of(counts), list(groups.values())
     places = [codes for codes, _ in groupings]
-    curves, levels = [], []
-    support = support_of(n, x.sum() if "events" in counts else min(x.sum(), (n - x).sum()))
-    for values in covariates:
-        known = (n > 0) & ~np.isnan(values)
-        ascending = np.sort(values[known])
-        curves.append(curve := Curve.of(ascending, values[known], support[known]))
-        levels.append(nested_edges(ascending, curve.clamp) if curve.clamp != EVERYWHERE else [])
+    curves, levels = _curves_and_bins(
+        covariates, support_of(n, x.sum() if "events" in counts else min(x.sum(), (n - x).sum()))
+    )
     regressors = regressors_of([curve.straight() for curve in curves], covariates, len(n))
     marks = fingerprints([*places, *covariates], len(n))
     cells = Cells.of(marks, n)
@@ -102,3 +98,15 @@ def fit(
     del found
     seen = Seen.of(fingerprints([n, x], marks), a, b)
     return fitted._replace(seen=seen), a[: len(cells.codes)], b[: len(cells.codes)]
+
+
+def _curves_and_bins(
+    covariates: Sequence[Floats], support: Floats
+) -> tuple[list[Curve], list[list[Floats]]]:
+    curves, levels = [], []
+    for values in covariates:
+        known = (support > 0) & ~np.isnan(values)
+        ascending = np.sort(values[known])
+        curves.append(curve := Curve.of(ascending, values[known], support[known]))
+        levels.append(nested_edges(ascending, curve.clamp) if curve.clamp != EVERYWHERE else [])
+    return curves, levels
