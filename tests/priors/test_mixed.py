@@ -12,10 +12,8 @@ from confest.priors import _mixed, _rows
 from confest.priors._design import Grouping
 from confest.priors._seen import Cells
 
-KINDS = [(BINOMIAL, False), (POISSON, False), (POISSON, True)]
 
-
-def drawn(family, truncated, rows=700, seed=0):
+def drawn(family, rows=700, seed=0):
     """Counts, regressors, and three nested columns. The rows' spread is 0.5."""
     rng = np.random.default_rng(seed)
     fine, z = rng.integers(24, size=rows), rng.normal(size=rows)
@@ -23,9 +21,7 @@ def drawn(family, truncated, rows=700, seed=0):
     n = rng.integers(2, 40, rows)
     a, b = _rows.shapes(family, log_odds, np.full(rows, 0.5))
     x = rng.poisson(n * rng.gamma(a) / b) if family is POISSON else rng.binomial(n, rng.beta(a, b))
-    kept = x >= truncated
-    n, x, z, fine = n[kept] * 1.0, x[kept] * 1.0, z[kept], fine[kept]
-    return n, x, np.array([np.ones(len(n)), z]), [fine // 8, fine // 2, fine]
+    return n * 1.0, x * 1.0, np.array([np.ones(len(n)), z]), [fine // 8, fine // 2, fine]
 
 
 def fit(family, n, x, regressors, columns, report=lambda share: None, **options):
@@ -34,10 +30,10 @@ def fit(family, n, x, regressors, columns, report=lambda share: None, **options)
     return _mixed.fit(family, n, x, regressors, groupings, cells, report, **options)
 
 
-@pytest.mark.parametrize(("family", "truncated"), KINDS)
-def test_a_chain_is_solved_as_dense_algebra_solves_it(family, truncated):
-    n, x, regressors, columns = drawn(family, truncated)
-    found = fit(family, n, x, regressors, columns, truncated=truncated)
+@pytest.mark.parametrize("family", [BINOMIAL, POISSON])
+def test_a_chain_is_solved_as_dense_algebra_solves_it(family):
+    n, x, regressors, columns = drawn(family)
+    found = fit(family, n, x, regressors, columns)
     estimates, sizes = found.estimates, [2, 3, 12, 24]
     design = np.vstack([regressors, *(np.eye(codes.max() + 1)[:, codes] for codes in columns)])
     penalty = 1 / np.repeat([25, *estimates.spreads[:-1]], sizes)
@@ -54,31 +50,31 @@ def test_a_chain_is_solved_as_dense_algebra_solves_it(family, truncated):
         assert slope == pytest.approx((spread - 1) / (spread + 1), abs=0.01)
 
 
-@pytest.mark.parametrize(("family", "truncated"), KINDS)
-def test_the_rows_spread_is_where_the_penalised_likelihood_is_level(family, truncated):
-    n, x, regressors, columns = drawn(family, truncated)
-    found = fit(family, n, x, regressors, columns, truncated=truncated)
+@pytest.mark.parametrize("family", [BINOMIAL, POISSON])
+def test_the_rows_spread_is_where_the_penalised_likelihood_is_level(family):
+    n, x, regressors, columns = drawn(family)
+    found = fit(family, n, x, regressors, columns)
 
     def penalised(spread):
         a, b = _rows.shapes(family, found.log_odds, found.doubt + spread)
         counts = stats.nbinom(a, b / (b + n)) if family is POISSON else stats.betabinom(n, a, b)
-        likelihood = counts.logpmf(x).sum() - truncated * counts.logsf(0).sum()
+        likelihood = counts.logpmf(x).sum()
         return likelihood + np.log(np.sqrt(spread) / (1 + spread))
 
     below, at, above = map(penalised, found.estimates.spreads[-1] * np.exp([-0.005, 0, 0.005]))
     assert below < at > above
 
 
-@pytest.mark.parametrize(("family", "truncated"), KINDS)
-def test_the_truth_is_recovered(family, truncated):
-    n, x, regressors, columns = drawn(family, truncated, 40_000)
-    estimates = fit(family, n, x, regressors, columns, truncated=truncated).estimates
+@pytest.mark.parametrize("family", [BINOMIAL, POISSON])
+def test_the_truth_is_recovered(family):
+    n, x, regressors, columns = drawn(family, 40_000)
+    estimates = fit(family, n, x, regressors, columns).estimates
     assert estimates.coefficients[1] == pytest.approx(0.3, abs=0.02)
     assert estimates.spreads[-1] == pytest.approx(0.5, abs=0.04)
 
 
 def test_scores_and_weights_are_the_quasi_likelihoods():
-    n, x, regressors, columns = drawn(BINOMIAL, False)
+    n, x, regressors, columns = drawn(BINOMIAL)
     found = fit(BINOMIAL, n, x, regressors, columns)
     rate = expit(found.log_odds + found.scores * found.doubt)
     variance = rate * (1 - rate)
@@ -88,7 +84,7 @@ def test_scores_and_weights_are_the_quasi_likelihoods():
 
 
 def test_a_warm_start_ends_where_a_cold_one_does():
-    n, x, regressors, columns = drawn(BINOMIAL, False)
+    n, x, regressors, columns = drawn(BINOMIAL)
     more = [*columns, np.arange(len(n)) % 7]
     start = fit(BINOMIAL, n, x, regressors, columns).estimates
     warm, cold = (fit(BINOMIAL, n, x, regressors, more, start=each) for each in (start, None))

@@ -16,9 +16,9 @@ typedef ptrdiff_t Size;
 #endif
 
 #define EACH(k, count) for (Size k = 0; k < (count); k++)
-#define EACH_BLOCK(start, count, size)                                                   \
-    for (Size start = 0, count; count = (size) - start < BLOCK ? (size) - start : BLOCK, \
-              count > 0; start += BLOCK)
+#define EACH_BLOCK(start, count, size) \
+    for (Size start = 0, count;        \
+         count = (size) - start < BLOCK ? (size) - start : BLOCK, count > 0; start += BLOCK)
 
 INLINE double clipped(double value, double least, double most) {
     return value < least ? least : value > most ? most : value;
@@ -27,10 +27,12 @@ INLINE double clipped(double value, double least, double most) {
 INLINE double dot(const double *a, const double *b, Size count) {
     double partial[PARTIAL_SUMS] = {0}, total = 0;
     Size done = 0;
-    for (; done + PARTIAL_SUMS <= count; done += PARTIAL_SUMS, a += PARTIAL_SUMS, b += PARTIAL_SUMS) {
+    for (; done + PARTIAL_SUMS <= count;
+         done += PARTIAL_SUMS, a += PARTIAL_SUMS, b += PARTIAL_SUMS) {
         KEEP_LOOP EACH(k, PARTIAL_SUMS) partial[k] += a[k] * b[k];
     }
-    if (done) EACH(k, PARTIAL_SUMS) total += partial[k];
+    if (done)
+        EACH(k, PARTIAL_SUMS) total += partial[k];
     EACH(k, count - done) total += a[k] * b[k];
     return total;
 }
@@ -38,7 +40,8 @@ INLINE double dot(const double *a, const double *b, Size count) {
 INLINE void combine(const double *factors, Size width, const double *lines, Size stride, Size count,
                     double *restrict out) {
     EACH(k, count) out[k] = 0;
-    EACH(i, width) EACH(k, count) out[k] += factors[i] * lines[i * stride + k];
+    EACH(i, width)
+        EACH(k, count) out[k] += factors[i] * lines[i * stride + k];
 }
 
 /* The quadratic form of a symmetric matrix. */
@@ -66,5 +69,6 @@ INLINE void invert(double *matrix, Size width, double least) {
             EACH(k, width) other[k] -= factor * line[k];
         }
     }
-    EACH(i, width) EACH(j, i) matrix[j * width + i] = matrix[i * width + j];
+    EACH(i, width)
+        EACH(j, i) matrix[j * width + i] = matrix[i * width + j];
 }

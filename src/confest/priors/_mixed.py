@@ -53,12 +53,8 @@ def fit(
     cells: Cells,
     report: Callable[[float], object],
     start: Estimates | None = None,
-    truncated: bool = False,
 ) -> Fit:
-    """`start` is an earlier fit, to the same regressors and the first of these group columns.
-
-    `truncated` is for exposures, where the rows without events are missing from the table.
-    """
+    """`start` is an earlier fit, to the same regressors and the first of these group columns."""
     order = _by_finest_group(groupings, len(n))
     sizes = [len(grouping.keys) for grouping in groupings]
     columns = [each.codes.astype(np.int32).take(order) for each in groupings]
@@ -82,7 +78,6 @@ def fit(
         log_spreads,
         effects,
         exposures=exposures,
-        truncated=truncated,
     )
     if start is not None:
         coefficients[:] = start.coefficients

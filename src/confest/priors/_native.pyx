@@ -18,7 +18,6 @@ cdef extern from "_sweep.h" nogil:
     ctypedef enum Counts:
         TRIALS
         EXPOSURES
-        EXPOSURES_WITHOUT_ZEROS
 
     ctypedef struct Level:
         Py_ssize_t groups
@@ -75,16 +74,14 @@ cdef class Sweep:
     cdef readonly object log_odds, doubt, scores, weights, curvatures, covariance
     cdef readonly list chain_covariances, variances, absorbed
 
-    def __init__(
-        self, n, x, regressors, chains, coefficients, log_spreads, effects, *, exposures, truncated
-    ):
+    def __init__(self, n, x, regressors, chains, coefficients, log_spreads, effects, *, exposures):
         cdef Model* m = &self.model
         width, columns = len(regressors), len(effects)
         self.kept, self.chain_covariances = [chains], []
         self.variances, self.absorbed = [None] * columns, [None] * columns
         self.log_odds, self.doubt, self.scores, self.weights = [np.empty(len(n)) for _ in range(4)]
         self.curvatures, self.covariance = np.zeros(columns + 1), np.empty((width, width))
-        m.counts = EXPOSURES_WITHOUT_ZEROS if truncated else EXPOSURES if exposures else TRIALS
+        m.counts = EXPOSURES if exposures else TRIALS
         m.rows, m.width, m.chain_count, m.centre = len(n), width, len(chains), coefficients[0]
         m.n, m.x, m.regressors = self.keep(n), self.keep(x), self.keep(regressors)
         m.coefficients, m.covariance = self.keep(coefficients), self.keep(self.covariance)

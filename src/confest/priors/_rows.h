@@ -2,7 +2,7 @@
 #pragma once
 #include "_blocks.h"
 
-typedef enum { TRIALS, EXPOSURES, EXPOSURES_WITHOUT_ZEROS } Counts;
+typedef enum { TRIALS, EXPOSURES } Counts;
 
 #define MOST_LOG_ODDS 50.0
 #define MOST_LOG_RATE 500.0 /* exposures come in any unit */
@@ -37,12 +37,6 @@ INLINE double expected_events(double exposure, double log_rate) {
     return smaller_of(MOST_EVENTS, exposure * rate);
 }
 
-/* The odds of no events, given minus the logarithm of their probability. */
-INLINE double odds_of_zero(double surprise) {
-    Exponential zero = exponential(wide(-clipped(surprise, 1e-100, 600)));
-    return surprise > 0 ? value_of(zero) / complement_of(zero) : 0;
-}
-
 /* The quasi-likelihood's, in the log-odds: the row's score and weight. */
 INLINE Derivatives in_log_odds(Counts counts, double n, double x, double log_odds, double spread) {
     if (counts == TRIALS) {
@@ -52,10 +46,7 @@ INLINE Derivatives in_log_odds(Counts counts, double n, double x, double log_odd
         return (Derivatives){(x * failure - (n - x) * success) * discount, n * variance * discount};
     }
     double mean = expected_events(n, log_odds), discount = 1 / (1 + spread * mean);
-    if (counts == EXPOSURES) return (Derivatives){(x - mean) * discount, mean * discount};
-    double lift = mean * odds_of_zero(log_above_one(spread * mean) / spread);
-    double weight = (mean + lift) * discount * larger_of(0, 1 - lift * discount);
-    return (Derivatives){(x - mean - lift) * discount, weight};
+    return (Derivatives){(x - mean) * discount, mean * discount};
 }
 
 /* The beta-binomial or negative binomial likelihood's slope in log `spread`, and about twice its
@@ -70,9 +61,7 @@ INLINE Derivatives in_log_spread(Counts counts, double n, double x, double log_o
         return (Derivatives){share * slope, seen * seen * n * fabs(n - 1)};
     }
     double ratio = expected_events(n, log_odds) * (spread + doubt), prior = 1 / (1 + ratio);
-    double own = ratio * prior, surprise = precision * log_above_one(ratio);
-    double of_zero = surprise - precision * own;
-    if (counts == EXPOSURES_WITHOUT_ZEROS) of_zero *= 1 + odds_of_zero(surprise);
-    double slope = of_zero + x * prior - rise(precision, x);
+    double own = ratio * prior;
+    double slope = precision * (log_above_one(ratio) - own) + x * prior - rise(precision, x);
     return (Derivatives){share * slope, share * own * share * own};
 }

@@ -4,9 +4,10 @@
 #include "_nesting.h"
 #include "_rows.h"
 
-/* A normal prior on each standardised coefficient keeps collinear and separating covariates finite. */
+/* This prior on each standardised coefficient keeps collinear and separating covariates finite. */
 #define COEFFICIENT_PRECISION (1.0 / 25)
-#define ROUNDING 1e-13 /* of the information, which must stay positive when groups explain nearly all */
+/* Of the information, which must stay positive when groups explain nearly all. */
+#define ROUNDING 1e-13
 #define LEAST_SPREAD 1e-8
 #define MOST_GROUP_SPREAD 1e2
 #define MOST_ROW_SPREAD 1e4
@@ -25,11 +26,11 @@ typedef struct {
     Size rows, width, chain_count;
     const double *n, *x, *regressors;
     Chain *chains;
-    double centre; /* of the intercept's prior */
+    double centre;                                 /* of the intercept's prior */
     double *coefficients, *log_spread, *curvature; /* the last two are the rows' */
     double *log_odds, *doubt, *scores, *weights;
-    double *information; /* of the coefficients, with their gradient as a last line */
-    double *covariance;  /* of the coefficients, if the effects were known */
+    double *information;  /* of the coefficients, with their gradient as a last line */
+    double *covariance;   /* of the coefficients, if the effects were known */
     double *step, *lines; /* room for the coefficients' step, and for a block of width + 1 lines */
 } Model;
 
@@ -48,10 +49,14 @@ INLINE void step_spread(double *log_spread, double slope, double curvature, doub
 INLINE Level *finest_of(const Chain *chain) { return chain->levels + chain->depth - 1; }
 
 /* With `counts` a constant in each copy, a loop has no branch and vectorises. */
-#define FOR_COUNTS(model, ...)                                                   \
-    if ((model)->counts == TRIALS) { const Counts counts = TRIALS; __VA_ARGS__ } \
-    else if ((model)->counts == EXPOSURES) { const Counts counts = EXPOSURES; __VA_ARGS__ } \
-    else { const Counts counts = EXPOSURES_WITHOUT_ZEROS; __VA_ARGS__ }
+#define FOR_COUNTS(model, ...)           \
+    if ((model)->counts == TRIALS) {     \
+        const Counts counts = TRIALS;    \
+        __VA_ARGS__                      \
+    } else {                             \
+        const Counts counts = EXPOSURES; \
+        __VA_ARGS__                      \
+    }
 
 /* Set the rows' log-odds, scores and weights, and add to the information's lower triangle. */
 INLINE void weigh(Model *m, Size start, Size count) {
@@ -64,17 +69,19 @@ INLINE void weigh(Model *m, Size start, Size count) {
         const int32_t *codes = m->chains[c].codes + start;
         EACH(k, count) log_odds[k] += totals[codes[k]];
     }
-    FOR_COUNTS(m, EACH(k, count) {
-        Derivatives found = in_log_odds(counts, n[k], x[k], log_odds[k], spread);
-        scores[k] = found.slope;
-        weights[k] = found.curvature;
-    })
+    FOR_COUNTS(
+        m, EACH(k, count) {
+            Derivatives found = in_log_odds(counts, n[k], x[k], log_odds[k], spread);
+            scores[k] = found.slope;
+            weights[k] = found.curvature;
+        })
     memcpy(m->scores + start, scores, count * sizeof(double));
     memcpy(m->weights + start, weights, count * sizeof(double));
     EACH(i, m->width) {
         const double *line = regressors + i * m->rows;
         EACH(k, count) weighted[k] = weights[k] * line[k];
-        EACH(j, i + 1) m->information[i * m->width + j] += dot(weighted, regressors + j * m->rows, count);
+        EACH(j, i + 1)
+            m->information[i * m->width + j] += dot(weighted, regressors + j * m->rows, count);
         m->information[m->width * m->width + i] += dot(scores, line, count);
     }
 }
@@ -85,7 +92,8 @@ INLINE void complete_information(Model *m) {
     double *information = m->information, *gradient = information + width * width;
     EACH(i, width) {
         EACH(j, i) information[j * width + i] = information[i * width + j];
-        information[i * width + i] = (information[i * width + i] + COEFFICIENT_PRECISION) * (1 + ROUNDING);
+        information[i * width + i] =
+            (information[i * width + i] + COEFFICIENT_PRECISION) * (1 + ROUNDING);
         gradient[i] -= COEFFICIENT_PRECISION * (m->coefficients[i] - (i ? 0 : m->centre));
     }
     memcpy(m->covariance, information, width * width * sizeof(double));
@@ -100,7 +108,8 @@ INLINE void add_rows(Model *m, const Chain *chain, Size start, Size count) {
         EACH(k, count) m->lines[i * BLOCK + k] = weights[k] * line[k];
     }
     memcpy(m->lines + m->width * BLOCK, m->scores + start, count * sizeof(double));
-    add_to_groups(chain->codes + start, m->lines, m->width + 1, count, finest->sums, finest->groups);
+    add_to_groups(chain->codes + start, m->lines, m->width + 1, count, finest->sums,
+                  finest->groups);
 }
 
 /* The coefficients' step and covariance, once a chain's effects have explained what they can. */
@@ -108,22 +117,26 @@ INLINE void solve_coefficients(Model *m, const Chain *chain) {
     Size width = m->width, square = width * width;
     double *left = chain->covariance; /* it has room for the gradient */
     memcpy(left, m->information, (square + width) * sizeof(double));
-    EACH(d, chain->depth) EACH(i, square + width) left[i] -= chain->levels[d].explained[i];
+    EACH(d, chain->depth)
+        EACH(i, square + width) left[i] -= chain->levels[d].explained[i];
     invert(left, width, COEFFICIENT_PRECISION);
     EACH(i, width) m->step[i] = dot(left + i * width, left + square, width);
 }
 
 /* Add `sign` times what a chain's effects take from the coefficients' gradient. */
 INLINE void shift_gradient(Model *m, const Level *finest, double sign) {
-    EACH(i, m->width) EACH_BLOCK(start, count, finest->groups)
-        m->information[m->width * m->width + i] +=
-            sign * dot(finest->sums + i * finest->groups + start, finest->totals + start, count);
+    EACH(i, m->width)
+        EACH_BLOCK(start, count, finest->groups)
+            m->information[m->width * m->width + i] +=
+                sign *
+                dot(finest->sums + i * finest->groups + start, finest->totals + start, count);
 }
 
 INLINE void step_coefficients(Model *m) {
     Size width = m->width;
     EACH(i, width) m->coefficients[i] += m->step[i] = limited(m->step[i]);
-    EACH(i, width) m->information[width * width + i] -= dot(m->information + i * width, m->step, width);
+    EACH(i, width)
+        m->information[width * width + i] -= dot(m->information + i * width, m->step, width);
 }
 
 /* Update the coefficients, and a chain's spreads and effects. The finest level's `best` is left
@@ -144,8 +157,10 @@ INLINE void solve_chain(Model *m, const Chain *chain) {
         changed = depth - 1 - turn % depth;
         EACH(d, changed + 1) {
             int judged = d == changed && turn < turns;
-            double slope = pass_down(levels + d, width, m->step, chain->covariance, judged, m->lines);
-            if (judged) step_spread(levels[d].log_spread, slope, *levels[d].curvature, MOST_GROUP_SPREAD);
+            double slope =
+                pass_down(levels + d, width, m->step, chain->covariance, judged, m->lines);
+            if (judged)
+                step_spread(levels[d].log_spread, slope, *levels[d].curvature, MOST_GROUP_SPREAD);
         }
     }
 
@@ -177,7 +192,8 @@ INLINE double without_row(double variance, double weight) {
 }
 
 /* The variance of the rows' log-odds, once so much weight is taken from each. */
-INLINE void doubt_without(Model *m, Size start, Size count, const double *weights, double *restrict doubt) {
+INLINE void doubt_without(Model *m, Size start, Size count, const double *weights,
+                          double *restrict doubt) {
     const double *regressors = m->regressors + start;
     double *restrict left = m->lines;
     ALIGNED double fixed[BLOCK], variance[BLOCK];
@@ -187,7 +203,8 @@ INLINE void doubt_without(Model *m, Size start, Size count, const double *weight
         const Level *finest = finest_of(m->chains + c);
         const int32_t *codes = m->chains[c].codes + start;
         EACH(i, m->width) {
-            const double *absorbed = finest->paths + i * finest->groups, *line = regressors + i * m->rows;
+            const double *absorbed = finest->paths + i * finest->groups,
+                         *line = regressors + i * m->rows;
             EACH(k, count) left[i * BLOCK + k] = line[k] - absorbed[codes[k]];
         }
         quadratic(m->chains[c].covariance, m->width, left, BLOCK, count, variance);
@@ -203,12 +220,13 @@ INLINE void leave_out(Model *m, Size start, Size count, Derivatives *total) {
     ALIGNED double slopes[BLOCK], curvatures[BLOCK], ones[BLOCK];
     doubt_without(m, start, count, m->weights + start, doubt);
     EACH(k, count) log_odds[k] -= m->scores[start + k] * doubt[k];
-    FOR_COUNTS(m, EACH(k, count) {
-        Derivatives found = in_log_spread(counts, n[k], x[k], log_odds[k], doubt[k], spread);
-        slopes[k] = found.slope;
-        curvatures[k] = found.curvature;
-        ones[k] = 1;
-    })
+    FOR_COUNTS(
+        m, EACH(k, count) {
+            Derivatives found = in_log_spread(counts, n[k], x[k], log_odds[k], doubt[k], spread);
+            slopes[k] = found.slope;
+            curvatures[k] = found.curvature;
+            ones[k] = 1;
+        })
     total->slope += 2 * dot(slopes, ones, count);
     total->curvature += dot(curvatures, ones, count);
 }
@@ -217,11 +235,14 @@ INLINE void sweep(Model *m) {
     Size width = m->width;
     const Chain *solved = NULL;
     EACH(i, (width + 1) * width) m->information[i] = 0;
-    EACH(c, m->chain_count) EACH(d, m->chains[c].depth) total_paths(m->chains[c].levels + d);
+    EACH(c, m->chain_count)
+        EACH(d, m->chains[c].depth) total_paths(m->chains[c].levels + d);
     /* One pass over the rows ends a chain's turn and starts the next one's. */
     EACH(c, m->chain_count ? m->chain_count : 1) {
         const Chain *chain = m->chain_count ? m->chains + c : NULL;
-        if (chain) memset(finest_of(chain)->sums, 0, (width + 1) * finest_of(chain)->groups * sizeof(double));
+        if (chain)
+            memset(finest_of(chain)->sums, 0,
+                   (width + 1) * finest_of(chain)->groups * sizeof(double));
         EACH_BLOCK(start, count, m->rows) {
             if (solved) move_rows(m, solved, start, count);
             else weigh(m, start, count);
@@ -231,7 +252,8 @@ INLINE void sweep(Model *m) {
         if (chain) solve_chain(m, solved = chain);
     }
     if (!solved) {
-        EACH(i, width) m->step[i] = dot(m->covariance + i * width, m->information + width * width, width);
+        EACH(i, width)
+            m->step[i] = dot(m->covariance + i * width, m->information + width * width, width);
         step_coefficients(m);
     }
     Derivatives total = {0, 0};
@@ -244,7 +266,8 @@ INLINE void sweep(Model *m) {
 }
 
 static void doubts_without(Model *m, const double *weights, double *doubt) {
-    EACH_BLOCK(start, count, m->rows) doubt_without(m, start, count, weights + start, doubt + start);
+    EACH_BLOCK(start, count, m->rows)
+        doubt_without(m, start, count, weights + start, doubt + start);
 }
 
 static void baseline_sweep(Model *m) { sweep(m); }
@@ -252,7 +275,9 @@ static void baseline_sweep(Model *m) { sweep(m); }
 /* A sweep for each of the kernel's SIMD paths, in their order. */
 #if defined(__x86_64__) && defined(__GNUC__) && !defined(CONFEST_EMULATE_AVX512)
 __attribute__((target("avx2"))) static void avx2_sweep(Model *m) { sweep(m); }
-__attribute__((target("avx2,avx512f,avx512dq,avx512vl"))) static void avx512_sweep(Model *m) { sweep(m); }
+__attribute__((target("avx2,avx512f,avx512dq,avx512vl"))) static void avx512_sweep(Model *m) {
+    sweep(m);
+}
 static void (*const SWEEPS[])(Model *) = {baseline_sweep, avx2_sweep, avx512_sweep};
 #else
 static void (*const SWEEPS[])(Model *) = {baseline_sweep, baseline_sweep, baseline_sweep};
