@@ -1,8 +1,28 @@
 site_name: confest
 site_description: Conservative probabilities from sparse counts
 theme:
-  name: readthedocs
-  highlightjs: false
+  name: material
+  font: false # so that the site loads nothing from other hosts
+  features:
+    - content.code.copy
+    - navigation.footer
+    - navigation.tabs
+    - navigation.top
+    - search.highlight
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      toggle: { icon: material/weather-night, name: Switch to dark mode }
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      toggle: { icon: material/weather-sunny, name: Switch to light mode }
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+hooks:
+  - tools/changelog_page.py
 validation:
   omitted_files: warn
   anchors: warn
@@ -59,11 +79,13 @@ nav:
       - formats.md
       - migrating.md
       - platforms.md
+      - changelog.md
   - Benchmarks:
       - benchmarks/index.md
       - benchmarks/bounds.md
       - benchmarks/accuracy.md
       - benchmarks/ranking.md
+      - benchmarks/fitted-priors.md
       - benchmarks/prior-model.md
       - benchmarks/sql.md
       - benchmarks/quality.md
