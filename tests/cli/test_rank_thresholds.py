@@ -106,3 +106,14 @@ def test_refusals(rank):
     rank(TABLE, "--below 0.1 --estimator wilson").assert_refused("needs a prior")
     rank("n,x\n5,0\n", "--above average").assert_refused("tells none")
     assert rank("n,x\n", "--above 0.1 --top 1").out.strip().endswith("q_value")
+
+
+def test_places_and_clusters_are_the_librarys(rank):
+    run = rank(TABLE, "--by site --cluster ad --ranks")
+    found = confest.rank(
+        pd.read_csv(io.StringIO(TABLE)), "n", "x", "site", cluster="ad", ranks=True
+    )
+    assert run.column("score", float) == found.score.tolist()
+    assert run.column("rank_high", int) == found.rank_high.tolist()
+    rank(TABLE, "--cluster ad").assert_refused("--cluster needs --by")
+    rank(TABLE, "--ranks --estimator wilson").assert_refused("--ranks needs a prior")

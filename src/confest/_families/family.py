@@ -18,6 +18,10 @@ Prior: TypeAlias = tuple[float | Floats, ...]
 OnePrior: TypeAlias = tuple[float, ...]
 
 
+def prior_at(prior: Prior, places: NDArray[np.intp]) -> Prior:
+    return tuple(part[places] if isinstance(part, np.ndarray) else part for part in prior)
+
+
 class Summary(Protocol):
     """All that a fit needs to know of its rows, in bounded memory."""
 
@@ -81,6 +85,10 @@ class Family(ABC):
     def fit(self, summary: Any) -> OnePrior:
         """The prior that explains the rows. Valid rows always give one, and so do no rows."""
 
+    @abstractmethod
+    def moments(self, counts: Statistics) -> tuple[Floats, Floats, Floats]:
+        """Each row's size, the sum of its outcomes, and their variance for a unit of size."""
+
     def settled(self, sums: Statistics) -> Statistics:
         """Sums made valid again, where rounding each on its own has left them at odds."""
         return sums
@@ -138,6 +146,11 @@ class PairFamily(Family):
     @abstractmethod
     def log_zero(self, sizes: Floats, prior: Prior) -> Floats:
         """The log of the probability that a row of each size counts no success or event."""
+
+    def moments(self, counts: Statistics) -> tuple[Floats, Floats, Floats]:
+        n, x = counts[:2]
+        with np.errstate(invalid="ignore"):
+            return n, x, x / n if self.is_gamma else x / n * ((n - x) / n)
 
     def checked_result(
         self,

@@ -89,6 +89,13 @@ class Ratings(Family):
     def average(self, totals: Floats) -> float:
         return float(totals[1:] / totals[0] @ self.values) if totals[0] else math.nan
 
+    def moments(self, counts: Statistics) -> tuple[Floats, Floats, Floats]:
+        size, levels, heights = counts[0], np.array(counts[1:]), np.c_[self._heights()]
+        sums = (heights * levels).sum(axis=0)
+        with np.errstate(invalid="ignore"):
+            variance = ((heights - sums / size) ** 2 * levels).sum(axis=0) / size
+        return size, sums, np.where(np.count_nonzero(levels, axis=0) > 1, variance, 0)
+
     def default_prior(self, totals: Floats, rows: int, ascending: bool) -> OnePrior | None:
         return None if rows >= _FEWEST_TO_FIT else (1.0,) * len(self.values)
 

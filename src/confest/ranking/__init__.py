@@ -44,7 +44,9 @@ def rank(
     alpha: float | None = None,
     above: Rate | None = None,
     below: Rate | None = None,
+    ranks: bool = False,
     seed: int | np.random.Generator | None = None,
+    cluster: str | Sequence[str] | None = None,
     prior: tuple[float | str, float | str] | Literal["fit"] | PriorModel | None = None,
     within: str | Sequence[str] | None = None,
     adjust: str | Sequence[str] | None = None,
@@ -84,13 +86,20 @@ def rank(
     above, below : float or "average", optional
         Add the ``probability`` that each row's rate is on this side of a rate, and its
         ``q_value``: the share of wrong calls if this row and all surer ones are called so.
+    ranks : bool
+        Add ``rank_low`` and ``rank_high``. The row's true place is between them with probability
+        ``alpha``, counting from 1, and inside its category with ``within``.
     seed : int or numpy.random.Generator, optional
-        Makes the draws repeatable.
+        For the random draws of ``score="draw"`` and ``ranks``. Without one, a score is drawn
+        afresh in each call, and the places are the same.
+    cluster : str or sequence of str, optional
+        With ``by``, the column whose rows are not independent, such as a question or a user. Each
+        group's counts are scaled down to what they are worth. The result shows the plain sums.
     prior : pair of float or str, "fit" or PriorModel, optional
         A pair gives each shape as a number or a column's name. "fit" fits one prior to the rows
         that are ranked (the sums, with ``by``). A `PriorModel` that is not fitted is fitted afresh
         to those rows. By default the prior is uniform, but it is fitted where the good outcome is
-        rarer than 2%, and for the mean, draws, ``above`` and ``below``.
+        rarer than 2%, and for the mean, draws, ``ranks``, ``above`` and ``below``.
     within : str or sequence of str, optional
         Rank inside each value of these columns. The categories come in the order in which they
         first appear.
@@ -139,7 +148,7 @@ def rank(
         score = next((name for kind, name in _SCORES.items() if isinstance(estimator, kind)), None)
         alpha = getattr(estimator, "alpha", None) if isinstance(estimator, _BUILT_IN) else None
         if prior is None:
-            _check_beside(estimator, above=above, below=below)
+            _check_beside(estimator, above=above, below=below, ranks=ranks or None)
             prior = cast(Any, estimator).prior if score else UNIFORM
         elif score:
             estimator = None
@@ -157,7 +166,9 @@ def rank(
         alpha=0.99 if alpha is None else alpha,
         above=above,
         below=below,
+        ranks=ranks,
         seed=seed,
+        cluster=cluster,
         prior=prior,
         within=within,
         adjust=adjust,

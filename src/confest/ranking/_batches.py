@@ -10,13 +10,14 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 
+from confest._families.family import prior_at
 from confest._frames import arrow
 from confest._frames.tables import SCORE, Table, as_table, take_rows, with_arrays
 from confest._inputs.advice import advise
 from confest._inputs.counts import InvalidCountsError
 from confest.ranking import _stages
 from confest.ranking._contenders import contenders
-from confest.ranking._job import DEFAULT, Job, Rows, prior_at, skipped_message
+from confest.ranking._job import DEFAULT, Job, Rows, skipped_message
 from confest.ranking._keys import CATEGORY, POSITION
 from confest.ranking._streams import Batches, Findings
 from confest.ranking._sums import merge_sums
@@ -30,7 +31,7 @@ _COUNTED_UP_TO = 0.05
 def rank_batches(batches: Batches, job: Job) -> pa.Table:
     """What the batches would give as one table in memory."""
     reader = Reader(batches, job)
-    if job.keys or job.top is None:
+    if job.keys or job.top is None or job.ranks:
         rows = (
             _summed(reader, job) if job.keys else job.rows(_joined(t for t, _ in reader.tables()))
         )

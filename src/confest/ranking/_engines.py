@@ -30,7 +30,8 @@ def rank_in_engine(query: nw.LazyFrame[Any], job: Job) -> pa.Table:
         totals = job.counts.totals(_fetched(query.select(job.counts.names).head(0)))
         groups = job.groups(_sums.merge_sums(_addends(query, job), job.keys), totals)
         return settled_on(job, groups).ranked(groups).drop(POSITION).to_native()
-    if not job.top or job.score == "draw" or len(job.read_columns) == len(query.collect_schema()):
+    by_counts = job.top and job.score != "draw" and not job.ranks
+    if not by_counts or len(job.read_columns) == len(query.collect_schema()):
         return rank_batches(_batches_of(query), job)
     # The counts alone find the top. Then only rows with such counts are fetched whole.
     job, best = rank_best(Reader(_batches_of(query.select(job.read_columns)), job), job)

@@ -8,11 +8,12 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._families.family import Family, PairFamily, Prior, Statistics
+from confest._families.family import Family, PairFamily, Prior, Statistics, prior_at
 from confest._frames.series import column_doubles
 from confest._frames.tables import (
     SCORE,
     Table,
+    as_table,
     check_column,
     check_columns,
     select,
@@ -27,8 +28,10 @@ from confest.estimators import Estimator
 from confest.priors import PriorModel
 from confest.ranking import _mixture, _sums
 from confest.ranking._adjustment import EXPECTED, adjusted
+from confest.ranking._clusters import effective
 from confest.ranking._count_columns import CountColumns, Total
 from confest.ranking._keys import CATEGORY, POSITION, first_of_category
+from confest.ranking._places import RANK_HIGH, RANK_LOW, places
 
 FIT: Final = "fit"
 DEFAULT: Final = "default"
@@ -56,8 +59,8 @@ class Rows(NamedTuple):
     counts: Statistics
     positions: NDArray[np.int64] | int = 0  # among all the rows: of each, or of the first
 
-    def take(self, places: NDArray[np.intp]) -> "Rows":
-        return Rows(take_rows(self.table, places), tuple(count[places] for count in self.counts))
+    def take(self, rows: NDArray[np.intp]) -> "Rows":
+        return Rows(take_rows(self.table, rows), tuple(count[rows] for count in self.counts))
 
 
 class SplitGroupError(ValueError):
@@ -83,13 +86,15 @@ class Job:
     details: bool
     skip: bool
     adjust: tuple[str, ...] = ()
+    cluster: tuple[str, ...] = ()
+    ranks: bool = False
     widening: float = 1.0  # of a fitted prior's variance
     fitted: bool = False
 
     @property
     def keys(self) -> list[str]:
         """The columns that rows are summed by, if they are summed."""
-        others = [*self.within, *self.prior_columns, *self.adjust]
+        others = [*self.within, *self.prior_columns, *self.adjust, *self.cluster]
         named = dict.fromkeys([*self.by, *others] if self.by else [])
         return [name for name in named if name in self.by or name not in self.counts.shown]
 
@@ -100,15 +105,15 @@ class Job:
         return list(dict.fromkeys([*others, *self.counts.names]))
 
     def check_columns(self, columns: Sequence[str]) -> None:
-        for argument, keys in ("by", self.by), ("within", self.within), ("adjust", self.adjust):
-            named = [*self.counts.roles, *((argument, name) for name in keys)]
+        for argument in "by", "within", "adjust", "cluster":
+            named = [*self.counts.roles, *((argument, name) for name in getattr(self, argument))]
             check_columns(columns, [name for _, name in named], [role for role, _ in named])
         new = self.counts.new_names if self.by else []
         for name in self.prior_columns:
             check_column([*columns, *(n for n in new if n not in columns)], name, "prior")
         used = [*self.read_columns, *self.within, *self.prior_columns]
         added = [*new, SCORE, *((PROBABILITY, Q_VALUE) if self.threshold else ())]
-        added += [EXPECTED] if self.adjust else []
+        added += [EXPECTED] * bool(self.adjust) + [RANK_LOW, RANK_HIGH] * self.ranks
         if self.details:
             written_back = self.prior_columns == tuple(self.family.prior_names)
             added += [*_DETAILS, *(() if written_back else self.family.prior_names)]
@@ -139,10 +144,13 @@ class Job:
         asked = list(dict.fromkeys([*self.by, *self.within]))
         if self.adjust:
             return self._adjusted(groups, asked, totals)
-        places = np.arange(len(groups.table))
-        for name in (key for key in self.keys if key not in asked):
+        keys = [key for key in self.keys if key not in self.cluster]
+        if self.cluster:
+            groups = self._clustered(groups, summed, keys, totals)
+        rows = np.arange(len(groups.table))
+        for name in (key for key in keys if key not in asked):
             whole, split = (
-                first_of_category(groups.table, k, places) for k in (asked, [*asked, name])
+                first_of_category(groups.table, k, rows) for k in (asked, [*asked, name])
             )
             if not np.array_equal(whole, split):
                 error = SplitGroupError(
@@ -153,6 +161,16 @@ class Job:
                 error.column = name
                 raise error
         return groups
+
+    def _clustered(
+        self, clusters: Rows, summed: Table, keys: Sequence[str], totals: Sequence[Total]
+    ) -> Rows:
+        """The table shows what each group saw, and the counts are the effective ones."""
+        merged = _sums.merge_sums(summed.drop(*self.cluster), keys)
+        table, sums = _sums.finished(merged, self.family, totals)
+        firsts = first_of_category(clusters.table, keys, np.arange(len(clusters.table)))
+        groups = np.unique(firsts, return_inverse=True)[1]
+        return Rows(table, effective(self.family, clusters.counts, groups, sums))
 
     def _adjusted(self, cells: Rows, keys: Sequence[str], totals: Sequence[Total]) -> Rows:
         """The table shows what each group saw, and the counts are the adjusted ones."""
@@ -220,9 +238,23 @@ class Job:
         if self.threshold or self.details:
             counts = tuple(count[order] for count in rows.counts)
             added |= self._further_columns(counts, prior_at(prior, order))
+        if self.ranks:
+            found = self._places(rows, prior)[:, order]
+            added |= zip((RANK_LOW, RANK_HIGH), found, strict=True)
         if categories is not None and CATEGORY in rows.table.columns:
             added[CATEGORY] = categories
-        return _with_gaps(take_rows(rows.table, order), added)
+        ranked = _with_gaps(take_rows(rows.table, order), added)
+        return _with_whole_places(ranked) if self.ranks else ranked
+
+    def _places(self, rows: Rows, prior: Prior) -> Floats:
+        """The rows must be all of them."""
+        count = len(rows.table)
+        categories = np.zeros(count, np.int64)
+        if self.within:
+            categories = first_of_category(rows.table, self.within, np.arange(count))
+        # The draws must not be those of a score, which uses the key too.
+        key = self.key ^ 0x5BD1E995
+        return places(self.family, rows.counts, prior, categories, self.alpha, key, self.ascending)
 
     def order(
         self, table: Table, scores: Floats
@@ -258,8 +290,11 @@ def _with_gaps(table: Table, added: dict[str, NDArray[Any]]) -> Table:
     return table.with_columns(nw.col(*gaps).fill_nan(None)) if gaps else table
 
 
-def prior_at(prior: Prior, places: NDArray[np.intp]) -> Prior:
-    return tuple(part[places] if isinstance(part, np.ndarray) else part for part in prior)
+def _with_whole_places(table: Table) -> Table:
+    """As integers that can be missing, which pandas' plain ones can't."""
+    if table.implementation.is_pandas_like():
+        return as_table(table.to_native().astype(dict.fromkeys((RANK_LOW, RANK_HIGH), "Int64")))
+    return table.with_columns(nw.col(RANK_LOW, RANK_HIGH).cast(nw.Int64))
 
 
 def skipped_message(rows: int) -> str:

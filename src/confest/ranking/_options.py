@@ -29,6 +29,8 @@ def checked_job(
     score: Any,
     alpha: Any,
     seed: Any,
+    ranks: Any,
+    cluster: Any,
     above: Any,
     below: Any,
     prior: Any,
@@ -39,7 +41,7 @@ def checked_job(
     adjust: Any = None,
     estimator: Estimator | None = None,
 ) -> Job:
-    for name, flag in ("ascending", ascending), ("details", details):
+    for name, flag in ("ascending", ascending), ("details", details), ("ranks", ranks):
         if not isinstance(flag, bool | np.bool_):
             raise TypeError(f"{name} is {flag!r:.60}; give True or False")
     if invalid not in get_args(Skip):
@@ -52,7 +54,7 @@ def checked_job(
     adjust = as_names(adjust)
     source: PriorSource
     if prior is None:  # only a bound can bear a prior that is far from the table
-        source = FIT if threshold or adjust or score not in ("lower", "upper") else DEFAULT
+        source = FIT if threshold or adjust or ranks or score not in ("lower", "upper") else DEFAULT
     else:
         source = _checked_prior(family, counts, prior)
     read: tuple[str, ...] = source.columns if isinstance(source, PriorModel) else ()
@@ -60,6 +62,8 @@ def checked_job(
         read = tuple(part for part in source if isinstance(part, str))
     if adjust:
         _check_adjusting(adjust, as_names(by), as_names(within), source)
+    if cluster := as_names(cluster):
+        _check_clusters(cluster, as_names(by), (*as_names(within), *read), adjust)
     return Job(
         family=family,
         counts=counts,
@@ -67,7 +71,9 @@ def checked_job(
         prior_columns=read,
         score=cast(Score, score) if estimator is None else estimator,
         alpha=checked_alpha(alpha),
-        key=key_of(seed) if score == "draw" else 0,
+        key=key_of(0 if seed is None and score != "draw" else seed)
+        if score == "draw" or ranks
+        else 0,
         threshold=threshold,
         by=as_names(by),
         top=checked_top(top),
@@ -76,7 +82,23 @@ def checked_job(
         details=bool(details),
         skip=invalid == "skip",
         adjust=adjust,
+        cluster=cluster,
+        ranks=bool(ranks),
     )
+
+
+def _check_clusters(
+    cluster: tuple[str, ...], by: tuple[str, ...], keys: tuple[str, ...], adjust: tuple[str, ...]
+) -> None:
+    if not by:
+        raise ValueError("cluster= needs by=, the column of what is ranked, such as models")
+    if adjust:
+        raise ValueError("cluster= and adjust= can't be combined; leave one of them out")
+    for name in set(cluster) & {*by, *keys}:
+        raise ValueError(
+            f"column {name!r} is in cluster=, and is also one that the sums keep; give cluster= "
+            "a column that varies inside a group, such as the question or the user"
+        )
 
 
 def _check_adjusting(

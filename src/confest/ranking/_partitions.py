@@ -36,7 +36,9 @@ def rank_partitions(frame: Any, job: Job) -> Any:
         if not is_categorical(made_up):  # unknown categories are made up as text
             column_numbers(made_up)
     totals = job.counts.totals(as_table(frame._meta))
-    ranked = (_ranked_in_one_task if job.adjust else _ranked_in_stages)(frame, job, totals)
+    ranked = (_ranked_in_one_task if job.adjust or job.ranks else _ranked_in_stages)(
+        frame, job, totals
+    )
     if not job.skip:
         return ranked
     skipped = mapped(frame[job.counts.names], _count_skipped, job)
@@ -45,10 +47,17 @@ def rank_partitions(frame: Any, job: Job) -> Any:
 
 
 def _ranked_in_one_task(frame: Any, job: Job, totals: Sequence[Total]) -> Any:
-    """An adjustment needs the sums of all the groups together."""
+    """An adjustment, and the rows' places, need all the rows that are ranked together."""
+    if not job.keys:
+        return mapped(frame.repartition(npartitions=1), _rank_rows, job)
     summed = mapped(frame[job.read_columns], _sum_rows, job)
     summed = _reduced(summed, lambda joined: mapped(joined, _merge_sums, job))
     return mapped(summed, _rank_sums, job, totals)
+
+
+def _rank_rows(partition: Any, job: Job) -> Any:
+    rows = job.rows(job.usable(as_table(partition)))
+    return settled_on(job, rows).ranked(rows).to_native()
 
 
 def _rank_sums(partition: Any, job: Job, totals: Sequence[Total]) -> Any:

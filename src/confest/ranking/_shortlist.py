@@ -24,7 +24,7 @@ _ROUNDING = 1e-9  # far more than that of any bound
 def shortlisted(table: Table, job: Job) -> tuple[Table, Job]:
     """A table and a job with the same top: those given, if there is nothing to gain."""
     columns = job.counts
-    plain = not (job.by or job.within or job.threshold or job.prior_columns)
+    plain = not (job.by or job.within or job.threshold or job.ranks or job.prior_columns)
     if not (plain and isinstance(columns, Pair) and job.score in ("lower", "upper", "mean")):
         return table, job
     if not job.top or len(table) < _GROWTH * (end := max(_FIRST_ROWS, 2 * job.top)):

@@ -22,7 +22,7 @@ from confest.cli._writing.workbook import AUTHOR
 # Whether a file is an earlier result of the command.
 IsResult = Callable[[Path], bool]
 
-_AFTER_SCORE = re.compile("estimate|lower|upper|prior_.+|probability|q_value")
+_AFTER_SCORE = re.compile("estimate|lower|upper|prior_.+|probability|q_value|rank_low|rank_high")
 
 
 def replaces(is_result: IsResult) -> Callable[[Callable[..., None]], Callable[..., None]]:

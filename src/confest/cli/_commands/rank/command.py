@@ -29,6 +29,9 @@ from confest.cli._writing.terminal import progress
     help="With --by, rank by the rate adjusted for this column. In a text file, a column of "
     "numbers is a covariate, and any other holds categories.",
 )
+@options.column(
+    "--cluster", help="With --by, the column whose rows are not independent, such as a user."
+)
 @click.option(
     "--invalid",
     type=click.Choice(["raise", "skip"], case_sensitive=False),
@@ -96,7 +99,13 @@ def rank(
         raise click.UsageError("--empty zero is for a log of events: --successes with --by")
     scoring = choose_scoring(given, kind.subject)
     roles = Roles(
-        by, within, given["prior_group"], given["prior_covariate"], label, given["adjust"]
+        by,
+        within,
+        given["prior_group"],
+        given["prior_covariate"],
+        label,
+        given["adjust"],
+        [given["cluster"]] if given["cluster"] else [],
     )
 
     with progress("Reading") as update:

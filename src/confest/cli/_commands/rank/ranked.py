@@ -22,6 +22,7 @@ from confest.cli._writing.terminal import note
 from confest.priors import PriorModel
 from confest.ranking._adjustment import EXPECTED, ConstantColumnError
 from confest.ranking._job import SplitGroupError
+from confest.ranking._places import RANK_HIGH, RANK_LOW
 from confest.ranking._streams import Batches
 
 _POSTERIOR = DETAILS[:3]  # the prior follows
@@ -58,6 +59,7 @@ def rank_rows(
     detail_names = [*_POSTERIOR, *(f"prior_{level}" for level in levels)] if levels else DETAILS
     detailed = details or (plot and subject is not EXPOSURES)
     scores = [SCORE, *(("probability", "q_value") if scoring.side else ())]
+    scores += [RANK_LOW, RANK_HIGH] if scoring.arguments.get("ranks") else []
     sums = _sums_of_a_log(scan.counts.columns, levels)
     expected = [EXPECTED] if scan.roles.adjust else []
     shown = _names_apart(names, [*sums, *expected, *scores, *(detail_names if details else ())])
@@ -82,6 +84,7 @@ def rank_rows(
         arguments["prior"] = PriorModel(terms, roles.covariates)
     if roles.adjust:
         arguments["adjust"] = roles.adjust
+    arguments["cluster"] = roles.cluster
     by = list(dict.fromkeys([*roles.by, *labels]))
     rank = partial(subject.rank, **arguments, by=by, within=roles.within, details=detailed)
     batches = Batches(
@@ -157,7 +160,7 @@ def _check_sums(sums: pa.Table, roles: Roles, labels: Sequence[str]) -> None:
                 f"--label {label!r} differs between rows that --by sums; "
                 "choose another column, or give it to --by too"
             )
-    for name in roles.categories:
+    for name in (name for name in roles.categories if name not in roles.cluster):
         note_lookalikes(sums[name])
 
 

@@ -16,12 +16,18 @@ class Roles:
     covariates: Sequence[str]
     labels: Sequence[str]
     adjust: Sequence[str]
+    cluster: Sequence[str] = ()
 
     @property
     def categories(self) -> dict[str, str]:
         """Each column whose values sort rows into sets, and an option that names it."""
         grouped = [name for group in self.groups for name in group]
-        named = {"--prior-group": grouped, "--within": self.within, "--by": self.by}
+        named = {
+            "--cluster": self.cluster,
+            "--prior-group": grouped,
+            "--within": self.within,
+            "--by": self.by,
+        }
         return {name: option for option, names in named.items() for name in names}
 
     @property
@@ -35,10 +41,21 @@ class Roles:
             return tuple(dict.fromkeys(names[column] for column in columns))
 
         groups = list(dict.fromkeys(map(each, self.groups)))
-        others = map(each, (self.covariates, self.labels, self.adjust))
+        others = map(each, (self.covariates, self.labels, self.adjust, self.cluster))
         return Roles(each(self.by), each(self.within), groups, *others)
 
     def check_adjusting(self, counts: Sequence[str]) -> None:
+        if self.cluster and (self.adjust or not self.by):
+            raise click.UsageError("--cluster needs --by, and does not go with --adjust")
+        for name in self.cluster:
+            if self.categories[name] != "--cluster" or name in (
+                *self.covariates,
+                *self.labels,
+                *counts,
+            ):
+                raise click.UsageError(
+                    f"column {name!r} is given to --cluster and to another option; give it once"
+                )
         if self.adjust and not self.by:
             raise click.UsageError("--adjust needs --by, the column of the units to rank")
         if self.adjust and (self.groups or self.covariates):

@@ -60,7 +60,13 @@ scoring_options = options.together(
         help="What to rank by.",
     ),
     click.option(
-        "--seed", type=click.IntRange(min=0), metavar="N", help="Makes --estimator draw repeatable."
+        "--seed",
+        type=click.IntRange(min=0),
+        metavar="N",
+        help="Seeds --estimator draw and --ranks.",
+    ),
+    click.option(
+        "--ranks", is_flag=True, help="Add the range of places that each row could truly hold."
     ),
     click.option(
         "--ascending",
@@ -111,7 +117,7 @@ def choose_scoring(given: Mapping[str, Any], subject: Subject) -> Scoring:
                 f"--estimator {name} does not apply to {subject.words}; give lower, upper, mean or "
                 "draw"
             )
-        for flag in [*terms, *(f"--{side}" for side in sides)]:
+        for flag in [*terms, *(f"--{side}" for side in sides), *["--ranks"] * given["ranks"]]:
             raise click.UsageError(
                 f"{flag} needs a prior, and --estimator {name} uses none; leave one out"
             )
@@ -123,7 +129,7 @@ def choose_scoring(given: Mapping[str, Any], subject: Subject) -> Scoring:
     if terms and prior not in (None, "fit"):
         raise click.UsageError(f"{terms[0]} fits the prior; leave out --prior")
     arguments = {"score": name, "alpha": alpha, "prior": prior, "ascending": ascending}
-    arguments["seed"] = given["seed"]
+    arguments |= {"seed": given["seed"], "ranks": given["ranks"]}
     arguments |= {side: _parse_rate(given[side], side, subject) for side in sides}
     return Scoring(arguments, alpha, sides[0] if sides else None)
 
