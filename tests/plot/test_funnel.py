@@ -10,7 +10,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from scipy import special, stats
 
-from confest import plot
+from confest import BetaPrior, plot
+from confest.exposure import GammaPrior
 from examples import funnel_picture
 
 BINOMIAL = {"trials": "n", "successes": "x"}
@@ -40,7 +41,7 @@ def test_outliers_are_those_of_the_exact_tails(columns, alpha):
 @pytest.mark.parametrize("columns", [BINOMIAL, POISSON])
 def test_curves_have_the_stated_tails_around_the_pooled_rate(columns):
     ax = funnel(pd.DataFrame({"n": [1, 999_999], "x": [0, 200_000]}), **columns)
-    centre, high, low = ax.lines[3:]
+    centre, high, low = ax.lines[3:6]
     assert centre.get_ydata()[0] == 0.2
     n = high.get_xdata()
     most, least = n * high.get_ydata(), n * low.get_ydata()
@@ -52,6 +53,34 @@ def test_curves_have_the_stated_tails_around_the_pooled_rate(columns):
         reachable = n > 0, np.exp(-0.2 * n) < 0.01
     for tail, exists in zip(tails, reachable, strict=True):
         np.testing.assert_allclose(tail, np.where(exists, 0.01, np.nan), rtol=1e-10)
+
+
+@pytest.mark.parametrize("rate", [None, 0.25])
+@pytest.mark.parametrize("columns", [BINOMIAL, POISSON])
+def test_limits_with_spread_are_the_tails_of_the_fitted_prior(columns, rate):
+    rng = np.random.default_rng(0)
+    n = np.geomspace(1, 5000, 2000).astype(int)
+    x = rng.binomial(n, rng.beta(6, 24, n.size))
+    ax = funnel(pd.DataFrame({"n": n, "x": x}), **columns, limits="spread", rate=rate, alpha=0.95)
+    if columns is BINOMIAL:
+        a, b = BetaPrior.fit(n, x)
+        law = stats.betabinom(n, *((a, b) if rate is None else (a + b) * np.r_[rate, 1 - rate]))
+    else:
+        a, b = GammaPrior.fit(n, x)
+        law = stats.nbinom(a, 1 / (1 + n * (rate or a / b) / a))
+    above, below = law.sf(x - 1) < 0.05, law.cdf(x) < 0.05
+    for line, chosen in zip(ax.lines, (~(above | below), above, below), strict=False):
+        np.testing.assert_array_equal(line.get_xydata(), np.c_[n, x / n][chosen])
+    high = np.interp(n, *ax.lines[4].get_data())
+    assert np.mean((x / n > high) == above) > 0.995
+    assert rate or 0.04 < np.mean(above | below) < 0.11
+
+
+@pytest.mark.parametrize(("size", "events", "in_view"), [(0.045, 1, False), (5, 110, True)])
+def test_only_evidence_stretches_the_axis(size, events, in_view):
+    ax = funnel(pd.DataFrame({"n": [size, 50, 80, 900], "x": [events, 60, 70, 900]}), **POISSON)
+    assert ax.get_ylim()[1] > 22 if in_view else ax.get_ylim()[1] < 2
+    assert ("1 off the scale" in ax.get_legend_handles_labels()[1]) != in_view
 
 
 def test_hundreds_of_outliers_are_named_apart_at_any_size():
@@ -79,8 +108,9 @@ def test_names_follow_their_rows_past_the_ones_left_out(table):
 
 @pytest.mark.parametrize("columns", [BINOMIAL, POISSON])
 @pytest.mark.parametrize(("n", "x"), [([], []), ([0], [0]), ([5, 9], [0, 0]), ([5], [5])])
-def test_tables_without_spread_draw_no_outlier(n, x, columns):
-    ax = funnel(pd.DataFrame({"n": n, "x": x}), **columns)
+@pytest.mark.parametrize("limits", ["exact", "spread"])
+def test_tables_without_spread_draw_no_outlier(n, x, columns, limits):
+    ax = funnel(pd.DataFrame({"n": n, "x": x}), **columns, limits=limits)
     ax.figure.savefig(io.BytesIO(), format="svg")
     assert names(ax) == []
 
@@ -92,6 +122,7 @@ def test_tables_without_spread_draw_no_outlier(n, x, columns):
         ({**BINOMIAL, "rate": 5}, "from 0 to 1"),
         ({**POISSON, "rate": np.nan}, "finite"),
         ({**POISSON, "rate": "average"}, "must be a number"),
+        ({**POISSON, "limits": "wide"}, "'exact' or 'spread'"),
         ({**POISSON, "alpha": 1}, "below 1"),
         ({"exposure": "n", "events": "n", "label": "nmae"}, "nmae"),
     ],

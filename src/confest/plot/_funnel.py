@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -29,6 +29,7 @@ from confest.plot._names import row_names
 
 _CURVE_POINTS = 400
 _MOST_VECTOR_DOTS = 10_000  # more would make an SVG or a PDF too large to open
+_STRETCH = 2  # A small row may lie this many times the others' range beyond them, and be in view.
 _FORMS = ({"trials", "successes"}, {"failures", "successes"}, {"exposure", "events"})
 
 
@@ -42,6 +43,7 @@ def funnel(
     exposure: str | None = None,
     events: str | None = None,
     rate: float | None = None,
+    limits: Literal["exact", "spread"] = "exact",
     alpha: float = 0.99,
     top: int = 20,
     ax: Axes | None = None,
@@ -65,7 +67,11 @@ def funnel(
     exposure, events : str, optional
         In place of ``trials`` and ``successes``, for events in an exposure.
     rate : float, optional
-        The rate to compare with. By default, that of all the rows together.
+        The rate to compare with. By default, that of all the rows together, or with
+        ``limits="spread"`` the mean of the fitted prior.
+    limits : {"exact", "spread"}
+        With "spread", true rates vary around the centre as the prior fitted to the rows says, so
+        a row is outside only if it is unusual among the others.
     alpha : float
         The level of each limit, one-sided: from 0.5 to below 1.
     top : int
@@ -85,6 +91,8 @@ def funnel(
     alpha = checked_alpha(alpha)
     if alpha == 1:
         raise ValueError(f"alpha is {alpha}; a funnel needs a level from 0.5 to below 1, like 0.99")
+    if limits not in ("exact", "spread"):
+        raise ValueError(f"limits is {limits!r:.60}; it must be 'exact' or 'spread'")
     top = rows_to_draw(top)
     table = table_to_draw(frame, "funnel", "it")
     columns = {
@@ -99,10 +107,12 @@ def funnel(
     rows = np.flatnonzero(n > 0)
     n, x = n[rows], x[rows]
     poisson = exposure is not None
-    limits = Limits(_centre(rate, n, x, poisson), alpha, poisson)
-    above, below = limits.is_above(n, x), limits.is_below(n, x)
+    chance = Limits(_centre(rate, n, x, poisson), alpha, poisson)
+    if limits == "spread" and rows.size:
+        chance = chance.with_spread(n, x, keep_rate=rate is not None)
+    above, below = chance.is_above(n, x), chance.is_below(n, x)
     outside = np.flatnonzero(above | below)
-    named = outside[np.argsort(-limits.surprise(n[outside], x[outside]), kind="stable")[:top]]
+    named = outside[np.argsort(-chance.surprise(n[outside], x[outside]), kind="stable")[:top]]
     names = row_names(
         table, label, (*given.values(), *DETAILS * (SCORE in table.columns)), rows[named]
     )
@@ -124,8 +134,11 @@ def funnel(
             rasterized=len(dots) > _MOST_VECTOR_DOTS,
             label=f"{chosen.sum():,} {words}",
         )
-    centre = "pooled rate" if rate is None else "given rate"
-    curves = _draw_limits(ax, limits, dots, centre) if rows.size else []
+    centre = "given rate" if rate is not None else "mean rate" if chance.prior else "pooled rate"
+    curves = []
+    if rows.size:
+        curves = _draw_limits(ax, chance, n, centre)
+        dots = np.c_[n, _frame_rates(ax, chance, n, x)]
     drawn = np.concatenate([dots, *(line.get_xydata() for line in curves)])
     ax.add_artist(Callouts(ax, names, dots[named], drawn))
     out_of, counted = (short_label(str(name)) for name in given.values())
@@ -135,7 +148,7 @@ def funnel(
     ax.set_ylabel(quantity, parse_math=False, usetex=False)
     ax.xaxis.set_major_formatter(_PlainLogFormatter())
     ax.xaxis.set_minor_formatter(_PlainLogFormatter())
-    legend_below(ax, columns=3 if ax.bbox.width < 6.5 * ax.figure.dpi else 5)
+    legend_below(ax, columns=3)
     return ax
 
 
@@ -167,22 +180,39 @@ def _centre(rate: object, n: Floats, x: Floats, poisson: bool) -> float:
     return float(rate)
 
 
-def _draw_limits(ax: Axes, limits: Limits, dots: Floats, centre: str) -> list[Line2D]:
-    n, rates = dots.T
+def _draw_limits(ax: Axes, limits: Limits, n: Floats, centre: str) -> list[Line2D]:
     grid = np.geomspace(n.min() / 1.3, n.max() * 1.3, _CURVE_POINTS)
     low, high = limits.curves(grid)
     ax.axhline(limits.rate, color="0.2", linewidth=1, label=f"{centre}, {limits.rate:.6g}")
-    curves = ax.plot(
-        grid, high, "--", color="0.2", linewidth=1, label=f"{percent(limits.alpha)} limits"
-    )
+    name = f"{percent(limits.alpha)} limits{', with spread' if limits.prior else ''}"
+    curves = ax.plot(grid, high, "--", color="0.2", linewidth=1, label=name)
     curves += ax.plot(grid, low, "--", color="0.2", linewidth=1)
     ax.set_xlim(grid[0], grid[-1])
-    # The mouth of the funnel can be far wider than the data, so only its neck must be in view.
-    shown = [rates.min(), rates.max(), limits.rate, low[-1], high[-1]]
-    least, most = np.nanmin(shown), np.nanmax(shown)
+    return curves
+
+
+def _frame_rates(ax: Axes, limits: Limits, n: Floats, x: Floats) -> Floats:
+    """Set the rates in view, mark the rows beyond them at the edge, and give each row's height.
+
+    The mouth of the funnel can be far wider than the data, and a tiny row's rate far from any that
+    it is evidence for. So the view starts from the neck, the larger rows and every row's bounds.
+    """
+    rates = x / n
+    large = rates[n >= np.median(n)]
+    evident = limits.least_rate(n, x).max(), limits.most_rate(n, x).min()
+    neck = np.concatenate(limits.curves(n.max(keepdims=True)))
+    sure = np.r_[large.min(), large.max(), limits.rate, neck]
+    least, most = min(np.nanmin(sure), evident[1]), max(np.nanmax(sure), evident[0])
+    room = _STRETCH * (most - least)
+    near = (rates >= least - room) & (rates <= most + room)
+    least, most = rates[near].min(initial=least), rates[near].max(initial=most)
     margin = 0.07 * (most - least or 1)
     ax.set_ylim(least - margin, most + margin)
-    return curves
+    heights: Floats = np.clip(rates, least - 0.7 * margin, most + 0.7 * margin)
+    if (off := heights != rates).any():
+        label = f"{off.sum():,} off the scale"
+        ax.plot(n[off], heights[off], "D", color="0.3", fillstyle="none", markersize=4, label=label)
+    return heights
 
 
 class _PlainLogFormatter(LogFormatter):
