@@ -26,6 +26,7 @@ __all__ = [
     "Wilson",
     "compare",
     "draw",
+    "experiment",
     "get_num_threads",
     "interval",
     "lower_bound",
@@ -47,7 +48,7 @@ _NAMES_IN = {
     ),
     "pmf": "MaximumLikelihoodSet",
     "priors": "BetaPrior PriorModel",
-    "ranking": "rank",
+    "ranking": "experiment rank",
 }
 _MODULE_OF = {name: module for module, names in _NAMES_IN.items() for name in names.split()}
 _SUBMODULES = [
@@ -95,7 +96,7 @@ if TYPE_CHECKING:
     )
     from confest.pmf import MaximumLikelihoodSet
     from confest.priors import BetaPrior, PriorModel
-    from confest.ranking import rank
+    from confest.ranking import experiment, rank
 else:
 
     @_fork_waits()

@@ -75,6 +75,12 @@ def compare(
     return Comparison(*(apply_to_two_pairs(kernel, invalid, alpha, *row) for kernel in kernels))
 
 
+def pooled_prior(successes: Floats, failures: Floats) -> tuple[Floats, ...]:
+    """Centred on the rate of all sides together, and worth one of the rarer outcome."""
+    odds = (successes + 1) / (failures + 1), (failures + 1) / (successes + 1)
+    return tuple(np.clip(shape, 1, MOST_TRIALS) for shape in odds)
+
+
 def _probability(alpha: Floats, *row: Floats) -> Any:
     return _core.probability_of_gain(*_with_one_prior(*row))
 
@@ -95,9 +101,7 @@ def _with_one_prior(
         return n_a, x_a, n_b, x_b, *shapes
     failed_a, failed_b = n_a - x_a, n_b - x_b
     if not shapes:
-        successes, failures = x_a + x_b + 1, failed_a + failed_b + 1
-        odds = successes / failures, failures / successes
-        return n_a, x_a, n_b, x_b, *(np.clip(shape, 1, MOST_TRIALS) for shape in odds)
+        return n_a, x_a, n_b, x_b, *pooled_prior(x_a + x_b, failed_a + failed_b)
     # Each side's prior joins its counts. The kernel takes x from n, which would lose the digits of
     # a few failures among many successes, so there it compares the rates of failure, A's less B's.
     posteriors = np.add((x_a, failed_a, x_b, failed_b), shapes)

@@ -29,7 +29,7 @@ def given_shapes(counts: tuple[Any, ...], prior: Any, priors: Any) -> tuple[Any,
             raise ValueError(
                 f"priors is {priors!r:.60}; give A's shapes and B's, such as ((20, 380), (2, 38))"
             )
-        return *_checked_prior(priors[0]), *_checked_prior(priors[1])
+        return *checked_prior(priors[0]), *checked_prior(priors[1])
     if prior is None:
         return ()
     if _is_two_pairs(prior):
@@ -40,7 +40,7 @@ def given_shapes(counts: tuple[Any, ...], prior: Any, priors: Any) -> tuple[Any,
                 "for a prior on each side, pass it as priors=; "
                 "for one on each row, give a tuple (a, b) of arrays"
             )
-    return _checked_prior(prior)
+    return checked_prior(prior)
 
 
 def _is_two_pairs(given: Any) -> bool:
@@ -49,7 +49,7 @@ def _is_two_pairs(given: Any) -> bool:
     return is_pair(given) and all(map(is_pair, given))
 
 
-def _checked_prior(prior: Any) -> tuple[Any, Any]:
+def checked_prior(prior: Any) -> tuple[Any, Any]:
     """As `checked_shapes`, within the range that a comparison takes."""
     a, b = checked_shapes(prior)
     if is_one_prior(a, b) and not _LEAST_SHAPE <= min(a, b) <= max(a, b) <= MOST_TRIALS:

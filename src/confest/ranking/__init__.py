@@ -18,13 +18,14 @@ from confest.estimators import (
     Wilson,
 )
 from confest.priors import PriorModel
-from confest.ranking._count_columns import CountColumns, EventLog, Pair, Votes
+from confest.ranking._count_columns import rate_columns
+from confest.ranking._experiment import experiment
 from confest.ranking._job import Score
 from confest.ranking._options import Rate, Skip, checked_job
 from confest.ranking._recall import recall_by_rank
 from confest.ranking._routes import rank_table
 
-__all__ = ["rank", "recall_by_rank"]
+__all__ = ["experiment", "rank", "recall_by_rank"]
 
 _Frame = TypeVar("_Frame")
 _SCORES: dict[type, Score] = {LowerBound: "lower", UpperBound: "upper", PosteriorMean: "mean"}
@@ -142,7 +143,7 @@ def rank(
     0    b       3       0  0.6838
     1    a       2       1  0.9411
     """
-    counts = _count_columns(trials, successes, failures)
+    counts = rate_columns(trials, successes, failures)
     if estimator is not None:
         _check_beside(estimator, score=score, alpha=alpha)
         score = next((name for kind, name in _SCORES.items() if isinstance(estimator, kind)), None)
@@ -178,19 +179,6 @@ def rank(
         estimator=estimator,
     )
     return cast(_Frame, rank_table(frame, job))
-
-
-def _count_columns(trials: str | None, successes: str | None, failures: str | None) -> CountColumns:
-    if successes is None:
-        raise TypeError(
-            "rank needs successes=, a column's name; for an event log, with one trial a row, "
-            "write rank(frame, successes=..., by=...)"
-        )
-    if trials is not None and failures is not None:
-        raise ValueError("trials= and failures= are both given; give one of them")
-    if trials is not None:
-        return Pair(BINOMIAL, trials, successes)
-    return EventLog(successes) if failures is None else Votes(successes, failures)
 
 
 def _check_beside(estimator: Estimator, **options: object) -> None:

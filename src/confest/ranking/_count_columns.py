@@ -9,7 +9,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._families.binomial import are_invalid_events, are_invalid_votes
+from confest._families.binomial import BINOMIAL, are_invalid_events, are_invalid_votes
 from confest._families.family import PairFamily, Statistics
 from confest._families.ratings import are_invalid_counts, usable_levels
 from confest._frames.series import (
@@ -244,3 +244,22 @@ class RatingLog(_Log):
         error = invalid_row("rating", (at,), cause, f"list every level in values=, or {_WAY_OUT}")
         error.args = (f"with rating={self.rating!r}: {error}",)
         return error
+
+
+def rate_columns(
+    trials: str | None,
+    successes: str | None,
+    failures: str | None,
+    caller: str = "rank",
+    key: str = "by",
+) -> CountColumns:
+    if successes is None:
+        raise TypeError(
+            f"{caller} needs successes=, a column's name; for an event log, with one trial a row, "
+            f"write {caller}(frame, successes=..., {key}=...)"
+        )
+    if trials is not None and failures is not None:
+        raise ValueError("trials= and failures= are both given; give one of them")
+    if trials is not None:
+        return Pair(BINOMIAL, trials, successes)
+    return EventLog(successes) if failures is None else Votes(successes, failures)

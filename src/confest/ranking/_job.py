@@ -178,7 +178,7 @@ class Job:
         sums = _sums.merge_sums(_sums.addends(cells.table, keys, self.family, cells.counts), keys)
         table, _ = _sums.finished(sums, self.family, totals)
         expected, counts = adjusted(self.family, cells.table, cells.counts, keys, self.adjust)
-        return Rows(_with_gaps(table, {EXPECTED: expected}), counts)
+        return Rows(with_gaps(table, {EXPECTED: expected}), counts)
 
     def model_input(self, rows: Rows) -> tuple[Table, dict[str, Any]]:
         """The columns that a `PriorModel` reads, and the arguments that name the counts."""
@@ -243,7 +243,7 @@ class Job:
             added |= zip((RANK_LOW, RANK_HIGH), found, strict=True)
         if categories is not None and CATEGORY in rows.table.columns:
             added[CATEGORY] = categories
-        ranked = _with_gaps(take_rows(rows.table, order), added)
+        ranked = with_gaps(take_rows(rows.table, order), added)
         return _with_whole_places(ranked) if self.ranks else ranked
 
     def _places(self, rows: Rows, prior: Prior) -> Floats:
@@ -281,7 +281,7 @@ class Job:
         return added
 
 
-def _with_gaps(table: Table, added: dict[str, NDArray[Any]]) -> Table:
+def with_gaps(table: Table, added: dict[str, NDArray[Any]]) -> Table:
     """Add columns, with NaN as the library's own missing value."""
     table = with_arrays(table, added)
     if table.implementation.is_pandas_like():
