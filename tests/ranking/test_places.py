@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 
 from confest import compare, exposure, rank, ratings
+from confest.ranking._native import counts_below
 from tests.ranking.test_defaults import KINDS, STARS, in_memory, rates
 
 
@@ -56,3 +57,10 @@ def test_every_kind_of_table_gets_the_same_places(family, by):
     for made in KINDS.values():
         found = in_memory(call(made(table)))
         assert found[["rank_low", "rank_high"]].to_numpy(int).tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("size", [0, 3, 4, 501])
+def test_the_compiled_count_is_numpys(size):
+    rng = np.random.default_rng(size)
+    points, values = (np.sort(rng.integers(0, 40, k)).astype(float) for k in (90, size))
+    assert counts_below(points, values).tolist() == values.searchsorted(points).tolist()

@@ -239,7 +239,7 @@ class Job:
             counts = tuple(count[order] for count in rows.counts)
             added |= self._further_columns(counts, prior_at(prior, order))
         if self.ranks:
-            found = self._places(rows, prior)[:, order]
+            found = self._places(rows, prior).take(order, axis=1)
             added |= zip((RANK_LOW, RANK_HIGH), found, strict=True)
         if categories is not None and CATEGORY in rows.table.columns:
             added[CATEGORY] = categories

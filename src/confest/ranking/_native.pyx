@@ -1,4 +1,4 @@
-"""One pass over the counts of a large table, for its shortlist."""
+"""Single passes over a large table: for its shortlist, and for its rows' places."""
 
 from libc.stdint cimport int64_t
 
@@ -56,3 +56,24 @@ def rows_above(n, x, double slope, double offset, double fewest, bint bounded):
         else:
             count = screen(<double*>sizes, <double*>outcomes, rows, line, kept)
     return found[:count]
+
+
+def counts_below(points, values):
+    """``values.searchsorted(points)``, where the points are sorted too."""
+    cdef const double* point = <double*>data_of(points, NPY_FLOAT64)
+    cdef const double* value = <double*>data_of(values, NPY_FLOAT64)
+    cdef int64_t size = size_of(points), most = size_of(values), at, below = 0, k, near
+    found = new_vector(size, NPY_INT64)
+    cdef int64_t* counts = <int64_t*>data_of(found, NPY_INT64)
+    with nogil:
+        for at in range(size):
+            near = 4
+            while near == 4 and below + 4 <= most:  # a step at a time would mispredict its branch
+                near = 0
+                for k in range(4):
+                    near += value[below + k] < point[at]
+                below += near
+            while near == 4 and below < most and value[below] < point[at]:
+                below += 1
+            counts[at] = below
+    return found

@@ -2,7 +2,7 @@
 
 import math
 from statistics import NormalDist
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from confest._families.family import Family, Prior, Statistics, prior_at
 from confest._inputs.numbers import Floats
 from confest._support.order import best_first
+from confest.ranking._native import counts_below
 
 RANK_LOW, RANK_HIGH = "rank_low", "rank_high"
 _MOST_SORTED = 100  # rows of a category. With more, the others' distribution is nearly fixed.
 _DRAWS_IN_A_TAIL, _MOST_ROUNDS = 10, 20_000
 _DRAWS_AT_ONCE = 2**18
 _MOST_PAIRS = 32
-_SIDES: tuple[Literal["right"], Literal["left"]] = "right", "left"  # a tie may go either way
 
 _Rows = NDArray[np.intp]
 
@@ -48,28 +48,34 @@ def places(
 ) -> Floats:
     """The first and the last place of each row. One with no posterior has none, and takes none."""
     posteriors = _Posteriors(family, counts, prior, key)
-    found = np.full((2, categories.size), np.nan)
-    known = np.flatnonzero(~np.isnan(family.mean(counts, prior)))
-    starts = np.zeros(min(known.size, 1), np.intp)
-    if categories.any():
-        known = known[np.argsort(categories[known], kind="stable")]
-        starts = np.flatnonzero(np.diff(categories[known], prepend=-1))
-    sizes, tail = np.diff(starts, append=known.size), (1 - alpha) / 2
-    rounds = math.ceil(_DRAWS_IN_A_TAIL / max(tail, _DRAWS_IN_A_TAIL / _MOST_ROUNDS))
+    known, tail = np.flatnonzero(~np.isnan(family.mean(counts, prior))), (1 - alpha) / 2
+    if known.size == categories.size > 0 and not categories.any():
+        return _in_categories(posteriors, known[None], tail, ascending)[:, 0]
+    known = known[np.argsort(categories[known], kind="stable")]
+    starts = np.flatnonzero(np.diff(categories[known], prepend=-1))
+    sizes, found = np.diff(starts, append=known.size), np.full((2, categories.size), np.nan)
     for size in np.unique(sizes).tolist():
         members = known[np.add.outer(starts[sizes == size], np.arange(size))]
-        step = max(_DRAWS_AT_ONCE // (size * rounds), 1) if size <= _MOST_SORTED else 1
+        step = max(_DRAWS_AT_ONCE // (size * _rounds(tail)), 1) if size <= _MOST_SORTED else 1
         for rows in np.split(members, range(step, len(members), step)):
-            if size == 1 or (tail * rounds < 1 and size <= _MOST_SORTED) or not tail:
-                low, high = np.ones(rows.shape), np.full(rows.shape, float(size))
-            elif size <= _MOST_SORTED:
-                low, high = _by_sorting(posteriors, rows, tail, rounds)
-            else:
-                low, high = _by_looking_up(posteriors, rows[0], tail)
-            found[0][rows], found[1][rows] = (
-                (size + 1 - high, size + 1 - low) if ascending else (low, high)
-            )
+            found[:, rows] = _in_categories(posteriors, rows, tail, ascending)
     return found
+
+
+def _in_categories(posteriors: _Posteriors, rows: _Rows, tail: float, ascending: bool) -> Floats:
+    """Each row of `rows` is a category. A large one comes alone."""
+    size, rounds = rows.shape[1], _rounds(tail)
+    if size > _MOST_SORTED and tail:
+        ends = _by_looking_up(posteriors, rows[0], tail)[:, None]
+    elif size > 1 and tail * rounds >= 1:
+        ends = _by_sorting(posteriors, rows, tail, rounds)
+    else:
+        ends = np.array([np.ones(rows.shape), np.full(rows.shape, size)])
+    return size + 1 - ends[::-1] if ascending else ends
+
+
+def _rounds(tail: float) -> int:
+    return math.ceil(_DRAWS_IN_A_TAIL / max(tail, _DRAWS_IN_A_TAIL / _MOST_ROUNDS))
 
 
 def _by_sorting(posteriors: _Posteriors, rows: _Rows, tail: float, rounds: int) -> Floats:
@@ -114,13 +120,15 @@ def _by_looking_up(posteriors: _Posteriors, rows: _Rows, tail: float) -> Floats:
     for lower in False, True:
         bounds = family.bound(lower, counts, prior, 1 - tail)
         order = best_first(-bounds)  # sorted look-ups stay in cache
-        bounds, side = bounds[order], _SIDES[lower]
-        more, fewer = smaller.searchsorted(bounds, side), larger.searchsorted(bounds, side)
-        found = np.empty(rows.size, np.complex128)  # so that both go back to their rows at once
-        found.real, found.imag = more + fewer, more - fewer
-        found[order] = found.copy()
-        above.append(rows.size - found.real / (2 * pairs))
-        variances.append(found.imag * ((2 * pairs + 1) / (2 * pairs) ** 2))
+        bounds = bounds[order]
+        if not lower:  # a tie may go either way
+            bounds = np.nextafter(bounds, np.inf)
+        found = np.empty((rows.size, 2), np.uint32)  # so that both go back to their rows at once
+        found[:, 0], found[:, 1] = counts_below(bounds, smaller), counts_below(bounds, larger)
+        found.view(np.uint64)[order, 0] = found.view(np.uint64)[:, 0].copy()
+        more, fewer = found.T / (2 * pairs)
+        above.append(rows.size - more - fewer)
+        variances.append((more - fewer) * (1 + 1 / (2 * pairs)))
     half, z = (above[1] - above[0]) / 2, NormalDist().inv_cdf(tail)
     centre, square = above[0] + half, half**2
     # The row's own draws are among those above its lower bound.
