@@ -85,6 +85,7 @@ nav:
       - benchmarks/bounds.md
       - benchmarks/accuracy.md
       - benchmarks/ranking.md
+      - benchmarks/places.md
       - benchmarks/fitted-priors.md
       - benchmarks/prior-model.md
       - benchmarks/sql.md
