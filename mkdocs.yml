@@ -40,6 +40,9 @@ plugins:
             members_order: source
 nav:
   - index.md
+  - Tutorials:
+      - tutorials/late-flights.md
+      - tutorials/schools.md
   - Rates:
       - bounds.md
       - estimators.md
