@@ -33,12 +33,13 @@ def draw_bars(
     bounds_name: str,
     observed_name: str,
     quantity: str,
+    score_name: str = "score",
 ) -> Axes:
     rows = np.arange(len(labels))
     width = 5.2 + 0.08 * max(map(len, labels), default=0)
     ax = axes_or_new(ax, size=(width, 1.6 + 0.24 * len(labels)))
     ax.hlines(rows, *bounds, color="C0", alpha=0.4, linewidth=4, label=bounds_name)
-    ax.plot(scores, rows, "o", color="C0", label="score")
+    ax.plot(scores, rows, "o", color="C0", label=score_name)
     ax.plot(observed, rows, "x", color="0.25", markersize=5, label=observed_name)
     ax.set_yticks(rows, labels, parse_math=False, usetex=False)
     ax.set_ylim(max(len(labels), 1) - 0.4, -0.6)
