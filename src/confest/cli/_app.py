@@ -11,7 +11,7 @@ from confest._frames.columns import imported_types
 from confest.cli._commands.repeats import StrictGroup
 from confest.cli._writing.terminal import printable, warnings_as_notes
 
-_COMMANDS = ("bound", "compare", "table", "rank", "rules", "ngram", "demo")
+_COMMANDS = ("bound", "compare", "experiment", "table", "rank", "rules", "ngram", "demo")
 
 
 class _LazyCommands(UserDict[str, Any]):

@@ -17,4 +17,14 @@ from confest.plot._recall import recall
 from confest.plot._rules import rules
 from confest.plot._simplex import simplex
 
-__all__ = ["experiment", "funnel", "posterior", "prior", "ranking", "ratings", "recall", "rules", "simplex"]
+__all__ = [
+    "experiment",
+    "funnel",
+    "posterior",
+    "prior",
+    "ranking",
+    "ratings",
+    "recall",
+    "rules",
+    "simplex",
+]

@@ -173,7 +173,8 @@ def refuse_swapped(n: float, x: float, first: str = "N", second: str = "X") -> N
 
 def is_given(name: str) -> bool:
     """Whether the user typed this option, even with its default value."""
-    return click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT
+    source = click.get_current_context().get_parameter_source(name)
+    return source not in (None, ParameterSource.DEFAULT)
 
 
 files = click.argument(

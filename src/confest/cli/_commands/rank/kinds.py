@@ -31,6 +31,10 @@ _REMEDY = (
     "--events; --ratings; or, for a log with one trial or rating in each row, --successes with "
     "--by or --rating with --by"
 )
+_RATES_REMEDY = (
+    "give --trials with --successes or --rate; --successes with --failures; or, for a log with one "
+    "trial in each row, --successes alone"
+)
 
 
 def _parse_levels(text: str) -> list[str]:
@@ -44,14 +48,17 @@ def _parse_levels(text: str) -> list[str]:
     return names
 
 
-kind_options = options.together(
+rate_options = options.together(
     options.column("--trials", help="The column of trials."),
     options.column(
         "--successes",
-        help="The column of successes. Alone with --by, each row is one trial: 1 or 0.",
+        help="The column of successes. Alone, it is a log with one trial in each row: 1 or 0.",
     ),
     options.column("--failures", help="The column of failures, in place of --trials."),
     options.column("--rate", help="A column such as 0.333 or 33.3%, in place of --successes."),
+)
+kind_options = options.together(
+    rate_options,
     options.column("--exposure", help="The column of exposure, such as hours or expected deaths."),
     options.column("--events", help="The column of events, which may exceed --exposure."),
     options.column("--rating", help="With --by, the column that has one rating in each row."),
@@ -84,10 +91,20 @@ class Kind:
     reader: Callable[[TableReader, str | None, bool], CountReader]
 
 
-def choose_kind(given: Mapping[str, Any], grouped: bool) -> Kind:
+def choose_rates(given: Mapping[str, Any]) -> Kind:
+    """The kind for a command that has only `rate_options`, and always sums its rows."""
+    return choose_kind(given, True, "compare", _RATES_REMEDY)
+
+
+def choose_kind(
+    given: Mapping[str, Any], grouped: bool, verb: str = "rank", remedy: str = _REMEDY
+) -> Kind:
     """The kind that takes exactly the options that were given."""
     typed = {
-        name: column for kind in _READERS for name in kind if (column := given[name]) is not None
+        name: column
+        for kind in _READERS
+        for name in kind
+        if (column := given.get(name)) is not None
     }
     for names, (subject, read) in _READERS.items():
         if set(names) == set(typed) and (grouped or names not in _LOGS):
@@ -101,5 +118,7 @@ def choose_kind(given: Mapping[str, Any], grouped: bool) -> Kind:
             replaced = [typed[name] for name in names if name != "rate"]
             return Kind(subject, columns, outcomes, replaced, partial(read, **scale))
     flags = " and ".join(f"--{name}" for name in typed)
-    fault = f"cannot rank by {flags}{' alone' * (len(typed) == 1)}" if typed else "name the counts"
-    raise click.UsageError(f"{fault}: {_REMEDY}")
+    fault = (
+        f"cannot {verb} by {flags}{' alone' * (len(typed) == 1)}" if typed else "name the counts"
+    )
+    raise click.UsageError(f"{fault}: {remedy}")

@@ -62,8 +62,8 @@ def rank_rows(
     scores += [RANK_LOW, RANK_HIGH] if scoring.arguments.get("ranks") else []
     sums = _sums_of_a_log(scan.counts.columns, levels)
     expected = [EXPECTED] if scan.roles.adjust else []
-    shown = _names_apart(names, [*sums, *expected, *scores, *(detail_names if details else ())])
-    inner = _names_apart(shown, detail_names) if detailed and not details else shown
+    shown = names_apart(names, [*sums, *expected, *scores, *(detail_names if details else ())])
+    inner = names_apart(shown, detail_names) if detailed and not details else shown
     to_inner = dict(zip(names, inner, strict=True))
     roles = scan.roles.renamed(to_inner)
     columns = {count: to_inner[name] for count, name in scan.counts.columns.items()}
@@ -146,7 +146,7 @@ def _sums_of_a_log(counts: Collection[str], levels: Sequence[str]) -> list[str]:
     return ["trials"] if len(counts) == 1 else []
 
 
-def _names_apart(names: Sequence[str], taken: Collection[str]) -> list[str]:
+def names_apart(names: Sequence[str], taken: Collection[str]) -> list[str]:
     return [
         distinct_names([*names, f"input_{name}"])[-1] if name in taken else name for name in names
     ]

@@ -1,7 +1,8 @@
 """What the columns that options name are for."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import click
 
@@ -17,6 +18,7 @@ class Roles:
     labels: Sequence[str]
     adjust: Sequence[str]
     cluster: Sequence[str] = ()
+    by_option: str = "--by"
 
     @property
     def categories(self) -> dict[str, str]:
@@ -26,7 +28,7 @@ class Roles:
             "--cluster": self.cluster,
             "--prior-group": grouped,
             "--within": self.within,
-            "--by": self.by,
+            self.by_option: self.by,
         }
         return {name: option for option, names in named.items() for name in names}
 
@@ -41,8 +43,9 @@ class Roles:
             return tuple(dict.fromkeys(names[column] for column in columns))
 
         groups = list(dict.fromkeys(map(each, self.groups)))
-        others = map(each, (self.covariates, self.labels, self.adjust, self.cluster))
-        return Roles(each(self.by), each(self.within), groups, *others)
+        named = "by", "within", "covariates", "labels", "adjust", "cluster"
+        columns: dict[str, Any] = {role: each(getattr(self, role)) for role in named}
+        return replace(self, groups=groups, **columns)
 
     def check_adjusting(self, counts: Sequence[str]) -> None:
         if self.cluster and (self.adjust or not self.by):

@@ -38,6 +38,7 @@ class Scan:
         if (rating := counts.columns.get("rating")) and rating in roles.labels:
             raise click.UsageError(f"column {rating!r} holds ratings; give --label another column")
         self._reader, self.counts, self.roles, self.update = reader, counts, roles, update
+        self.types: dict[str, pa.DataType] = {}  # of the columns, once work has begun
         self._readings, self._noted = 0, False
         # The columns of --adjust that hold numbers; and those that hold words, with the first.
         self._numeric: set[str] = set()
@@ -71,6 +72,7 @@ class Scan:
     def _attempt(self, work: Callable[[list[str]], _Result]) -> _Result:
         tables = self._tables()
         first = [next(tables)]
+        self.types = {field.name: field.type for field in first[0].schema}
         self._begun = _after(first, tables)
         try:
             return work(first[0].column_names)
