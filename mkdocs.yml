@@ -71,6 +71,7 @@ nav:
       - command-line/index.md
       - command-line/bound.md
       - command-line/compare.md
+      - command-line/experiment.md
       - command-line/rank.md
       - command-line/rules.md
       - command-line/ngram.md

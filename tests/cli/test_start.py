@@ -56,7 +56,7 @@ print(pyarrow.array(pandas.Series([0.5, None])).null_count)
 
 def test_help_lists_every_command(confest):
     listed = confest("--help").out.partition("Commands:\n")[2].splitlines()
-    names = ["bound", "compare", "demo", "ngram", "rank", "rules", "table"]
+    names = ["bound", "compare", "demo", "experiment", "ngram", "rank", "rules", "table"]
     assert [line.split()[0] for line in listed] == names
     for line, name in zip(listed, names, strict=True):
         assert line.split()[1:3] == app.commands[name].help.split()[:2]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from numpy.typing import NDArray
 
 from confest._frames.series import column_doubles
 from confest._frames.tables import Table
@@ -62,7 +63,7 @@ def experiment(
     n, x, estimate, lower, upper, best = (column_doubles(shown, name) for name in _COLUMNS)
     names = row_names(shown, (keys or None) if label is None else label, _COLUMNS)
     labels = [f"{name}  ({x[row]:,.15g} of {n[row]:,.15g})" for row, name in enumerate(names)]
-    verdicts = _verdicts(shown, best)
+    verdicts = _verdicts(shown, best, np.searchsorted(starts, range(len(shown)), "right"))
     width = 4.6 + 0.075 * sum(max(map(len, texts), default=0) for texts in (labels, verdicts))
     ax = draw_bars(
         axes_or_new(ax, size=(width, 1.6 + 0.3 * len(labels))),
@@ -89,13 +90,16 @@ def _differ(first: Sequence[object], second: Sequence[object]) -> bool:
     return str(first) != str(second)  # as text, a missing value equals itself
 
 
-def _verdicts(table: Table, best: Floats) -> list[str]:
+def _verdicts(table: Table, best: Floats, segments: NDArray[np.intp]) -> list[str]:
     words = [f"{_chance(p)} best" for p in best]
     if set(_LIFT) <= set(table.columns):
-        lifts = zip(*(column_doubles(table, name) for name in _LIFT), strict=True)
-        for row, (lift, low, high) in enumerate(lifts):
-            if low < high:  # as they are not for the control itself
+        lifts = np.array([column_doubles(table, name) for name in _LIFT])
+        compared = ~np.isnan(lifts[1])
+        for row, (lift, low, high) in enumerate(lifts.T):
+            if compared[row]:
                 words[row] += f", lift {_signed(lift)} ({_signed(low)} to {_signed(high)})"
+            elif compared[segments == segments[row]].any():
+                words[row] += ", control"
     return words
 
 
@@ -105,4 +109,4 @@ def _chance(p: float) -> str:
 
 
 def _signed(lift: float) -> str:
-    return f"{lift:+,.{0 if abs(lift) >= 1 else 1 if abs(lift) >= 0.001 else 3}%}"
+    return f"{lift:+,.{0 if abs(lift) >= 10 else 1 if abs(lift) >= 0.001 else 3}%}"

@@ -34,8 +34,8 @@ from confest.ranking._routes import opened, rank_source
 
 _Frame = TypeVar("_Frame")
 _COUNTS = ("trials", "successes")
-_ADDED = (*_COUNTS, "estimate", "lower", "upper", "p_best", "expected_loss")
-_AGAINST_CONTROL = ("p_better", "lift", "lift_low", "lift_high")
+ADDED = (*_COUNTS, "estimate", "lower", "upper", "p_best", "expected_loss")
+AGAINST_CONTROL = ("p_better", "lift", "lift_low", "lift_high")
 
 
 def experiment(
@@ -104,7 +104,7 @@ def experiment(
     given = None if prior is None else checked_prior(BINOMIAL.checked_prior(prior))
     roles = [*(("within", name) for name in within), ("arm", arm)]
     roles += [("cluster", name) for name in cluster]
-    _check_names(roles, _ADDED if control is None else _ADDED + _AGAINST_CONTROL)
+    _check_names(roles, ADDED if control is None else ADDED + AGAINST_CONTROL)
 
     with opened(frame) as source:
         cells = arms = _summed(source, counts, within, [arm, *cluster])

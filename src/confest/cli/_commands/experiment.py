@@ -8,7 +8,6 @@ from typing import Any
 import click
 import pyarrow as pa
 
-import confest
 from confest.cli._commands import options
 from confest.cli._commands.overwriting import replaces, table_with
 from confest.cli._commands.rank.inputs import input_options, open_scan
@@ -17,12 +16,13 @@ from confest.cli._commands.rank.ranked import names_apart
 from confest.cli._commands.rank.roles import Roles
 from confest.cli._commands.rank.scan import Scan
 from confest.cli._reading.names import note_lookalikes
-from confest.cli._writing.output import emit
-from confest.cli._writing.terminal import note, progress
+from confest.cli._writing.output import chosen_format, emit
+from confest.cli._writing.terminal import note, printable, progress
+from confest.cli._writing.view import show
+from confest.ranking._experiment import ADDED, AGAINST_CONTROL
+from confest.ranking._experiment import experiment as compare_arms
 from confest.ranking._streams import Batches
 
-_COLUMNS = ("trials", "successes", "estimate", "lower", "upper", "p_best", "expected_loss")
-_AGAINST_CONTROL = ("p_better", "lift", "lift_low", "lift_high")
 _SHOWN_ROWS = 100
 
 
@@ -43,12 +43,17 @@ _SHOWN_ROWS = 100
 @options.alpha
 @options.whole_number("--seed", default=0, least=0, help="Seeds the draws that --cluster needs.")
 @options.output
-@replaces(table_with(*_COLUMNS))
+@replaces(table_with(*ADDED))
 @options.stream_format
 @options.plot
 @input_options
 def experiment(
-    arm: str, within: tuple[str, ...], cluster: str | None, plot: Path | None, **given: Any
+    arm: str,
+    within: tuple[str, ...],
+    cluster: str | None,
+    stream_format: str | None,
+    plot: Path | None,
+    **given: Any,
 ) -> None:
     """Compare the arms of an experiment, such as an A/B test, from counts or a log of events.
 
@@ -58,7 +63,7 @@ def experiment(
 
     FILE is read as by confest rank.
     """
-    kind = choose_rates(given)
+    kind, output = choose_rates(given), given["output"]
     roles = Roles(
         [arm], within, (), (), (), (), [] if cluster is None else [cluster], by_option="--arm"
     )
@@ -78,19 +83,24 @@ def experiment(
         rows = drawn_rows(table, len(table))
         with picture(plot, rows) as ax:
             draw.experiment(table, top=rows, ax=ax)
-    essential = [*keys, "estimate", "p_best", *_AGAINST_CONTROL]
-    emit(
-        [table],
-        given["output"],
-        given["stream_format"],
-        essential=essential,
-        shown_rows=_SHOWN_ROWS,
-    )
+    if chosen_format(output, stream_format) == "table":
+        _show(table, keys, given["control"])
+    else:
+        emit([table], output, stream_format)
+
+
+def _show(table: pa.Table, keys: list[str], control: str | None) -> None:
+    """The columns are too many for one table in a terminal."""
+    show([table.select([*keys, *ADDED])], {*keys, *ADDED[2:]}, _SHOWN_ROWS)
+    if control is not None:
+        others = table.slice(0, _SHOWN_ROWS).select([*keys, *AGAINST_CONTROL])
+        click.echo(f"\nAgainst {printable(control)}:")
+        show([others.filter(others["p_better"].is_valid())], set(), None)
 
 
 def _compared(scan: Scan, names: Sequence[str], given: Mapping[str, Any]) -> pa.Table:
     """The library's result. A column of the file is renamed if the result needs its name."""
-    apart = names_apart(names, [*_COLUMNS, *_AGAINST_CONTROL])
+    apart = names_apart(names, [*ADDED, *AGAINST_CONTROL])
     renamed = dict(zip(names, apart, strict=True))
     roles, control = scan.roles.renamed(renamed), given["control"]
     if control is not None:
@@ -98,7 +108,7 @@ def _compared(scan: Scan, names: Sequence[str], given: Mapping[str, Any]) -> pa.
         # the library says that there is no such arm.
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
             control = pa.scalar(control).cast(scan.types[scan.roles.by[0]]).as_py()
-    table = confest.experiment(
+    table = compare_arms(
         Batches(lambda: (batch.rename_columns(apart) for batch in scan.read())),
         **{count: renamed[name] for count, name in scan.counts.columns.items()},
         arm=roles.by[0],
