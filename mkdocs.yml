@@ -56,6 +56,7 @@ nav:
       - ratings.md
       - sql.md
       - plots.md
+      - report.md
       - scikit-learn.md
   - Rules:
       - rules.md

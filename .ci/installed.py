@@ -14,6 +14,7 @@ confest.show_config()
 assert Path(confest.__file__).is_relative_to(sysconfig.get_path("platlib"))
 assert files("confest").joinpath("py.typed").is_file()
 assert files("confest").joinpath("_core.pyi").is_file()
+assert files("confest").joinpath("report/templates/page.html").is_file()
 assert not any(map(find_spec, ["pandas", "matplotlib", "click"])), "the environment is not clean"
 
 rng = np.random.default_rng(0)

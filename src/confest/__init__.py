@@ -9,6 +9,7 @@ from confest._support.forks import fork_waits as _fork_waits
 from confest._support.threads import get_num_threads, set_num_threads
 from confest._version import VERSION as _VERSION
 from confest.bounds import interval, lower_bound, upper_bound
+from confest.report import report
 
 __version__ = _VERSION
 __all__ = [
@@ -34,6 +35,7 @@ __all__ = [
     "probability_below",
     "q_values",
     "rank",
+    "report",
     "set_num_threads",
     "show_config",
     "ufuncs",

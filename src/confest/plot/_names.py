@@ -21,6 +21,16 @@ def row_names(
     numbers: Sequence[str],
     rows: Iterable[int] | None = None,
 ) -> list[str]:
+    """`full_names`, cut to the length that a picture has room for."""
+    return list(map(short_label, full_names(table, label, numbers, rows)))
+
+
+def full_names(
+    table: Table,
+    label: str | Sequence[str] | None,
+    numbers: Sequence[str],
+    rows: Iterable[int] | None = None,
+) -> list[str]:
     """From the columns in `label`, or from the best of those that are not among `numbers`."""
     places = range(len(table)) if rows is None else [int(row) for row in rows]
     if rows is not None:
@@ -29,7 +39,7 @@ def row_names(
         index = nw.maybe_get_index(table)
         if index is not None and (index.name is not None or index.dtype.kind not in "iu"):
             keys = (key if isinstance(key, tuple) else (key,) for key in index)
-            return [short_label(", ".join(map(str, key))) for key in keys]
+            return [", ".join(map(str, key)) for key in keys]
         columns = _telling_apart(_candidates(table, (*numbers, SCORE)))
     else:
         names = [label] if isinstance(label, str) else list(label)
@@ -38,7 +48,7 @@ def row_names(
         columns = [_cells(table.get_column(name)) for name in names]
     if not columns:
         return [str(place + 1) for place in places]
-    return [short_label(", ".join(row)) for row in zip(*columns, strict=True)]
+    return [", ".join(row) for row in zip(*columns, strict=True)]
 
 
 def _candidates(table: Table, numbers: Sequence[str]) -> list[list[str]]:

@@ -51,7 +51,7 @@ def ratings(
     ['b  (7 ratings)', 'a  (1 rating)']
     """
     table = table_to_draw(frame, "ratings", "its top rows").head(rows_to_draw(top))
-    levels = _levels(table.columns)
+    levels = level_names(table.columns)
     names = [f"count_{level}" for level in levels] if counts is None else as_names(counts)
     for name in names:
         check_column(table.columns, name, "counts")
@@ -84,7 +84,7 @@ def ratings(
     )
 
 
-def _levels(columns: Sequence[str]) -> list[str]:
+def level_names(columns: Sequence[str]) -> list[str]:
     """The scale, from the names of the prior's columns, which follow the bounds."""
     after = columns[columns.index("upper") + 1 :] if set(_ADDED) <= set(columns) else []
     levels = [name.removeprefix(_PRIOR) for name in takewhile(_names_a_level, after)]

@@ -42,7 +42,7 @@ _SHOWN_ROWS = 100
 )
 @options.alpha
 @options.whole_number("--seed", default=0, least=0, help="Seeds the draws that --cluster needs.")
-@options.output
+@options.output_or_report
 @replaces(table_with(*ADDED))
 @options.stream_format
 @options.plot
@@ -83,6 +83,10 @@ def experiment(
         rows = drawn_rows(table, len(table))
         with picture(plot, rows) as ax:
             draw.experiment(table, top=rows, ax=ax)
+    if is_report_name(path := given["output"]):
+        settings = {name: given[name] for name in ("alpha", "prior")}
+        confest.report(table, path, title=path.stem, cluster=scan.roles.cluster, **settings)
+        return
     if chosen_format(output, stream_format) == "table":
         _show(table, keys, given["control"])
     else:

@@ -17,6 +17,7 @@ from confest._support.extras import require
 from confest._support.files import is_stream
 from confest.cli._reading.marks import AMBIGUOUS
 from confest.cli._writing.output import FILE_SUFFIXES, STREAM_FORMATS
+from confest.cli._writing.reports import REPORT_SUFFIX, is_report_name
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -118,7 +119,7 @@ def _destination(*names: str, suffixes: tuple[str, ...], help: str) -> Callable[
         if path is None:
             return None
         if path.suffix.lower() not in suffixes:
-            if suffixes == FILE_SUFFIXES and is_stream(path):
+            if suffixes != _PLOT_SUFFIXES and is_stream(path):
                 if ctx.params.get("stream_format") == "table":
                     raise click.BadParameter("only standard output takes --format table")
                 return path
@@ -131,6 +132,8 @@ def _destination(*names: str, suffixes: tuple[str, ...], help: str) -> Callable[
             raise click.BadParameter("the extension decides the format; leave out --format")
         elif path.suffix.lower() == ".xlsx":
             require("xlsxwriter", extra="cli")
+        elif is_report_name(path):
+            require("jinja2", "matplotlib", extra="report")
         return path
 
     kind = click.Path(dir_okay=False, readable=False, writable=True, path_type=Path)
@@ -234,4 +237,10 @@ stream_format = click.option(
     help="Format of standard output. A terminal gets a table, and a pipe gets CSV.",
 )
 output = _destination("--output", "-o", suffixes=FILE_SUFFIXES, help="Write the result to a file")
+output_or_report = _destination(
+    "--output",
+    "-o",
+    suffixes=(*FILE_SUFFIXES, REPORT_SUFFIX),
+    help="Write the result to a file, or a report for a browser",
+)
 plot = _destination("--plot", suffixes=_PLOT_SUFFIXES, help="Draw the best rows with intervals")

@@ -17,6 +17,7 @@ import click
 from confest._support.files import is_stream
 from confest.cli._commands.termination import unwinding_on_termination
 from confest.cli._writing.output import PLOT_CREATOR
+from confest.cli._writing.reports import is_report, is_report_name
 from confest.cli._writing.workbook import AUTHOR
 
 # Whether a file is an earlier result of the command.
@@ -35,7 +36,8 @@ def replaces(is_result: IsResult) -> Callable[[Callable[..., None]], Callable[..
             read = [_regular(source) for source in inputs]
             if not given["output"] and _is_among(sys.stdout, read):
                 raise click.UsageError("standard output is an input file; choose another")
-            for option, is_own in ("output", is_result), ("plot", _is_plot):
+            is_output = is_report if is_report_name(given["output"]) else is_result
+            for option, is_own in ("output", is_output), ("plot", _is_plot):
                 if (path := given.get(option)) is None:
                     continue
                 if _is_among(path, read):

@@ -13,6 +13,7 @@ from confest.cli._commands.rank.ranked import rank_rows
 from confest.cli._commands.rank.results import write_results
 from confest.cli._commands.rank.roles import Roles
 from confest.cli._commands.rank.scoring import choose_scoring, scoring_options
+from confest.cli._writing.reports import is_report_name
 from confest.cli._writing.terminal import progress
 
 
@@ -34,7 +35,7 @@ from confest.cli._writing.terminal import progress
 @options.whole_number("--top", metavar="K", help="Keep the best K rows.")
 @click.option("--details", is_flag=True, help="Add the estimate, both bounds and the prior.")
 @options.column("--label", multiple=True, help="What names a row, in a terminal and in --plot.")
-@options.output
+@options.output_or_report
 @replaces(is_ranking)
 @options.stream_format
 @options.plot
@@ -66,10 +67,13 @@ def rank(
         [given["cluster"]] if given["cluster"] else [],
     )
 
+    # A report needs the details, and its funnel has the rows that --top cuts.
+    kept, details = (None, True) if is_report_name(given["output"]) else (top, details)
+
     with progress("Reading") as update:
         scan = open_scan(given, kind, roles, update)
         ranked = scan.settled(
-            lambda names: rank_rows(scan, names, kind.subject, scoring, top, details, bool(plot))
+            lambda names: rank_rows(scan, names, kind.subject, scoring, kept, details, bool(plot))
         )
 
     write_results(ranked, kind.subject, scoring, top, given["output"], stream_format, plot)

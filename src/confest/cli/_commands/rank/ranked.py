@@ -41,8 +41,9 @@ class Ranked:
     drawn: pa.Table
     counts: Mapping[str, Any]
     labels: list[str]
-    within: bool
+    within: Sequence[str]
     adjusted: bool
+    cluster: Sequence[str]
 
 
 def rank_rows(
@@ -134,8 +135,9 @@ def rank_rows(
         drawn,
         counts,
         labels,
-        bool(roles.within),
+        roles.within,
         bool(roles.adjust),
+        roles.cluster,
     )
 
 

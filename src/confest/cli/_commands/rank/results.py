@@ -1,13 +1,15 @@
-"""A ranking's table and picture."""
+"""A ranking's table, picture and report."""
 
 from pathlib import Path
 
 import numpy as np
 
+from confest import report
 from confest.cli._commands.rank.ranked import Ranked
 from confest.cli._commands.rank.scoring import Scoring
 from confest.cli._commands.rank.subjects import EXPOSURES, RATES, Subject
 from confest.cli._writing.output import emit
+from confest.cli._writing.reports import is_report_name
 from confest.cli._writing.terminal import SHOWN_ROWS
 from confest.ranking._adjustment import EXPECTED
 
@@ -42,5 +44,25 @@ def write_results(
                 draw.ranking(table, **counts, label=label, alpha=alpha, top=rows, ax=ax)
             else:
                 draw.ratings(table, counts.get("counts"), label, top=rows, ax=ax)
+    if output and is_report_name(output):
+        _write_report(ranked, scoring, top, output)
+        return
     shown_rows = max(top, _SHOWN_ROWS_OF_CATEGORIES) if top and top_of_each else top or SHOWN_ROWS
     emit([ranked.table], output, stream_format, essential=ranked.essential, shown_rows=shown_rows)
+
+
+def _write_report(ranked: Ranked, scoring: Scoring, top: int | None, output: Path) -> None:
+    counts = {role: names for role, names in ranked.counts.items() if role != "rating"}
+    threshold = {scoring.side: scoring.arguments[scoring.side]} if scoring.side else {}
+    report(
+        ranked.drawn,
+        output,
+        title=output.stem,
+        label=ranked.labels,
+        within=ranked.within,
+        cluster=ranked.cluster,
+        top=top,
+        alpha=scoring.alpha,
+        **counts,
+        **threshold,
+    )
