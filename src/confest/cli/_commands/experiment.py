@@ -8,6 +8,7 @@ from typing import Any
 import click
 import pyarrow as pa
 
+from confest import report
 from confest.cli._commands import options
 from confest.cli._commands.overwriting import replaces, table_with
 from confest.cli._commands.rank.inputs import input_options, open_scan
@@ -17,6 +18,7 @@ from confest.cli._commands.rank.roles import Roles
 from confest.cli._commands.rank.scan import Scan
 from confest.cli._reading.names import note_lookalikes
 from confest.cli._writing.output import chosen_format, emit
+from confest.cli._writing.reports import is_report_name
 from confest.cli._writing.terminal import note, printable, progress
 from confest.cli._writing.view import show
 from confest.ranking._experiment import ADDED, AGAINST_CONTROL
@@ -83,11 +85,10 @@ def experiment(
         rows = drawn_rows(table, len(table))
         with picture(plot, rows) as ax:
             draw.experiment(table, top=rows, ax=ax)
-    if is_report_name(path := given["output"]):
+    if is_report_name(output):
         settings = {name: given[name] for name in ("alpha", "prior")}
-        confest.report(table, path, title=path.stem, cluster=scan.roles.cluster, **settings)
-        return
-    if chosen_format(output, stream_format) == "table":
+        report(table, output, title=output.stem, cluster=scan.roles.cluster, **settings)
+    elif chosen_format(output, stream_format) == "table":
         _show(table, keys, given["control"])
     else:
         emit([table], output, stream_format)
