@@ -113,9 +113,10 @@ def _compared(scan: Scan, names: Sequence[str], given: Mapping[str, Any]) -> pa.
         # the library says that there is no such arm.
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
             control = pa.scalar(control).cast(scan.types[scan.roles.by[0]]).as_py()
+    counts: dict[str, Any] = {role: renamed[name] for role, name in scan.counts.columns.items()}
     table = compare_arms(
         Batches(lambda: (batch.rename_columns(apart) for batch in scan.read())),
-        **{count: renamed[name] for count, name in scan.counts.columns.items()},
+        **counts,
         arm=roles.by[0],
         control=control,
         within=roles.within,

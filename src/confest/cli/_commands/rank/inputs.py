@@ -55,11 +55,11 @@ def open_scan(
             f"--empty zero is for a log of events: --successes with {roles.by_option}"
         )
     wanted = [*kind.columns, *roles.by]
-    form = (given[name] for name in ("encoding", "separator", "sheet", "totals", "missing"))
+    form = ("encoding", "separator", "sheet", "totals", "missing", "quoting", "unit", "empty")
     reader = open_table(
         given["files"],
         wanted,
-        FileOptions(*form, given["quoting"], unit, empty),
+        FileOptions(**{name: given[name] for name in form}),
         also=roles.others,
         keep_others=not roles.by,
         counts=[*kind.replaced, *roles.covariates],
