@@ -28,19 +28,22 @@ def _best(a: Floats, b: Floats) -> tuple[Floats, Floats]:
         every = each.prod(axis=1, keepdims=True)
         wins = density(*shapes, t) * (every / each) * widths
         excess = (1 - every) * expit(t) * expit(-t) * widths
-        # A density too narrow for the nodes to see still makes a step in `every`.
-        return np.concatenate([wins, excess, every], axis=1)
+        # A peak too narrow for the nodes to see still makes a step in one of the last two.
+        rates = np.exp(log_expit(t) - log_expit(high[rows, None, None]))
+        return np.concatenate([wins, excess, each.sum(axis=1, keepdims=True), rates], axis=1)
 
     low = quantile(a, b, _LEFT_OUT).max(axis=1)
     high = -quantile(b, a, _LEFT_OUT).min(axis=1)
     found = integrals(integrand, low, high, 1e-6)
-    chances, highest = found[:, :-2], expit(low) + found[:, -2]
+    chances, highest = found[:, :-3], expit(low) + found[:, -3]
     losses = np.maximum(highest[:, None] - a / (a + b), 0)
     return chances / chances.sum(axis=1, keepdims=True), losses
 
 
 def log_ratio(shapes: Floats, p: float) -> Floats:
     """The log of X / Y that has probability p below it. The rows are X's shapes, then Y's."""
+    if not p:
+        return np.full(shapes.shape[1], -np.inf)
     parts = np.array_split(shapes, shapes.shape[1] // _CHUNK + 1, axis=1)
     return np.concatenate([_log_ratio(part, p) for part in parts])
 

@@ -9,6 +9,7 @@ from confest._inputs.numbers import Floats
 from confest.decisions._log_odds import quantile
 
 _DRAWS = 40_000
+_SCORES = np.linspace(-6, 6, 129)  # the log odds are nearly linear between these normal scores
 
 
 def log_rates(residuals: Any, a: Floats, b: Floats, strength: Floats, key: int) -> Floats:
@@ -27,5 +28,5 @@ def log_rates(residuals: Any, a: Floats, b: Floats, strength: Floats, key: int) 
     normals = np.linalg.cholesky(correlations) @ normals
     draws = np.hstack([normals, -normals])
     for row, first, second in zip(draws, a, b, strict=True):
-        row[:] = log_expit(quantile(first, second, ndtr(row)))
+        row[:] = log_expit(np.interp(row, _SCORES, quantile(first, second, ndtr(_SCORES))))
     return draws

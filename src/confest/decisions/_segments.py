@@ -13,6 +13,7 @@ from confest.decisions._arms import best, log_ratio
 from confest.decisions._paired import log_rates
 
 _MOST_PAIRED = 1000
+_MOST_PAIRED_ALPHA = 0.999  # which leaves 20 draws beyond each end of an interval
 
 
 class Clusters(NamedTuple):
@@ -55,6 +56,17 @@ def compared(
     control = controls[segments]
     rivals = (control >= 0) & (control != np.arange(n.size))
 
+    if alpha > _MOST_PAIRED_ALPHA and rivals[paired[segments]].any():
+        raise ValueError(
+            f"alpha is {alpha}, but where arms share clusters the lift's interval comes from "
+            f"draws; give at most {_MOST_PAIRED_ALPHA}"
+        )
+    if (most := sizes[paired].max(initial=0)) > _MOST_PAIRED:
+        raise ValueError(
+            f"a segment has {most:,} arms that share clusters, and the limit is "
+            f"{_MOST_PAIRED:,}; compare fewer, or use rank with cluster="
+        )
+
     for size in np.unique(sizes[~paired]):
         arms = starts[~paired & (sizes == size), None] + np.arange(size)
         p_best[arms], loss[arms] = best(a[arms], b[arms]) if size > 1 else (1, 0)
@@ -68,11 +80,6 @@ def compared(
 
     for start, size in zip(starts[paired], sizes[paired], strict=True):
         assert clusters
-        if size > _MOST_PAIRED:
-            raise ValueError(
-                f"a segment has {size:,} arms that share clusters, and the limit is "
-                f"{_MOST_PAIRED:,}; compare fewer, or use rank with cluster="
-            )
         own = slice(start, start + size)
         strength = prior_a[own] + prior_b[own]
         logs = log_rates(clusters.residuals[own], a[own], b[own], strength, key)

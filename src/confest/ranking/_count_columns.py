@@ -25,7 +25,7 @@ from confest._inputs.numbers import Floats
 from confest._inputs.scales import level_name
 from confest.ranking._keys import first_of_category, key_columns
 
-_WAY_OUT = "leave such rows out with invalid='skip'"
+WAY_OUT = "leave such rows out with invalid='skip'"
 # A share of the least gap between levels. Single precision, or 3 * 0.1, misses by far less.
 _ROUNDING = 1e-4
 
@@ -99,7 +99,7 @@ class Pair(CountColumns):
         return self.family.is_invalid(*(column_doubles(table, name) for name in self.names))
 
     def read(self, table: Table) -> Statistics:
-        return read_counts(table, self.size, self.outcomes, _WAY_OUT, self.family)
+        return read_counts(table, self.size, self.outcomes, WAY_OUT, self.family)
 
     def addable(self, *counts: nw.Expr) -> nw.Expr:
         size, outcomes = counts
@@ -123,7 +123,7 @@ class Votes(CountColumns):
         return are_invalid_votes(*(column_doubles(table, name) for name in self.names))
 
     def read(self, table: Table) -> Statistics:
-        return read_votes(table, self.successes, self.failures, _WAY_OUT)
+        return read_votes(table, self.successes, self.failures, WAY_OUT)
 
 
 @dataclass(frozen=True)
@@ -146,7 +146,7 @@ class Levels(CountColumns):
     def read(self, table: Table) -> Statistics:
         columns = [column_doubles(table, name) for name in self.columns]
         try:
-            counts = usable_levels(columns, strict=True, way_out=_WAY_OUT)
+            counts = usable_levels(columns, strict=True, way_out=WAY_OUT)
         except InvalidCountsError as error:
             error.args = (f"with counts={self.names}: {error}",)
             raise
@@ -183,7 +183,7 @@ class EventLog(_Log):
         return are_invalid_events(column_doubles(table, self.successes))
 
     def read(self, table: Table) -> Statistics:
-        return read_events(table, self.successes, _WAY_OUT)
+        return read_events(table, self.successes, WAY_OUT)
 
 
 @dataclass(frozen=True)
@@ -241,7 +241,7 @@ class RatingLog(_Log):
     def _stray(self, ratings: Floats, at: int) -> InvalidCountsError:
         levels = ", ".join(map(level_name, self.values))
         cause = f"{level_name(ratings[at])} is not one of the levels, {levels}"
-        error = invalid_row("rating", (at,), cause, f"list every level in values=, or {_WAY_OUT}")
+        error = invalid_row("rating", (at,), cause, f"list every level in values=, or {WAY_OUT}")
         error.args = (f"with rating={self.rating!r}: {error}",)
         return error
 

@@ -1,7 +1,8 @@
 """An experiment: the ranking sums each arm's rows, and the arms of each segment are compared."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar, cast
+from dataclasses import dataclass
+from typing import Any, TypeAlias, TypeVar, cast
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -10,14 +11,15 @@ from numpy.typing import NDArray
 from confest._families.binomial import BINOMIAL, UNIFORM
 from confest._frames.labels import as_python, clean
 from confest._frames.tables import (
+    SCORE,
     Table,
     as_names,
     check_columns,
     is_dask_table,
     like,
     select,
-    with_arrays,
 )
+from confest._inputs.counts import InvalidCountsError
 from confest._inputs.numbers import Floats
 from confest._inputs.options import key_of
 from confest._inputs.parameters import checked_alpha
@@ -26,13 +28,13 @@ from confest._support.spelling import did_you_mean, listed
 from confest.decisions._compare import pooled_prior
 from confest.decisions._two_pairs import checked_prior
 from confest.ranking._clusters import effective
-from confest.ranking._count_columns import CountColumns, Pair, rate_columns
-from confest.ranking._job import with_gaps
+from confest.ranking._count_columns import WAY_OUT, CountColumns, Pair, Total, rate_columns
+from confest.ranking._job import Job, Rows, with_gaps
 from confest.ranking._keys import first_of_category
-from confest.ranking._options import checked_job
 from confest.ranking._routes import opened, rank_source
 
 _Frame = TypeVar("_Frame")
+_Roles: TypeAlias = tuple[tuple[str, str], ...]  # each key, after the argument that named it
 _COUNTS = ("trials", "successes")
 ADDED = (*_COUNTS, "estimate", "lower", "upper", "p_best", "expected_loss")
 AGAINST_CONTROL = ("p_better", "lift", "lift_low", "lift_high")
@@ -102,14 +104,19 @@ def experiment(
     within, cluster = as_names(within), as_names(cluster)
     alpha, key = checked_alpha(alpha), key_of(seed)
     given = None if prior is None else checked_prior(BINOMIAL.checked_prior(prior))
-    roles = [*(("within", name) for name in within), ("arm", arm)]
-    roles += [("cluster", name) for name in cluster]
-    _check_names(roles, ADDED if control is None else ADDED + AGAINST_CONTROL)
+    keys = (*(("within", name) for name in within), ("arm", arm))
+    roles = (*keys, *(("cluster", name) for name in cluster))
+    taken = (SCORE, *ADDED, *(() if control is None else AGAINST_CONTROL))
+    for role, name in roles:
+        if isinstance(name, str) and name in taken:
+            raise ValueError(
+                f"{role}={name!r} clashes with a column that experiment makes; rename it first"
+            )
 
     with opened(frame) as source:
-        cells = arms = _summed(source, counts, within, [arm, *cluster])
+        cells = arms = _summed(source, counts, roles)
     if cluster:
-        arms = _summed(cells, Pair(BINOMIAL, *_COUNTS), within, [arm])
+        arms = _summed(cells, Pair(BINOMIAL, *_COUNTS), keys)
     segments, (n, x) = _numbered(arms, within), _counts(arms)
     is_control = None if control is None else _is_control(arms, arm, control)
 
@@ -131,41 +138,48 @@ def experiment(
     return cast(_Frame, like(frame, _as_lazy_as(source, with_gaps(arms, added))))
 
 
-def _check_names(roles: Sequence[tuple[str, str]], added: Sequence[str]) -> None:
-    names = [name for _, name in roles]
-    distinct = [name for at, name in enumerate(names) if names.index(name) == at]
-    check_columns(distinct, names, [role for role, _ in roles])
-    for role, name in roles:
-        if name in added:
-            raise ValueError(
-                f"{role}={name!r} clashes with a column that experiment adds; rename it first"
-            )
+@dataclass(frozen=True)
+class _Summing(Job):
+    """A ranking in which all rows tie, with the experiment's names for its columns."""
+
+    roles: _Roles = ()
+
+    def check_columns(self, columns: Sequence[str]) -> None:
+        arguments, names = zip(*self.counts.roles, *self.roles, strict=True)
+        check_columns(columns, names, arguments)
+
+    def groups(self, summed: Table, totals: Sequence[Total]) -> Rows:
+        whole = all(total.whole for total in totals)
+        return super().groups(summed, [Total(name, k, whole) for k, name in enumerate(_COUNTS)])
 
 
-def _summed(source: Any, counts: CountColumns, within: Sequence[str], by: Sequence[str]) -> Table:
+def _summed(source: Any, counts: CountColumns, roles: _Roles) -> Table:
     """The keys, trials and successes of each group, with each segment's groups together."""
-    unused = dict.fromkeys(["top", "score", "seed", "above", "below", "cluster"])
-    job = checked_job(
-        BINOMIAL,
-        counts,
-        by=by,
-        within=within,
-        estimator=_tied,
+    job = _Summing(
+        family=BINOMIAL,
+        counts=counts,
         prior=UNIFORM,
+        prior_columns=(),
+        score=_tied,
         alpha=0.99,
+        key=0,
+        threshold=None,
+        by=tuple(name for _, name in roles),
+        top=None,
+        within=tuple(name for role, name in roles if role == "within"),
         ascending=False,
         details=False,
-        ranks=False,
-        invalid="raise",
-        **unused,
+        skip=False,
+        roles=roles,
     )
-    ranked = rank_source(source, job)
-    if is_dask_table(ranked):
-        ranked = ranked.compute()
-    table = nw.maybe_reset_index(nw.from_native(ranked).lazy().collect())
-    sums = {place: table.get_column(name).to_numpy() for name, place in counts.shown.items()}
-    trials = sums[0] if 0 in sums else sums[1] + sums[2]
-    return with_arrays(select(table, [*within, *by]), {"trials": trials, "successes": sums[1]})
+    try:
+        ranked = rank_source(source, job)
+        table = nw.from_native(ranked.compute() if is_dask_table(ranked) else ranked)
+        table = table.lazy().collect()
+    except InvalidCountsError as error:  # an experiment has no option to skip rows
+        error.args = (str(error).replace(WAY_OUT, "leave such rows out"),)
+        raise
+    return select(nw.maybe_reset_index(table), [*job.by, *_COUNTS])
 
 
 def _tied(n: Any, x: Any) -> Floats:
