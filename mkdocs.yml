@@ -50,6 +50,7 @@ nav:
       - prior-model.md
       - false-discoveries.md
       - compare.md
+      - experiments.md
       - draws.md
       - exposure.md
       - league-tables.md
@@ -97,6 +98,7 @@ nav:
       - benchmarks/quality.md
       - benchmarks/false-discoveries.md
       - benchmarks/compare.md
+      - benchmarks/experiments.md
       - benchmarks/draws.md
       - benchmarks/exposure.md
       - benchmarks/league-tables.md
