@@ -147,9 +147,10 @@ def test_doubts_and_contradictions_are_refused(said, schools, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_rows_with_missing_counts_or_no_trials(said):
+@pytest.mark.parametrize("by", [None, "ad"])
+def test_rows_with_missing_counts_or_no_trials(said, by):
     table = pd.DataFrame({"ad": list("abcd"), "n": [0, 5, None, 9], "x": [0, 5, 1, 2]})
-    text = said(confest.rank(table, "n", "x", details=True), drawn=True)
+    text = said(confest.rank(table, "n", "x", by, details=True), drawn=True)
     assert "99% sure" in text
     assert "nan" not in text.partition("How to read")[0]
 

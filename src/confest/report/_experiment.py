@@ -88,7 +88,8 @@ def contents(table: Table, request: Request, segments: Sequence[int]) -> Content
 def _posteriors(table: Table, request: Request, segments: Sequence[int]) -> Posteriors:
     n, x, estimates = (column_doubles(table, name) for name in COLUMNS[:3])
     if request.prior is None:
-        prior = pooled_prior(*(np.bincount(segments, count)[segments] for count in (x, n - x)))
+        totals = np.array([np.bincount(segments, each)[segments] for each in (x, n - x)], float)
+        prior = pooled_prior(*totals)
     else:
         prior = tuple(np.full(n.size, shape) for shape in BINOMIAL.checked_prior(request.prior))
     found = Posteriors(BINOMIAL, {name: name for name in COLUMNS[:2]}, (n, x), prior)

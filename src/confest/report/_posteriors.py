@@ -35,8 +35,9 @@ class Posteriors(NamedTuple):
         return [name for names in self.roles.values() for name in as_names(names)]
 
     def gives(self, estimates: Floats) -> bool:
+        known = ~np.isnan(estimates)  # A group whose counts are all missing shows sums of 0.
         with np.errstate(all="ignore"):
-            return agree(self.family.mean(self.counts, self.prior), estimates)
+            return agree(self.family.mean(self.counts, self.prior)[known], estimates[known])
 
     def has_fitted_prior(self) -> bool:
         """Whether every row's prior is the one that these counts give, in whatever order."""

@@ -23,7 +23,7 @@ _FALSE_DISCOVERIES = 0.05
 _DRAWN_RATINGS, _NAMED_OUTLIERS = 20, 10
 
 
-def contents(table: Table, request: Request, categories: Sequence[int]) -> Contents:
+def contents(table: Table, request: Request, categories: Sequence[int], /) -> Contents:
     if request.prior is not None:
         raise ValueError("a ranking with details shows its own prior; leave out prior=")
     columns = table.columns
