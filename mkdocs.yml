@@ -39,10 +39,11 @@ plugins:
             show_source: false
             members_order: source
 nav:
-  - index.md
+  - Home: index.md
   - Tutorials:
       - tutorials/late-flights.md
       - tutorials/schools.md
+      - tutorials/trial.md
   - Rates:
       - bounds.md
       - estimators.md
