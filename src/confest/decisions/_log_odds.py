@@ -13,7 +13,7 @@ def below(a: Floats, b: Floats, t: Floats) -> Floats:
     """The probability that the log odds are below t."""
     high, distance = t > 0, np.abs(t)
     a, b = np.where(high, b, a), np.where(high, a, b)
-    tail = _core.probability_below(0.0, 0.0, expit(-np.minimum(distance, _FAR)), a, b)
+    tail: Floats = _core.probability_below(0.0, 0.0, expit(-np.minimum(distance, _FAR)), a, b)
     tail *= np.exp(a * np.minimum(_FAR - distance, 0))
     return np.where(high, 1 - tail, tail)
 
@@ -21,7 +21,7 @@ def below(a: Floats, b: Floats, t: Floats) -> Floats:
 def quantile(a: Floats, b: Floats, p: Floats | float) -> Floats:
     """The log odds with probability p below them. Those with p above are -quantile(b, a, p)."""
     rate, rest = _core.betaincinv(a, b, p), _core.betainccinv(b, a, p)
-    t = np.where(rate < rest, logit(rate), -logit(rest))
+    t: Floats = np.where(rate < rest, logit(rate), -logit(rest))
     t = np.where(t < -_FAR, (np.log(p) + np.log(a) + betaln(a, b)) / a, t)
     return np.where(t > _FAR, -(np.log1p(-p) + np.log(b) + betaln(a, b)) / b, t)
 

@@ -128,7 +128,8 @@ def experiment(
         owners, sums = _numbered(cells, [*within, arm]), _counts(cells)
         clusters = Clusters.of(owners, _numbered(cells, [*within, *cluster]), *sums)
         n, x = np.nan_to_num(effective(BINOMIAL, sums, owners, (n, x)))[:2]
-    shapes = given or pooled_prior(*(np.bincount(segments, c)[segments] for c in (x, n - x)))
+    pooled = (np.bincount(segments, c).astype(np.float64)[segments] for c in (x, n - x))
+    shapes = given or pooled_prior(*pooled)
     added = {
         "estimate": BINOMIAL.mean((n, x), shapes),
         "lower": BINOMIAL.bound(True, (n, x), shapes, alpha),
