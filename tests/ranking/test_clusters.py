@@ -34,6 +34,15 @@ def test_the_bounds_hold(family, rate):
     assert found.x.sum() == table.x.sum()
 
 
+def test_the_bounds_hold_where_a_few_clusters_have_most_of_the_trials():
+    rng, table = np.random.default_rng(0), samples(50, 0.5)
+    n = np.ceil(rng.lognormal(2, 2, len(table))).astype(int)
+    table = table.assign(n=n, x=rng.binomial(n, rng.random(n.size)))
+    found = rank(table, "n", "x", "m", cluster="q", details=True)
+    assert (found.lower < 0.5).mean() >= 0.98
+    assert (found.upper > 0.5).mean() >= 0.98
+
+
 def test_independent_rows_lose_little():
     log = pd.DataFrame({"m": 0, "q": range(4000), "won": np.arange(4000) % 3 == 0})
     found = rank(log, successes="won", by="m", cluster="q")
