@@ -98,6 +98,7 @@ def test_logs_and_failures_count_as_their_sums():
         ({"arm": "pages"}, "arm='pages' is not a column"),
         ({"cluster": "user"}, "cluster='user' is not a column"),
         ({"cluster": "page"}, "given twice, as arm= and as cluster="),
+        ({"control": ""}, "control='' is a missing value"),
         ({"control": "odl"}, "control='odl' is not in column 'page'.*'new', 'old', 'bold'"),
         ({"frame": COUNTS.assign(lift=1), "arm": "lift"}, "arm='lift' clashes"),
         ({"frame": COUNTS.assign(x=20)}, "more successes than trials"),

@@ -202,6 +202,8 @@ def _numbered(table: Table, names: Sequence[str]) -> NDArray[np.intp]:
 
 
 def _is_control(arms: Table, arm: str, control: object) -> NDArray[np.bool_]:
+    if clean(control) is None:
+        raise ValueError(f"control={control!r:.60} is a missing value; give that arm a name first")
     labels = as_python(arms.get_column(arm).to_native())
     found = np.array([clean(label) is not None and label == control for label in labels], bool)
     if labels and not found.any():
