@@ -127,3 +127,16 @@ def test_missing_values_get_a_bin_where_they_differ():
     table["z"] = table.z.where(table.z > 0.3)
     a, b = fitted(table).priors({"z": None})
     assert a / (a + b) == pytest.approx(expit(-3.5), rel=0.1)
+
+
+@pytest.mark.parametrize("half", [5, 20, 100])
+def test_separated_outcomes_claim_no_more_than_all_the_trials_could(half, tmp_path):
+    x = np.repeat([0, 1], half)
+    table = pd.DataFrame({"c": np.arange(2.0 * half), "x": x})
+    PriorModel(covariates=["c"]).fit(table, successes="x").save(tmp_path / "model")
+    model = PriorModel.load(tmp_path / "model")
+    most = lower_bound(2 * half, 2 * half)
+    for prior in model.priors(table), model.priors(table[["c"]]):
+        assert lower_bound(1, x, prior=prior).max() < most
+        assert upper_bound(1, x, prior=prior).min() > 1 - most
+    assert lower_bound(1, 1, prior=model.priors({"c": 2.0 * half - 1})) < most

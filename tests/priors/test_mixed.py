@@ -19,7 +19,7 @@ def drawn(family, rows=700, seed=0):
     fine, z = rng.integers(24, size=rows), rng.normal(size=rows)
     log_odds = -2 + 0.3 * z + rng.normal(0, 0.5, 24)[fine]
     n = rng.integers(2, 40, rows)
-    a, b = _rows.shapes(family, log_odds, np.full(rows, 0.5))
+    a, b = _rows.shapes(family, log_odds, np.full(rows, 0.5), 0)
     x = rng.poisson(n * rng.gamma(a) / b) if family is POISSON else rng.binomial(n, rng.beta(a, b))
     return n * 1.0, x * 1.0, np.array([np.ones(len(n)), z]), [fine // 8, fine // 2, fine]
 
@@ -56,7 +56,7 @@ def test_the_rows_spread_is_where_the_penalised_likelihood_is_level(family):
     found = fit(family, n, x, regressors, columns)
 
     def penalised(spread):
-        a, b = _rows.shapes(family, found.log_odds, found.doubt + spread)
+        a, b = _rows.shapes(family, found.log_odds, found.doubt + spread, 0)
         counts = stats.nbinom(a, b / (b + n)) if family is POISSON else stats.betabinom(n, a, b)
         likelihood = counts.logpmf(x).sum()
         return likelihood + np.log(np.sqrt(spread) / (1 + spread))

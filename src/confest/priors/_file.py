@@ -59,6 +59,7 @@ def write(
             for term, level in zip(fitted.terms, levels[len(fitted.keys) :], strict=True)
         ],
         "tallies": [tally._asdict() for tally in fitted.tallies],
+        "least_rate": fitted.least_rate,
         "counts": fitted.counts,
         "seen": {
             name: base64.b64encode(getattr(fitted.seen, name).astype(kind)).decode()
@@ -160,7 +161,10 @@ def _restored(model: Any, version: int) -> tuple[list[Group], list[str], bool, F
         Tally(*(_numbers(tally[name], len(labels)) for name in Tally._fields))
         for tally, labels in zip(model.get("tallies", ()), keys, strict=False)
     ]
-    fitted = fitted._replace(tallies=tallies)
+    least_rate = _numbers(model.get("least_rate", 0)).item()
+    if not 0 <= least_rate <= (1 if fitted.family is BINOMIAL else np.inf):
+        raise ValueError("its least rate is out of range")
+    fitted = fitted._replace(tallies=tallies, least_rate=least_rate)
     if model["family"] != _FAMILIES[fitted.family]:
         raise ValueError("its family does not match its columns of counts")
     return names, covariates, model["interactions"] is True, fitted

@@ -37,6 +37,7 @@ class Fitted(NamedTuple):
     counts: dict[str, str]  # the columns that were fitted, by argument
     seen: Seen = NONE_SEEN
     tallies: Sequence[Tally] = ()  # one for each group column, except from format 1
+    least_rate: float = 0.0  # that the fitted table could have told from 0
 
     @property
     def family(self) -> PairFamily:
@@ -89,4 +90,4 @@ class Fitted(NamedTuple):
         """Add the rows' own spread, and what missing and outlying covariates leave unknown."""
         variance = unexplained(self.curves, self.estimates.coefficients, covariates, len(doubt))
         variance += doubt + self.estimates.spreads[-1]
-        return shapes(self.family, log_odds, variance)
+        return shapes(self.family, log_odds, variance, self.least_rate)

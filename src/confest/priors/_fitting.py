@@ -39,9 +39,8 @@ def fit(
     """The model, and the prior (a, b) of each row without its own counts."""
     family, groupings = family_of(counts), list(groups.values())
     places = [codes for codes, _ in groupings]
-    curves, levels = _curves_and_bins(
-        covariates, support_of(n, x.sum() if "events" in counts else min(x.sum(), (n - x).sum()))
-    )
+    rarer = x.sum() if "events" in counts else min(x.sum(), (n - x).sum())
+    curves, levels = _curves_and_bins(covariates, support_of(n, rarer))
     regressors = regressors_of([curve.straight() for curve in curves], covariates, len(n))
     marks = fingerprints([*places, *covariates], len(n))
     cells = Cells.of(marks, n)
@@ -89,7 +88,11 @@ def fit(
         group: numbered(grouping.keys) for group, grouping in groups.items()
     }
     fitted = Fitted(found.estimates, keys, curves, terms, errors, library, counts)
-    fitted = fitted._replace(tallies=tallies(family, n, x, groupings, found, len(groups)))
+    fitted = fitted._replace(
+        tallies=tallies(family, n, x, groupings, found, len(groups)),
+        # Where a covariate separates the outcomes, its slope alone would claim far rarer ones.
+        least_rate=float(min(rarer, 1) / 2 / n.sum()),
+    )
     if cells.rows.size:  # each cell's total follows the rows, since a ranking with `by` sums them
         covariates = [np.append(values, values[cells.rows]) for values in covariates]
         marks = np.append(marks, marks[cells.rows])

@@ -30,7 +30,8 @@ def prior_of(
     values = [_number(row, name) for name in covariates]
     if counts and (seen := fitted.seen.find([*places, *values, *_counts(row, counts)])):
         return seen
-    a, b = shapes(fitted.family, *np.array(_log_odds_and_variance(fitted, places, values))[:, None])
+    log_odds, variance = np.array(_log_odds_and_variance(fitted, places, values))[:, None]
+    a, b = shapes(fitted.family, log_odds, variance, fitted.least_rate)
     return a.item(), b.item()
 
 
