@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from confest._inputs.numbers import Floats
 from confest.ngram._arpa_lines import Lines
+from confest.ngram._arpa_native import ArpaParser
 from confest.ngram._arpa_trie import GrowingTrie
 from confest.ngram._arpa_words import spelled
-from confest.ngram._native import ArpaParser
 from confest.ngram._storage import Stored
 from confest.ngram._trie import (
     ARPA,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from confest._inputs.numbers import Floats
-from confest.ngram._native import index_arpa_nodes, link_arpa_nodes
+from confest.ngram._arpa_native import index_arpa_nodes, link_arpa_nodes
 from confest.ngram._trie import FIRST_PREDICTED, MAX_NODES, START, Backoff, Ints
 
 _COLUMNS = ("key", "suffix", "length", "prob", "scale")

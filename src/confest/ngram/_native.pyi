@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from confest._inputs.numbers import Floats
-from confest.ngram._arpa_trie import GrowingTrie
 from confest.ngram._trie import Backoff, Counts, Ints, Tallies
 
 def check_tokens(tokens: object, name: str) -> None: ...
@@ -25,14 +24,6 @@ def select_contexts(
 def format_arpa_lines(
     model: Backoff, spellings: bytes, starts: NDArray[np.int64], level_starts: list[int]
 ) -> Iterator[memoryview]: ...
-def index_arpa_nodes(trie: GrowingTrie) -> None: ...
-def link_arpa_nodes(trie: GrowingTrie, nodes: Ints, tokens: Ints) -> int: ...
-
-class ArpaParser:
-    def __init__(self, spellings: bytes, starts: NDArray[np.int64]) -> None: ...
-    def parse(
-        self, text: bytes, begin: int, length: int
-    ) -> tuple[int, list[bytes], Ints, Floats, Floats, Ints]: ...
 
 class Scorer:
     @property
