@@ -1,4 +1,4 @@
-"""`split=True` gives what `str.split` would."""
+"""`split=True` gives what `bytes.split` would, which is how the kenlm module splits."""
 
 import random
 import sys
@@ -12,6 +12,11 @@ from numpy.testing import assert_array_equal
 from confest.ngram import NgramModel, _vocabulary
 
 SPACES = [chr(code) for code in range(sys.maxunicode + 1) if chr(code).isspace()]
+
+
+def words_of(line):
+    words = line.encode("utf-8", "surrogatepass").split()
+    return [word.decode("utf-8", "surrogatepass") for word in words]
 
 
 def random_lines(seed, count):
@@ -35,21 +40,35 @@ def test_lines_give_the_bits_of_their_tokens(seed, count):
     lines = random_lines(seed, count)
     train, test = lines[: count * 3 // 4], lines[count // 2 :]
     model = NgramModel(3).fit(iter(train), split=True)
-    twin = NgramModel(3).fit(map(str.split, train))
+    twin = NgramModel(3).fit(filter(None, map(words_of, train)))
     assert model.vocabulary == twin.vocabulary
-    expected = twin.log_likelihoods(map(str.split, test))
+    expected = twin.log_likelihoods(map(words_of, test))
     # Each way of reading meets the words that the other left in the model's memory.
     assert_array_equal(twin.log_likelihoods(test, split=True), expected)
     assert_array_equal(model.log_likelihoods(test, split=True), expected)
-    assert_array_equal(model.log_likelihoods(map(str.split, test)), expected)
-    assert model.perplexity(test, split=True) == twin.perplexity(map(str.split, test))
+    assert_array_equal(model.log_likelihoods(map(words_of, test)), expected)
+    assert model.perplexity(test, split=True) == twin.perplexity(filter(None, map(words_of, test)))
+    for line in test[:50]:
+        assert model.token_scores(line, split=True) == twin.token_scores(words_of(line))
 
 
-def test_only_pythons_white_space_ends_a_word():
+def test_only_ascii_white_space_ends_a_word():
     line = "".join(map(chr, range(sys.maxunicode + 1)))
     lines = [line, "x".join(SPACES)]
     words = NgramModel(1).fit(lines, split=True).vocabulary[2:]
-    assert words == tuple(sorted({"x", *line.split()}))
+    assert words == tuple(sorted({*words_of(lines[0]), *words_of(lines[1])}))
+
+
+def test_blank_lines_are_skipped_but_keep_their_places():
+    lines, spaced = ["red fox", "<s> </s>"], ["", "red fox", " \t\n", "<s> </s>", "\n"]
+    model, twin = NgramModel().fit(spaced, split=True), NgramModel().fit([["red", "fox"], []])
+    assert_array_equal(model.distribution(["<s>"]), twin.distribution(["<s>"]))
+    assert model.perplexity(spaced, split=True) == twin.perplexity(lines, split=True)
+    expected = twin.log_likelihoods([[], ["red", "fox"], [], [], []])
+    assert_array_equal(model.log_likelihoods(spaced, split=True), expected)
+    for method in (model.fit, model.perplexity):
+        with pytest.raises(ValueError, match="every line blank"):
+            method(["", " "], split=True)
 
 
 def labelled(lines):

@@ -140,8 +140,8 @@ def test_another_kind_of_file(path, model):
 
 
 def test_a_later_version(path):
-    path.write_bytes(pack(*unpack(FORMAT_1.read_bytes()), version=3))
-    with pytest.raises(ValueError, match=r"version 3.*upgrade"):
+    path.write_bytes(pack(*unpack(FORMAT_1.read_bytes()), version=4))
+    with pytest.raises(ValueError, match=r"version 4.*upgrade"):
         NgramModel.load(path)
 
 

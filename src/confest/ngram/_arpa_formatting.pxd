@@ -90,7 +90,9 @@ cdef inline Py_ssize_t spell_context(const Section* section, int32_t node) noexc
 
 
 cdef inline bint needs_weight(const Section* section, int32_t node) noexcept nogil:
-    """SRILM wants a weight on every prefix, even a weight of 1."""
+    """SRILM wants a weight on every prefix, even a weight of 1; pyctcdecode, on every unigram."""
+    if section.length == 1 or not section.scale:
+        return section.length == 1
     return section.scale[node] != 1 or section.first_child[node] < section.first_child[node + 1]
 
 
@@ -106,9 +108,9 @@ cdef inline char* put_lines(Section section, char* out, const char* full) noexce
         out[0] = c"\t"
         out = put_text(out + 1, section.context, context_size)
         out = put_word(out, &section, node) - 1  # back over its space
-        if section.scale and needs_weight(&section, node):
+        if needs_weight(&section, node):
             out[0] = c"\t"
-            out = put_logarithm(out + 1, section.scale[node])
+            out = put_logarithm(out + 1, section.scale[node] if section.scale else 1)
         out[0] = c"\n"
         out += 1
         node += 1

@@ -13,6 +13,8 @@ cdef struct Stream:
     Py_ssize_t capacity
     Py_ssize_t limit
     Memo* memos  # the model's own, or NULL until the text proves long
+    bint lenient  # whether a marker in a sentence's middle sets `misplaced`, and is no error
+    bint misplaced
 
 
 cdef inline refuse_token(token, str place):
@@ -60,6 +62,9 @@ cdef inline int32_t append_token(
     if code > END and previous != END:
         append(stream, code)
     elif code != END and (code != START or previous != START):
+        if stream.lenient:
+            stream.misplaced = True
+            return code
         marker = "</s>" if previous == END else "<s>"
         raise ValueError(
             f"sentence {number} has {marker!r} in its middle; that token marks a boundary, "

@@ -1,6 +1,6 @@
 """Interpolated modified Kneser-Ney, in place: each node's tally becomes its probability."""
 
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint8_t
 from libc.stdlib cimport abs
 
 from confest.ngram._shared cimport END, ROOT, START, Tally, stop_on_interrupt
@@ -17,6 +17,8 @@ cdef struct Smoother:
     double* scale
     Py_ssize_t nodes
     Py_ssize_t contexts
+    double uniform  # what each word has below the unigrams
+    const uint8_t* kept  # by node, or NULL if none will be pruned
 
 
 cdef inline int adjust_counts(Smoother trie) except -1 nogil:
@@ -59,6 +61,19 @@ cdef inline void estimate_discounts(
         discounts[k] = k / 2.0
 
 
+cdef inline double pruned_mass(
+    Smoother trie, Py_ssize_t first, Py_ssize_t end, const double* discounts
+) noexcept nogil:
+    """What these nodes would have had of their own, of those that will be pruned."""
+    cdef Py_ssize_t node
+    cdef int32_t count
+    cdef double mass = 0
+    for node in range(first, end):
+        count = trie.cells[node].tally.count
+        mass += (count - discounts[min(count, 3)]) * (not trie.kept[node])
+    return mass
+
+
 cdef inline void interpolate(
     Smoother trie, Py_ssize_t context, const double* discounts
 ) noexcept nogil:
@@ -77,9 +92,11 @@ cdef inline void interpolate(
         twice += child.count == 2
         more += child.count > 2
     cdef double reserved = once * discounts[1] + twice * discounts[2] + more * discounts[3]
+    if trie.kept:
+        reserved += pruned_mass(trie, first, end, discounts)
     for node in range(first, end):
         child = trie.cells[node].tally
-        lower = 1.0 / (end - first) if context == ROOT else trie.cells[child.suffix].prob
+        lower = trie.uniform if context == ROOT else trie.cells[child.suffix].prob
         trie.cells[node].prob = (
             child.count - discounts[min(child.count, 3)] + reserved * lower
         ) / total

@@ -1,6 +1,6 @@
-"""Splits a line as `str.split` does, without making a string of a word that has a memo."""
+"""Splits a line at ASCII white space, without making a string of a word that has a memo."""
 
-from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint32_t
 from libc.stdlib cimport free, malloc
 
 from confest.ngram._encoding cimport Stream, append, append_token, look_up
@@ -21,13 +21,8 @@ cdef extern from "Python.h":
 
 
 cdef inline bint is_space(uint32_t letter) noexcept:
-    """`str.isspace`, which the stable ABI lacks. A test compares them on every letter."""
-    cdef uint64_t tab_to_return = 0x3E00, separators_and_space = 0x1F0000000
-    if letter < 0x85:
-        return ((tab_to_return | separators_and_space) >> min(letter, <uint32_t>63)) & 1
-    return 0x2000 <= letter <= 0x200A or letter in (
-        0x85, 0xA0, 0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000
-    )
+    """A space, or a tab to a carriage return: where KenLM splits the text that it scores."""
+    return (letter == 0x20) | (letter - 0x09 < 5)
 
 
 cdef inline Py_ssize_t find_edges(
@@ -57,10 +52,11 @@ cdef inline int32_t code_between(
     return slot.code
 
 
-cdef inline int append_line(
+cdef inline Py_ssize_t append_line(
     Stream* stream, line, Py_ssize_t number, dict codes, bint learn
 ) except -1:
-    cdef Py_ssize_t i, length = PyUnicode_GetLength(line), padded = length + MOST_LETTERS
+    """Append a line as a sentence, and return its number of words, with any markers it has."""
+    cdef Py_ssize_t i, words, length = PyUnicode_GetLength(line), padded = length + MOST_LETTERS
     cdef Py_ssize_t* edges = <Py_ssize_t*>malloc(padded * (sizeof(Py_ssize_t) + sizeof(Py_UCS4)))
     if edges == NULL:
         raise MemoryError
@@ -71,9 +67,11 @@ cdef inline int append_line(
         for i in range(length, padded):
             letters[i] = " "
         append(stream, START)
-        for i in range(find_edges(letters, length + 1, edges) // 2):
+        words = find_edges(letters, length + 1, edges) // 2
+        for i in range(words):
             code = code_between(stream.memos, line, letters, &edges[2 * i], codes, learn)
             previous = append_token(stream, code, previous, number)
-        return append(stream, END)
+        append(stream, END)
+        return words
     finally:
         free(edges)

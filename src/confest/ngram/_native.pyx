@@ -2,6 +2,7 @@
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
+from libc.math cimport log
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy
@@ -33,9 +34,9 @@ from confest.ngram._lines cimport append_line
 from confest.ngram._memo cimport FREE_THREADED, MEMO_AFTER, MEMO_BITS, Memo
 from confest.ngram._ranked cimport Ranked
 from confest.ngram._sampling cimport Sampler, draw_token
-from confest.ngram._scoring cimport History, Model, advance, write_distribution
+from confest.ngram._scoring cimport History, Model, advance, matched_length, write_distribution
 from confest.ngram._selection cimport Seen, Selector, select_all
-from confest.ngram._sentences cimport BLOCK, add_log_likelihoods
+from confest.ngram._sentences cimport BLOCK, Totals, add_log_likelihoods
 from confest.ngram._shared cimport END, START, UNKNOWN, Tally
 
 from collections.abc import Iterable, Mapping, Set
@@ -122,25 +123,46 @@ cdef new_memos():
     return np.zeros((sizeof(Memo) << MEMO_BITS) // sizeof(double))
 
 
-def encode_sentences(
-    sentences, split, dict codes, bint learn, Py_ssize_t limit, Scorer scorer=None
-):
-    """The codes of all sentences, each between <s> and </s>, which it may already have.
-
-    With `split`, they are strings. With `learn`, a new word is added to `codes`; without, it is
-    <unk>. The `scorer` that goes with the codes, if there is one, may keep their memos from call
-    to call.
-    """
+def check_split(split):
     if type(split) is not bool and not isinstance(split, np.bool_):
         raise TypeError(
             f"split is {split!r:.40}; give True or False, and for another separator than white "
             "space give lists of tokens"
         )
+
+
+cpdef list characters_of(line, str space):
+    """The characters of a line, with `space`, unless it is empty, for each gap between words."""
+    return [space if letter == " " else letter for letter in (space and " ").join(str.split(line))]
+
+
+def encode_sentences(
+    sentences,
+    split,
+    str space,
+    dict codes,
+    bint learn,
+    Py_ssize_t limit,
+    Scorer scorer=None,
+    list blank=None,
+    list invalid=None,
+):
+    """The codes of all sentences, each between <s> and </s>, which it may already have.
+
+    With `split`, they are strings: of words if `space` is None, or else as in `characters_of`.
+    With `learn`, a new word is added to `codes`; without, it is <unk>. The `scorer` that goes with
+    the codes, if there is one, may keep their memos from call to call.
+
+    Given `blank`, blank strings are left out, and their numbers are added to it. `invalid` does the
+    same for sentences with a marker in their middle, which are otherwise an error.
+    """
+    if type(split) is not bool:
+        check_split(split)
     cdef bint are_lines = split
     if type(sentences) is not list:
         check_text(sentences, are_lines)
-    cdef Stream stream = Stream(NULL, 0, 0, limit, NULL)
-    cdef Py_ssize_t number = 0
+    cdef Stream stream = Stream(NULL, 0, 0, limit, NULL, invalid is not None, False)
+    cdef Py_ssize_t begin, size, number = 0
     if scorer is not None and scorer.memos is not None:
         stream.memos = <Memo*>doubles(scorer.memos)
     try:
@@ -148,14 +170,26 @@ def encode_sentences(
             if not stream.memos and stream.size >= MEMO_AFTER:
                 memos = new_memos()
                 stream.memos = <Memo*>doubles(memos)
+            begin = stream.size
             if are_lines:
                 if not isinstance(sentence, str):
                     refuse_line(sentence, number)
-                append_line(&stream, sentence, number, codes, learn)
+                if space is None:
+                    size = append_line(&stream, sentence, number, codes, learn)
+                else:
+                    letters = characters_of(sentence, space)
+                    size = len(letters)
+                    append_sentence(&stream, letters, number, codes, learn)
+                if not size and blank is not None:
+                    stream.size = begin
+                    blank.append(number)
             else:
                 if type(sentence) is not list:
                     check_sentence(sentence, number)
                 append_sentence(&stream, sentence, number, codes, learn)
+            if stream.misplaced:
+                stream.size, stream.misplaced = begin, False
+                invalid.append(number)
             number += 1
         result = new_vector(stream.size, NPY_INT32)
         if stream.size:
@@ -228,12 +262,17 @@ def count_ngrams(stream, Py_ssize_t code_count, int order):
     return Tallies(first_child, token, cells, level_starts)
 
 
-def interpolate_tallies(tallies):
-    """Overwrite the cells with Kneser-Ney's probabilities, and return each context's scale."""
+def interpolate_tallies(tallies, double uniform, kept):
+    """Overwrite the cells with Kneser-Ney's probabilities, and return each context's scale.
+
+    `kept` is None, or marks the nodes that pruning will leave. The others' cells mean nothing.
+    """
     scale = np.empty(size_of(tallies.first_child) - 1)
     cdef Smoother trie
     trie.first_child, trie.cells = ints(tallies.first_child), <Cell*>doubles(tallies.cells)
     trie.scale, trie.contexts, trie.nodes = doubles(scale), size_of(scale), size_of(tallies.cells)
+    trie.uniform = uniform
+    trie.kept = NULL if kept is None else <uint8_t*>data_of(kept, NPY_UINT8)
     with nogil:
         interpolate_all(trie)
     return scale
@@ -262,6 +301,14 @@ def select_contexts(counts, model, backed_onto, bint chained):
     trie.seen = <Seen*>scratch(memory, counts.level_starts[1], sizeof(Seen))
     with nogil:
         select_all(&trie, marks, contexts, chained)
+
+
+cdef Py_ssize_t count_sentences(stream) except -1:
+    cdef const int32_t* tokens = ints(stream)
+    cdef Py_ssize_t position, sentences = 0
+    for position in range(size_of(stream)):
+        sentences += tokens[position] == START
+    return sentences
 
 
 @cython.final
@@ -325,20 +372,40 @@ cdef class Scorer:
             sentences.append(sentence)
         return sentences
 
+    def token_scores(self, list tokens, list context):
+        """The natural log of each token's probability, and the length of its n-gram."""
+        cdef History history = self.follow(context)
+        cdef list scores = []
+        for token in tokens:
+            length = matched_length(&self.arrays, &history, token)
+            scores.append((log(advance(&self.arrays, &history, token)), length))
+        return scores
+
+    cdef int add_scores(self, stream, Totals totals) except -1:
+        cdef const int32_t* tokens = ints(stream)
+        cdef Py_ssize_t size = size_of(stream)
+        if size <= BLOCK:  # too brief to be worth handing over the GIL
+            return add_log_likelihoods(&self.arrays, tokens, size, totals)
+        with nogil:
+            add_log_likelihoods(&self.arrays, tokens, size, totals)
+        return 0
+
     def log_likelihoods(self, stream):
         """The natural log of the probability of each sentence."""
-        cdef const int32_t* tokens = ints(stream)
-        cdef Py_ssize_t position, sentences = 0, size = size_of(stream)
-        for position in range(size):
-            sentences += tokens[position] == START
-        result = new_vector(sentences, NPY_FLOAT64)
-        cdef double* totals = doubles(result)
-        if size <= BLOCK:  # too brief to be worth handing over the GIL
-            add_log_likelihoods(&self.arrays, tokens, size, totals)
-        else:
-            with nogil:
-                add_log_likelihoods(&self.arrays, tokens, size, totals)
+        result = new_vector(count_sentences(stream), NPY_FLOAT64)
+        self.add_scores(stream, Totals(doubles(result), NULL, NULL, NULL))
         return result
+
+    def sentence_scores(self, stream):
+        """The fields of a SentenceScores."""
+        cdef Py_ssize_t size = count_sentences(stream)
+        logs, unknown_logs = np.zeros(size), np.zeros(size)
+        tokens, unknown = np.zeros(size, np.int64), np.zeros(size, np.int64)
+        cdef Totals totals = Totals(doubles(logs), NULL, NULL, doubles(unknown_logs))
+        totals.tokens = <int64_t*>data_of(tokens, NPY_INT64)
+        totals.unknown = <int64_t*>data_of(unknown, NPY_INT64)
+        self.add_scores(stream, totals)
+        return logs, tokens, unknown, unknown_logs
 
 
 def format_arpa_lines(model, bytes spellings, starts, list level_starts):

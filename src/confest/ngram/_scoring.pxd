@@ -66,6 +66,16 @@ cdef inline void remember(const Model* model, History* history, int32_t node) no
         history.size += 1
 
 
+cdef inline int matched_length(
+    const Model* model, const History* history, int32_t token
+) noexcept nogil:
+    """The length of the longest n-gram that the token would end, after the history."""
+    cdef int length = 0
+    while length < history.size and find_child(model, history.nodes[length], token) != ABSENT:
+        length += 1
+    return length + 1
+
+
 cdef inline void write_distribution(
     const Model* model, const History* history, double* p
 ) noexcept nogil:

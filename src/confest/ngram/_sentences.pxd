@@ -6,10 +6,10 @@ cache misses overlap. The probabilities are those of `advance`, bit for bit.
 """
 
 from libc.math cimport log
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t
 
 from confest.ngram._scoring cimport LONGEST_CONTEXT, Model, ceiling_of
-from confest.ngram._shared cimport START, stop_on_interrupt
+from confest.ngram._shared cimport START, UNKNOWN, stop_on_interrupt
 
 
 cdef extern from "inline.h":
@@ -27,6 +27,14 @@ cdef struct Block:
     int32_t growing[BLOCK]  # the places whose n-grams may grow longer
     int32_t searching[BLOCK]  # those of them that have several candidates left
     int32_t candidates[BLOCK + 1]  # how many, by place
+
+
+cdef struct Totals:
+    # By sentence, as in SentenceScores. All but the first are NULL, or all begin as zeros.
+    double* log_likelihood
+    int64_t* tokens
+    int64_t* unknown
+    double* unknown_log_likelihood
 
 
 cdef inline void narrow(const int32_t* token, Block* block, int32_t* low, int count) noexcept nogil:
@@ -115,10 +123,11 @@ cdef inline int longest_context(const Model* model) noexcept nogil:
 
 
 cdef inline int add_log_likelihoods(
-    const Model* model, const int32_t* tokens, Py_ssize_t size, double* totals
+    const Model* model, const int32_t* tokens, Py_ssize_t size, Totals totals
 ) except -1 nogil:
     cdef Py_ssize_t done = 0, sentence = -1
     cdef int place, row, count, last_row = longest_context(model)
+    cdef double log_p
     cdef Block block
     block.nodes[0][0], block.longest[0] = START, 0
     while done < size:
@@ -128,9 +137,15 @@ cdef inline int add_log_likelihoods(
         for place in range(1, count + 1):
             if block.nodes[0][place] == START:
                 sentence += 1
-                totals[sentence] = 0
-            else:
-                totals[sentence] += log(probability_at(model, &block, place, last_row))
+                totals.log_likelihood[sentence] = 0
+                continue
+            log_p = log(probability_at(model, &block, place, last_row))
+            totals.log_likelihood[sentence] += log_p
+            if totals.tokens:
+                totals.tokens[sentence] += 1
+                if block.nodes[0][place] == UNKNOWN:
+                    totals.unknown[sentence] += 1
+                    totals.unknown_log_likelihood[sentence] += log_p
         block.longest[0] = block.longest[count]
         for row in range(block.longest[0] + 1):
             block.nodes[row][0] = block.nodes[row][count]

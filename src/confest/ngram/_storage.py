@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import struct
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from confest._support.files import draft_of
 from confest.ngram._trie import ARPA, FIRST_PREDICTED, MARKERS, MAX_ORDER, START, Backoff
 
 _MAGIC = b"confest-ngram\r\n\x1a"
-_VERSION = 2
+_VERSION = 3
 _PREAMBLE = struct.Struct("<16sQQ")  # magic, version, length of the header
 _DIGEST_SIZE = hashlib.sha256().digest_size
 _BLOCK = 1 << 16  # nodes checked at a time, to keep the peak near the file's size
@@ -27,6 +28,11 @@ class Stored(NamedTuple):
     min_count: int
     words: list[str]
     model: Backoff
+    # From version 3 on.
+    characters: bool | None = None
+    prune: Sequence[int] | None = None
+    vocabulary: Sequence[str] | int | None = None
+    vocabulary_pad: int | None = None
 
 
 def write(path: str | os.PathLike[str], stored: Stored) -> None:
@@ -100,7 +106,8 @@ def _parse(version: int, text: bytes, data: memoryview) -> Stored:
     _check_trie(model, START + len(MARKERS) + len(words), header["order"])
     _check_token_order(model)
     _check_values(model, zeros_allowed=header["smoothing"] == ARPA)
-    return Stored(header["order"], header["smoothing"], header["min_count"], words, model)
+    later = {name: header[name] for name in Stored._field_defaults} if version >= 3 else {}
+    return Stored(header["order"], header["smoothing"], header["min_count"], words, model, **later)
 
 
 def _check_trie(model: Backoff, code_count: int, order: int) -> None:

@@ -17,6 +17,7 @@ Ints: TypeAlias = NDArray[np.int32]
 START = 1
 FIRST_PREDICTED = 2
 UNKNOWN = 3
+FIRST_WORD = 4
 MARKERS = ("<s>", "</s>", "<unk>")
 # In place of a smoothing's name, for a model that was read from an ARPA file.
 ARPA = "arpa"

@@ -19,14 +19,14 @@ def token_limit(order: int) -> int:
 
 
 def learn_words(
-    sentences: Iterable[Iterable[str]], split: bool, min_count: int, limit: int
+    sentences: Iterable[Iterable[str]], split: bool, space: str | None, min_count: int, limit: int
 ) -> tuple[list[str], Ints]:
     """The words seen `min_count` times, and the text in their `token_codes`.
 
     The words are sorted, so that the order of the sentences has no effect on the model.
     """
     provisional = token_codes([])
-    stream = encode_sentences(sentences, split, provisional, True, limit)
+    stream = encode_sentences(sentences, split, space, provisional, True, limit, blank=[])
     occurrences = np.bincount(stream).tolist()
     words = sorted(
         word

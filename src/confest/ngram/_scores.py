@@ -1,0 +1,125 @@
+"""The scores of tokens and of sentences."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from confest._inputs.numbers import Floats
+from confest.ngram._options import checked_flag
+
+
+class TokenScore(NamedTuple):
+    """One entry of `NgramModel.token_scores`; see there for an example.
+
+    Attributes
+    ----------
+    token : str
+        As the sentence spells it, even if it is unknown.
+    log_probability : float
+        The natural log of its probability after the tokens before it.
+    length : int
+        That of the longest n-gram of the model that ends here: 1 if no context helped.
+    unknown : bool
+        Whether it was scored as ``"<unk>"``.
+    """
+
+    token: str
+    log_probability: float
+    length: int
+    unknown: bool
+
+
+class SentenceScores(NamedTuple):
+    """Arrays with an entry for each sentence; see `NgramModel.sentence_scores` for an example.
+
+    Attributes
+    ----------
+    log_likelihood : ndarray of float
+        The natural log of the sentence's probability.
+    tokens : ndarray of int
+        Its words and its ``"</s>"``, or 0 if it was not scored.
+    unknown : ndarray of int
+        How many of those were scored as ``"<unk>"``.
+    unknown_log_likelihood : ndarray of float
+        Their part of `log_likelihood`.
+    """
+
+    log_likelihood: Floats
+    tokens: NDArray[np.int64]
+    unknown: NDArray[np.int64]
+    unknown_log_likelihood: Floats
+
+    def perplexity(self, *, unknown: bool = True) -> Floats:
+        """Return each entry's perplexity per token, or NaN if it has no tokens.
+
+        With ``unknown=False``, unknown words are left out. That gives NaN too where an ARPA file
+        gave one of them a probability of 0.
+
+        Examples
+        --------
+        >>> from confest.ngram import NgramModel
+        >>> model = NgramModel().fit([["red", "fox"], ["red", "hen"]])
+        >>> model.sentence_scores([["red", "owl"]]).perplexity(unknown=False).round(2)
+        array([2.36])
+        """
+        logs, tokens = self.log_likelihood, self.tokens
+        with np.errstate(all="ignore"):  # an ARPA file may hold probabilities below 1e-308
+            if not checked_flag("unknown", unknown):
+                logs, tokens = logs - self.unknown_log_likelihood, tokens - self.unknown
+            return np.exp(-logs / tokens)
+
+    def sum(self, lengths: ArrayLike | None = None) -> "SentenceScores":
+        """Return the scores of runs of sentences, such as the lines of each document.
+
+        A sentence with a score of NaN is left out. A run has NaN only if that leaves no tokens.
+
+        Parameters
+        ----------
+        lengths : array of int, optional
+            How many sentences each run has, in order; it may be 0. By default, all are one run.
+
+        Examples
+        --------
+        >>> from confest.ngram import NgramModel
+        >>> model = NgramModel().fit([["red", "fox"], ["red", "hen"]])
+        >>> scores = model.sentence_scores(["red fox", "hen", "red owl"], split=True)
+        >>> scores.sum([2, 1]).tokens.tolist(), scores.sum().tokens.tolist()
+        ([5, 3], [8])
+        """
+        sizes = _checked_lengths(lengths, len(self.tokens))
+        filled = sizes > 0
+        starts = (sizes.cumsum() - sizes)[filled]
+        invalid = np.isnan(self.log_likelihood)
+
+        def by_run(values: NDArray[Any]) -> NDArray[Any]:
+            sums = np.zeros(len(sizes), values.dtype)
+            sums[filled] = np.add.reduceat(values, starts, dtype=values.dtype)
+            return sums
+
+        runs = SentenceScores(*(by_run(np.where(invalid, 0, field)) for field in self))
+        unscored = by_run(invalid) & (runs.tokens == 0)
+        runs.log_likelihood[unscored] = runs.unknown_log_likelihood[unscored] = np.nan
+        return runs
+
+
+def _checked_lengths(lengths: ArrayLike | None, count: int) -> NDArray[np.intp]:
+    sizes = np.asarray([count] if lengths is None else lengths)
+    if sizes.ndim != 1 or (sizes.size and sizes.dtype.kind not in "iu"):
+        raise TypeError("lengths must be a list of whole numbers: the sentences in each run")
+    if ((sizes < 0) | (sizes > count)).any() or sizes.sum() != count:
+        raise ValueError(f"lengths must be 0 or more, and sum to the {count:,} sentence(s)")
+    return sizes.astype(np.intp)
+
+
+def with_gaps(scores: SentenceScores, blank: list[int], invalid: list[int]) -> SentenceScores:
+    """Put back, at these places, the sentences that were not scored."""
+    if not blank and not invalid:
+        return scores
+    scored = np.ones(len(scores.tokens) + len(blank) + len(invalid), bool)
+    scored[blank] = scored[invalid] = False
+    spread = SentenceScores._make(np.zeros(len(scored), field.dtype) for field in scores)
+    for source, target in zip(scores, spread, strict=True):
+        target[scored] = source
+    spread.log_likelihood[invalid] = spread.unknown_log_likelihood[invalid] = np.nan
+    return spread
