@@ -113,10 +113,12 @@ class Queries:
         >>> round(model.perplexity([["red", "fox"]]), 2)
         1.94
         """
-        scores = self.sentence_scores(sentences, split=split)
-        if not scores.tokens.any():
+        fitted = self._fitted()
+        stream = fitted.encode(sentences, split, blank=[])
+        if not len(stream):
             raise ValueError(f"there are no sentences to score; {NO_SENTENCES}")
-        return float(scores.sum().perplexity(unknown=unknown)[0])
+        totals = (field.sum() for field in fitted.scorer.sentence_scores(stream))
+        return float(SentenceScores._make(totals).perplexity(unknown=unknown))
 
     def sentence_scores(
         self,

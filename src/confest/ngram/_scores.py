@@ -1,6 +1,6 @@
 """The scores of tokens and of sentences."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -87,18 +87,15 @@ class SentenceScores(NamedTuple):
         >>> scores.sum([2, 1]).tokens.tolist(), scores.sum().tokens.tolist()
         ([5, 3], [8])
         """
-        sizes = _checked_lengths(lengths, len(self.tokens))
-        filled = sizes > 0
-        starts = (sizes.cumsum() - sizes)[filled]
-        invalid = np.isnan(self.log_likelihood)
-
-        def by_run(values: NDArray[Any]) -> NDArray[Any]:
-            sums = np.zeros(len(sizes), values.dtype)
-            sums[filled] = np.add.reduceat(values, starts, dtype=values.dtype)
-            return sums
-
-        runs = SentenceScores(*(by_run(np.where(invalid, 0, field)) for field in self))
-        unscored = by_run(invalid) & (runs.tokens == 0)
+        edges = np.append(0, _checked_lengths(lengths, len(self.tokens)).cumsum())
+        scored = np.flatnonzero(self.tokens)
+        starts = scored.searchsorted(edges)
+        filled = np.diff(starts) > 0
+        runs = SentenceScores._make(np.zeros(len(filled), field.dtype) for field in self)
+        for field, sums in zip(self, runs, strict=True):
+            sums[filled] = np.add.reduceat(field[scored], starts[:-1][filled])
+        invalid = np.flatnonzero(np.isnan(self.log_likelihood))
+        unscored = ~filled & (np.diff(invalid.searchsorted(edges)) > 0)
         runs.log_likelihood[unscored] = runs.unknown_log_likelihood[unscored] = np.nan
         return runs
 
