@@ -277,7 +277,8 @@ OTHER_FORMATS = {
     "UTF-16": SMALL.decode().encode("utf-16"),
     "CR alone": SMALL.replace(b"\n", b"\r"),
     "binary model": b"mmap lm http://kheafield.com/code format version 5\n\0",
-    "IRSTLM": b"iARPA\n" + SMALL,
+    "IRSTLM.*compile-lm": b"iARPA\n" + SMALL,
+    "give the unquantized": b"qARPA 3 256 256 256\n" + SMALL,
 }
 
 

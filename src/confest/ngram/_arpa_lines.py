@@ -16,7 +16,8 @@ _OTHER_FORMATS = {
     rb"mmap lm |SRILM_BINARY|Trie Language Model": (
         "is another toolkit's binary model; give the ARPA file that it was built from"
     ),
-    rb"[iq]ARPA\s": "is in one of IRSTLM's own formats; convert it with compile-lm --text=yes",
+    rb"iARPA\s": "is in IRSTLM's intermediate format; convert it with compile-lm --text=yes",
+    rb"qARPA\s": "is a model that IRSTLM has quantized; give the unquantized one it was made from",
     rb"PK\x03\x04": "is a zip archive; unpack it first",
     rb"\xff\xfe|\xfe\xff|\0?[ -~\n]\0[ -~\n]\0": "looks like UTF-16 or UTF-32; save it as UTF-8",
     rb"(?:[^\n]*\r)?\\data\\\r[^\r\n]": "ends its lines with CR alone; save it with LF or CRLF",

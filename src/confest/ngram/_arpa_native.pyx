@@ -1,4 +1,4 @@
-"""The compiled parts of reading an ARPA file. This file owns their memory."""
+"""The compiled parts of the ARPA reader. This file owns their memory."""
 
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t
