@@ -265,7 +265,7 @@ def test_a_false_count_takes_no_memory(read):
 def test_limits(read, monkeypatch):
     with pytest.raises(ValueError, match="line 2: the line is longer than 16 MiB"):
         read(b"\\data\\\n" + b"x" * (17 << 20))
-    monkeypatch.setattr(_arpa_trie, "MAX_NODES", 10)
+    monkeypatch.setattr(_arpa_trie, "MAX_NODES", 9)
     with pytest.raises(ValueError, match="prune it further"):
         read(SMALL)
 

@@ -25,13 +25,12 @@ _OTHER_FORMATS = {
 
 
 class Lines:
-    """A reader stands at `offset` in `block`, at the start of a line."""
+    """A reader stands at `offset` in `block`, at the start of the line with this `number`."""
 
     def __init__(self, file: BufferedReader, name: str) -> None:
-        self.block, self.offset = b"", 0
+        self.block, self.offset, self.number = b"", 0, 1
         self._name = name
         self._parts = unpacked(file, _BLOCK_SIZE)
-        self._lines_before = 0
         self._rest = b""  # the start of a line that the block doesn't hold
         self._is_cut = False  # whether the block is a last line that had no line feed
 
@@ -56,7 +55,6 @@ class Lines:
             text = text.removeprefix(codecs.BOM_UTF8)
         if not part:
             text, self._is_cut = text + b"\n", True
-        self._lines_before += self.block.count(b"\n")
         end = text.rindex(b"\n") + 1
         self.block, self.offset, self._rest = text[:end], 0, text[end:]
         return True
@@ -65,34 +63,33 @@ class Lines:
         """Move to the next line in which `pattern` is found, if there is one."""
         while self.has_more():
             if found := pattern.search(self.block, self.offset):
-                self.offset = self.block.rfind(b"\n", 0, found.start()) + 1
+                self._move(self.block.rfind(b"\n", 0, found.start()) + 1)
                 return True
-            self.offset = len(self.block)
+            self._move(len(self.block))
         return False
 
     def peek(self) -> bytes:
         """Move to the next line that is not blank, which must exist, and return it stripped."""
         if not self.seek(_NOT_BLANK):
-            raise self.damaged(_CUT_SHORT, max(len(self.block) - 1, 0))
+            raise self.damaged(_CUT_SHORT, self.number - 1)
         return self.block[self.offset : self.block.index(b"\n", self.offset)].strip(b" \t\r")
 
     def skip(self) -> None:
         """Move past the line that `peek` or `seek` found."""
-        self.offset = self.block.index(b"\n", self.offset) + 1
+        self._move(self.block.index(b"\n", self.offset) + 1)
 
-    def number(self, offset: int | None = None) -> int:
-        """The number of the line at an offset in the block, or of the present line."""
-        offset = self.offset if offset is None else offset
-        return self._lines_before + self.block.count(b"\n", 0, offset) + 1
+    def error(self, message: str, number: int | None = None) -> ValueError:
+        return ValueError(f"{self._name!r}, line {number or self.number}: {message}")
 
-    def error(self, message: str, offset: int | None = None) -> ValueError:
-        return ValueError(f"{self._name!r}, line {self.number(offset)}: {message}")
-
-    def damaged(self, cause: str, offset: int | None = None) -> ValueError:
+    def damaged(self, cause: str, number: int | None = None) -> ValueError:
         # Whatever is wrong with half a line, the cut explains it.
         if self._is_cut and self.block.strip() != b"\\end\\":
             cause = _CUT_SHORT
-        return self.error(f"{cause}; mend the ARPA file, or copy or write it again", offset)
+        return self.error(f"{cause}; mend the ARPA file, or copy or write it again", number)
+
+    def _move(self, offset: int) -> None:
+        self.number += self.block.count(b"\n", self.offset, offset)
+        self.offset = offset
 
     def _read(self) -> bytes:
         try:

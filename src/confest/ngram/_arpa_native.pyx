@@ -1,19 +1,19 @@
 """The compiled parts of the ARPA reader. This file owns their memory."""
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdint cimport int32_t, int64_t
 
 from confest._kernel.arrays cimport (
     NPY_FLOAT64,
     NPY_INT32,
     NPY_INT64,
-    NPY_UINT8,
     data_of,
     import_array,
     size_of,
 )
-from confest.ngram._arpa_linking cimport Links, child_of, index_nodes
+from confest.ngram._arpa_linking cimport counting_sort, descend
 from confest.ngram._arpa_parsing cimport Lexicon, Rows, index_words, parse_lines
+from confest.ngram._sentences cimport BLOCK
 
 import numpy as np
 
@@ -43,44 +43,37 @@ cdef class ArpaParser:
         self.lexicon.slot_count = len(slots)
         index_words(&self.lexicon, len(starts) - 1)
 
-    def parse(self, bytes text, Py_ssize_t begin, int length):
-        """Where parsing stopped, then the words, tokens, two logarithms and offset of each row."""
+    def parse(self, bytes text, Py_ssize_t begin, int64_t line, int length):
+        """The offset and line where parsing stopped, then the fields of `Rows`."""
         # A line has at least two bytes a field, and one more row is tried than is kept.
         cdef Py_ssize_t capacity = (len(text) - begin) // (2 * length + 2) + 1
-        tokens, offset = np.empty((length, capacity), np.int32), np.empty(capacity, np.int32)
+        tokens, lines = np.empty((length, capacity), np.int32), np.empty(capacity, np.int64)
         log_prob, log_scale = np.empty((2, capacity))
         cdef Rows rows = Rows(
-            length, 0, capacity, ints(tokens), doubles(log_prob), doubles(log_scale), ints(offset)
+            length, 0, capacity, ints(tokens), doubles(log_prob), doubles(log_scale),
+            <int64_t*>data_of(lines, NPY_INT64),
         )
         cdef list words = []
-        end = parse_lines(text, begin, len(text), &self.lexicon, &rows, words)
+        end = parse_lines(text, begin, len(text), &line, &self.lexicon, &rows, words)
         used = slice(rows.count)
-        return end, words, tokens[:, used], log_prob[used], log_scale[used], offset[used]
+        return end, line, words, tokens[:, used], log_prob[used], log_scale[used], lines[used]
 
 
-cdef Links links_of(trie):
-    cdef Links links
-    links.key, links.suffix = <int64_t*>data_of(trie.key, NPY_INT64), ints(trie.suffix)
-    links.length, links.size = <uint8_t*>data_of(trie.length, NPY_UINT8), trie.size
-    links.prob, links.scale = doubles(trie.prob), doubles(trie.scale)
-    links.slots, links.slot_count = ints(trie.slots), size_of(trie.slots)
-    return links
-
-
-def index_arpa_nodes(trie):
-    """Fill the empty hash table of a GrowingTrie."""
-    cdef Links links = links_of(trie)
-    with nogil:
-        index_nodes(&links)
-
-
-def link_arpa_nodes(trie, nodes, tokens):
-    """Replace each of `nodes` by its child for a token, and return the new size of the trie."""
-    cdef Links links = links_of(trie)
+def find_children(starts, token, nodes, wanted):
+    """Replace each of `nodes` by its child for a `wanted` token, as `descend` does."""
+    cdef const int32_t* first = ints(starts)
+    cdef const int32_t* tokens = ints(token)
+    cdef const int32_t* sought = ints(wanted)
     cdef int32_t* node = ints(nodes)
-    cdef const int32_t* token = ints(tokens)
-    cdef Py_ssize_t i, count = size_of(nodes)
+    cdef Py_ssize_t done = 0, count = size_of(nodes)
     with nogil:
-        for i in range(count):
-            node[i] = child_of(&links, node[i], token[i])
-    return links.size
+        while done < count:
+            descend(first, tokens, node + done, sought + done, <int>min(count - done, <int>BLOCK))
+            done += BLOCK
+
+
+def sort_rows(rows, keys, Py_ssize_t key_count):
+    """A permutation sorted stably by `keys[rows]`, and where each key starts in it."""
+    result, starts = np.empty_like(rows), np.zeros(key_count + 1, np.int32)
+    counting_sort(ints(keys), ints(rows), size_of(rows), ints(starts), key_count, ints(result))
+    return result, starts

@@ -4,8 +4,6 @@ from cpython.exc cimport PyErr_Clear
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcmp
 
-from confest.ngram._arpa_linking cimport first_slot, next_slot
-
 
 cdef extern from "Python.h":
     # Declared as not raising, so that the caller can clear the error.
@@ -32,7 +30,7 @@ cdef struct Rows:
     int32_t* tokens  # `length` columns, each of `capacity` codes
     double* log_prob
     double* log_scale
-    int32_t* offset  # where each row's line begins in the text
+    int64_t* line  # the number of each row's line
 
 
 cdef inline bint is_blank(char letter) noexcept:
@@ -86,13 +84,13 @@ cdef inline int32_t* slot_of_word(
     const Lexicon* lexicon, const char* word, Py_ssize_t size, uint64_t word_hash
 ) noexcept:
     """The slot that holds a word's code, or the vacant one where it would go."""
-    cdef uint64_t slot = first_slot(word_hash, lexicon.slot_count)
+    cdef uint64_t slot = (word_hash * 0x9E3779B97F4A7C15ULL >> 32) * lexicon.slot_count >> 32
     cdef const int64_t* start
     while lexicon.slots[slot]:
         start = &lexicon.starts[lexicon.slots[slot]]
         if start[1] - start[0] == size + 1 and not memcmp(lexicon.spellings + start[0], word, size):
             break
-        slot = next_slot(slot, lexicon.slot_count)
+        slot = slot + 1 if slot + 1 < lexicon.slot_count else 0
     return &lexicon.slots[slot]
 
 
@@ -108,8 +106,8 @@ cdef inline void index_words(const Lexicon* lexicon, int32_t code_count) noexcep
 
 
 cdef inline Py_ssize_t parse_lines(
-    const char* text, Py_ssize_t begin, Py_ssize_t end, const Lexicon* lexicon, Rows* rows,
-    list new_words
+    const char* text, Py_ssize_t begin, Py_ssize_t end, int64_t* line, const Lexicon* lexicon,
+    Rows* rows, list new_words
 ) except -1:
     """Add rows up to the first line that is neither blank nor an n-gram, and return its offset.
 
@@ -145,7 +143,8 @@ cdef inline Py_ssize_t parse_lines(
                 at = past_blanks(at)
             if rows.length == 1:
                 new_words.append(word[:size])
-            rows.offset[row] = <int32_t>begin
+            rows.line[row] = line[0]
             rows.count += 1
         begin = at + 1 - text
+        line[0] += 1
     return begin

@@ -41,7 +41,7 @@ class _Rows(NamedTuple):
     tokens: Ints
     prob: Floats
     scale: Floats
-    offsets: Ints
+    numbers: NDArray[np.int64]  # of the lines
 
 
 def read_arpa(path: str | os.PathLike[str]) -> Stored:
@@ -51,7 +51,7 @@ def read_arpa(path: str | os.PathLike[str]) -> Stored:
         if not lines.seek(_DATA):
             raise ValueError(
                 f"{name!r} has no line that says \\data\\, up to its end at line "
-                f"{max(lines.number() - 1, 1)}; it is not an ARPA file, or its start is damaged"
+                f"{max(lines.number - 1, 1)}; it is not an ARPA file, or its start is damaged"
             )
         lines.skip()
         return _Reader(lines).read()
@@ -64,7 +64,7 @@ class _Reader:
         self._lines = lines
         self._counts: list[int] = []
         self._count_lines: list[int] = []
-        self._known: dict[str, int] = {}  # the row of each unigram
+        self._tokens: list[str] = []  # the unigrams
         self._parser = ArpaParser(*spelled([]))
         self._log_weight_left = _MOST_LOG_WEIGHT
 
@@ -73,13 +73,12 @@ class _Reader:
         words, trie = self._read_unigrams()
         order = len(self._counts)
         for length in range(2, order + 1):
-            for rows in self._section(length):
-                self._add(trie, rows)
+            self._read_level(trie, length)
         self._expect("\\end\\")
         # Reading to the end also has gzip test its checksum.
         if self._lines.seek(_DATA):
             raise self._lines.error("a second model begins; keep each in a file of its own")
-        return Stored(order, ARPA, 1, words, trie.finish(order))
+        return Stored(order, ARPA, 1, words, trie.finish())
 
     def _read_counts(self) -> None:
         lines, counts = self._lines, self._counts
@@ -88,7 +87,7 @@ class _Reader:
             if not found or int(found[1]) != len(counts) + 1:
                 raise lines.damaged(f"{_quoted(line)} is not 'ngram {len(counts) + 1}=COUNT'")
             counts.append(int(found[2]))
-            self._count_lines.append(lines.number())
+            self._count_lines.append(lines.number)
             if len(counts) > MAX_ORDER:
                 raise lines.error(f"the order is above {MAX_ORDER}; give a model of lower order")
             if sum(counts) > MAX_NODES:
@@ -99,16 +98,17 @@ class _Reader:
             lines.skip()
 
     def _read_unigrams(self) -> tuple[list[str], GrowingTrie]:
-        lines, known = self._lines, self._known
+        lines = self._lines
+        known: dict[str, int] = {}  # the row of each unigram
         probs, scales = [], []
         for rows in self._section(1):
-            for spelling, offset in zip(rows.words, rows.offsets.tolist(), strict=True):
+            for spelling, number in zip(rows.words, rows.numbers.tolist(), strict=True):
                 try:
                     word = spelling.decode()
                 except UnicodeDecodeError:
-                    raise lines.error(_not_utf8(spelling), offset) from None
+                    raise lines.error(_not_utf8(spelling), number) from None
                 if word in known:
-                    raise lines.damaged(f"the word {_quoted(spelling)} is listed twice", offset)
+                    raise lines.damaged(f"the word {_quoted(spelling)} is listed twice", number)
                 known[word] = len(known)
             probs.append(rows.prob)
             scales.append(rows.scale)
@@ -120,7 +120,7 @@ class _Reader:
         unknown = "<UNK>" if "<UNK>" in known and "<unk>" not in known else "<unk>"
         markers = [*MARKERS[:-1], unknown]
         words = sorted(word for word in known if word not in markers)
-        tokens = [token if token in known else "" for token in markers] + words
+        tokens = self._tokens = [token if token in known else "" for token in markers] + words
         self._parser = ArpaParser(*spelled(tokens))
         # The root, and a marker that the file lacks, take the row that is added last.
         row = np.array([known.get(token, -1) for token in ["", *tokens]])
@@ -128,21 +128,38 @@ class _Reader:
         prob[:FIRST_PREDICTED] = 0
         if unknown not in known:
             prob[UNKNOWN] = _MISSING_UNKNOWN
-        return words, GrowingTrie(prob, scale, sum(self._counts))
+        return words, GrowingTrie(prob, scale, len(self._counts))
 
-    def _add(self, trie: GrowingTrie, rows: _Rows) -> None:
-        # Some toolkits list "<s> <s>" or "</s> <s>", which no sentence holds.
-        possible = (rows.tokens[1:] != START).all(axis=0)
-        kept = slice(None) if possible.all() else possible
+    def _read_level(self, trie: GrowingTrie, length: int) -> None:
+        trie.begin(self._counts[length - 1])
+        # To name a repeat's line: the n-grams that start a run of lines, and those lines.
+        runs = []
         try:
-            repeats = trie.add(rows.tokens[:, kept], rows.prob[kept], rows.scale[kept])
+            for rows in self._section(length):
+                # Some toolkits list "<s> <s>" or "</s> <s>", which no sentence holds.
+                possible = (rows.tokens[1:] != START).all(axis=0)
+                kept = slice(None) if possible.all() else possible
+                numbers = rows.numbers[kept]
+                firsts = np.flatnonzero(np.diff(numbers, prepend=-1) > 1)
+                runs.append(np.array([trie.count + firsts, numbers[firsts]]))
+                trie.add(rows.tokens[:, kept], rows.prob[kept], rows.scale[kept])
+        except ValueError:
+            self._sort(trie, runs)  # a repeat comes earlier, and may be why there are too many
+            raise
+        self._sort(trie, runs)
+
+    def _sort(self, trie: GrowingTrie, runs: list[NDArray[np.int64]]) -> None:
+        try:
+            repeat = trie.sort()
         except OverflowError:
             raise self._lines.error(
                 f"with the prefixes and suffixes that it leaves out, the model passes "
                 f"{MAX_NODES:,} n-grams, the most that it can hold; prune it further"
             ) from None
-        if len(repeats):
-            raise self._lines.damaged("the n-gram is listed twice", rows.offsets[kept][repeats[0]])
+        if repeat is not None:
+            firsts, numbers = np.hstack(runs)
+            number = (numbers + repeat - firsts)[firsts <= repeat][-1]
+            raise self._lines.damaged("the n-gram is listed twice", number) from None
 
     def _section(self, length: int) -> Iterator[_Rows]:
         lines, declared, title = self._lines, self._counts[length - 1], f"\\{length}-grams:"
@@ -152,25 +169,25 @@ class _Reader:
         promise = f"line {self._count_lines[length - 1]} declares {declared:,}"
         count, most_log_weight = 0, 0.0
         while not (line := lines.peek()).startswith(b"\\"):
-            lines.offset, words, tokens, log_prob, log_scale, offsets = self._parser.parse(
-                lines.block, lines.offset, length
+            lines.offset, lines.number, words, tokens, log_prob, log_scale, numbers = (
+                self._parser.parse(lines.block, lines.offset, lines.number, length)
             )
-            if not len(offsets):
+            if not len(numbers):
                 raise self._fault_in(line, length)
-            self._require(~np.isnan(log_prob) & ~np.isnan(log_scale), offsets, "a number is NaN")
-            self._require(log_prob <= 0, offsets, "the log-probability is positive")
+            self._require(~np.isnan(log_prob) & ~np.isnan(log_scale), numbers, "a number is NaN")
+            self._require(log_prob <= 0, numbers, "the log-probability is positive")
             self._require(
-                log_scale <= self._log_weight_left, offsets, "the back-off weight is too large"
+                log_scale <= self._log_weight_left, numbers, "the back-off weight is too large"
             )
             most_log_weight = max(most_log_weight, log_scale.max())
             with np.errstate(under="ignore"):
                 prob, scale = 10.0**log_prob, 10.0**log_scale
-            yield _Rows(words, tokens, prob, scale, offsets)
-            if count + len(offsets) > declared:
+            yield _Rows(words, tokens, prob, scale, numbers)
+            if count + len(numbers) > declared:
                 raise lines.damaged(
-                    f"there are too many {length}-grams: {promise}", offsets[declared - count]
+                    f"there are too many {length}-grams: {promise}", numbers[declared - count]
                 )
-            count += len(offsets)
+            count += len(numbers)
         if count < declared:
             raise lines.damaged(f"the {length}-grams end after {count:,}, but {promise}")
         self._log_weight_left -= most_log_weight
@@ -180,9 +197,9 @@ class _Reader:
             raise self._lines.damaged(f"{_quoted(line)} stands where {title} belongs")
         self._lines.skip()
 
-    def _require(self, is_sound: NDArray[np.bool_], offsets: Ints, cause: str) -> None:
+    def _require(self, is_sound: NDArray[np.bool_], numbers: NDArray[np.int64], cause: str) -> None:
         if not is_sound.all():
-            raise self._lines.damaged(cause, offsets[is_sound.argmin()])
+            raise self._lines.damaged(cause, numbers[is_sound.argmin()])
 
     def _fault_in(self, line: bytes, length: int) -> ValueError:
         """Why the parser stopped at a line."""
@@ -196,7 +213,7 @@ class _Reader:
             if not _NUMBER.fullmatch(number):
                 return damaged(f"{_quoted(number)} stands where a number belongs")
         words = {word.decode(errors="surrogateescape"): word for word in fields[1 : length + 1]}
-        spelling = next(words[word] for word in words if word not in self._known)
+        spelling = next(words[word] for word in words if word not in self._tokens)
         if spelling.decode(errors="ignore").encode() != spelling:
             return damaged(f"the word {_quoted(spelling)} is not UTF-8, and not a unigram")
         return damaged(f"the word {_quoted(spelling)} is not among the unigrams")
