@@ -8,7 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 from scipy.special import betaincinv
 
-from confest.rules import Rules, mine
+from confest import LowerBound
+from confest.rules import Rules, mine, pairs
 
 BASKETS = 12 * [["flour", "eggs", "sugar"], ["flour"], ["eggs"], ["tea"]]
 TEXT = "".join(",".join(basket) + "\n" for basket in BASKETS)
@@ -39,13 +40,26 @@ def test_lift(rules):
         ("--max-antecedent 1 --by LIFT", {"max_antecedent": 1, "by": "lift"}),
         ("--keep-redundant --top 500", {"keep_redundant": True, "top": 500}),
         ("--consequent a --consequent b", {"consequents": ["a", "b"]}),
+        ("--by excess --alpha 0.5", {"by": "excess", "alpha": 0.5}),
+        ("--antecedent a --antecedent c", {"antecedents": ["a", "c"]}),
+        ("--pairs --by lift --alpha 0.9", {"by": "lift", "estimator": LowerBound(0.9)}),
+        ("--pairs --by mutual --per-antecedent 2", {"by": "mutual", "per_antecedent": 2}),
+        ("--pairs --antecedent a --consequent b", {"antecedents": "a", "consequents": "b"}),
     ],
 )
 def test_options_reach_the_search(rules, options, arguments):
     rng = np.random.default_rng(0)
     baskets = [rng.choice(list("abcdefgh"), rng.integers(1, 6)).tolist() for _ in range(60)]
     run = rules("\n".join(map(",".join, baskets)), options)
-    assert Rules.read_csv(io.StringIO(run.out)) == mine(baskets, **arguments)
+    find = pairs if "--pairs" in options else mine
+    assert Rules.read_csv(io.StringIO(run.out)) == find(baskets, **arguments)
+
+
+@pytest.mark.parametrize("options", ["--by excess", "--pairs --by mutual"])
+def test_a_readable_table_of_other_scores_with_a_holdout(rules, options):
+    out = rules(5 * TEXT, f"{options} --antecedent sugar --holdout 0.5 --format table").out
+    assert [line.split()[0] for line in out.splitlines()[2:4]] == ["sugar", "sugar"]
+    assert "adjusted_p_value" in out
 
 
 def test_pairs_count_a_repeat_once(rules):
@@ -132,7 +146,10 @@ def test_parquet_order_lines(confest, coded):
         ("--basket order --item product --max-antecedent 0", "--max-antecedent"),
         ("--basket order --item product --alpha 1", "give one below 1"),
         ("--quantity q", "--basket and --item"),
-        ("--pairs --by lift", "--by"),
+        ("--pairs --by excess", "--max-antecedent 1"),
+        ("--by mutual", "add --pairs"),
+        ("--per-antecedent 3", "is for --pairs"),
+        ("--basket order --item product --antecedent Sugar", "--antecedent 'Sugar'"),
         ("", "give --basket and --item"),
     ],
 )
@@ -140,7 +157,9 @@ def test_refusals(rules, options, phrase):
     rules(LINES, options).assert_refused(phrase)
 
 
-@pytest.mark.parametrize("options", ["", "--by lift", "--pairs"])
+@pytest.mark.parametrize(
+    "options", ["", "--by lift", "--by excess", "--pairs", "--pairs --by mutual"]
+)
 def test_plot(rules, options):
     assert rules(TEXT, f"--plot r.svg {options}").rows == rules(TEXT, options).rows
     assert "sugar" in Path("r.svg").read_text("utf-8")

@@ -45,6 +45,25 @@ def test_a_bar_runs_from_the_score_to_the_upper_bound(by):
     assert ax.yaxis_inverted()
 
 
+def test_bars_of_excess_count_extra_cases():
+    baskets = shop()
+    rules = mine(baskets, 8, by="excess")
+    n, x, ax = rules["n"], rules["x"], draw(rules)
+    share = np.array([np.mean([c in basket for basket in baskets]) for c in rules["consequent"]])
+    high = n * (beta.ppf(0.99, x + 1, n - x + (1 - share) / share) - share)
+    assert_allclose(bars(ax), [rules["score"], high], rtol=1e-12)
+    assert_allclose(ax.lines[1].get_xdata(), x - n * share, rtol=1e-12)
+
+
+def test_mutual_bars_are_those_of_the_commoner_item():
+    baskets = shop()
+    rules = pairs(baskets, top=8, by="mutual")
+    n = np.maximum(rules["n"], [sum(c in b for b in baskets) for c in rules["consequent"]])
+    x, ax = rules["x"], draw(rules)
+    assert_allclose(bars(ax), [rules["score"], beta.ppf(0.99, x + 1, n - x + 1)], rtol=1e-13)
+    assert_array_equal(ax.lines[1].get_xdata(), x / n)
+
+
 def test_pairs_under_other_estimators():
     rules = pairs(shop(), LowerBound(0.8, prior=(0.5, 4)), top=5)
     assert_allclose(bars(draw(rules, prior=(0.5, 4)))[0], rules["score"], rtol=1e-13)

@@ -20,7 +20,14 @@ def count_itemsets(baskets, longest):
 
 
 def best_rules(
-    baskets, top, max_antecedent, by, alpha=0.99, keep_redundant=False, consequents=None
+    baskets,
+    top,
+    max_antecedent,
+    by,
+    alpha=0.99,
+    keep_redundant=False,
+    consequents=None,
+    antecedents=None,
 ):
     """(antecedent, consequent, n, x, score) of the best rules, in order."""
     counts = count_itemsets(baskets, max_antecedent + 1)
@@ -30,7 +37,9 @@ def best_rules(
         if by == "confidence":
             return float(lower_bound(n, x, alpha))
         prior_failures = (len(baskets) - holders) / holders
-        return float(betainccinv(x + 1, n - x + prior_failures, alpha)) / (holders / len(baskets))
+        bound = float(betainccinv(x + 1, n - x + prior_failures, alpha))
+        share = holders / len(baskets)
+        return bound / share if by == "lift" else n * (bound - share)
 
     @cache
     def rule(antecedent, consequent):
@@ -42,10 +51,14 @@ def best_rules(
         for consequent in itemset if len(itemset) > 1 else ():
             if consequents is not None and consequent not in consequents:
                 continue
-            if by == "lift" and counts[(consequent,)] == len(baskets):
+            if by != "confidence" and counts[(consequent,)] == len(baskets):
                 continue
             antecedent = tuple(item for item in itemset if item != consequent)
+            if antecedents is not None and not set(antecedent) <= set(antecedents):
+                continue
             candidate = rule(antecedent, consequent)
+            if by == "excess" and not keep_redundant and candidate[4] <= 0:
+                continue
             subsets = (s for size in range(len(antecedent)) for s in combinations(antecedent, size))
             if keep_redundant or all(candidate[4] > rule(s, consequent)[4] for s in subsets):
                 found.append(candidate)

@@ -56,6 +56,21 @@ def test_a_bag_gives_the_local_result(estimator):
             assert pairs(bag, estimator, top) == pairs(baskets, estimator, top)
 
 
+@pytest.mark.parametrize("by", ["confidence", "lift", "mutual"])
+def test_scores_and_selections_give_the_local_result(by):
+    baskets = [[*basket, "bag"] for basket in BASKETS]
+    bag = db.from_sequence(baskets, npartitions=3)
+    some = [f"item {k:02}" for k in range(0, 40, 3)]
+    for options in (
+        {"per_antecedent": 2},
+        {"per_antecedent": 3, "consequents": some, "top": 50},
+        {"antecedents": some},
+    ):
+        assert pairs(bag, by=by, **options) == pairs(baskets, by=by, **options)
+    with pytest.raises(ValueError, match="antecedent 'tea' is in no basket"):
+        pairs(bag, by=by, antecedents=iter(["tea"]))
+
+
 def test_more_partitions_than_shards():
     assert pairs(db.from_sequence(BASKETS, npartitions=35)) == pairs(BASKETS)
 
@@ -120,6 +135,8 @@ def test_a_cluster_gives_the_local_result(client, lines):
     with dask.config.set(scheduler=client):
         assert pairs(orders(dd.from_pandas(lines, 5))) == pairs(orders(lines))
         assert pairs(db.from_sequence(BASKETS, npartitions=5), top=50) == pairs(BASKETS, top=50)
+        also = {"by": "lift", "per_antecedent": 2}
+        assert pairs(db.from_sequence(BASKETS, npartitions=2), **also) == pairs(BASKETS, **also)
 
 
 def test_a_cluster_reports_progress_and_refusals(client):

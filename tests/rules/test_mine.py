@@ -11,12 +11,13 @@ from itertools import combinations, islice
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats import beta
 
 import confest
 from confest.rules import Transactions, mine, pairs
 from tests.rules.brute_force import best_rules, random_baskets, rows, shop
 
-SCORES = ["confidence", "lift"]
+SCORES = ["confidence", "lift", "excess"]
 
 
 @pytest.fixture
@@ -28,13 +29,15 @@ def threads():
 def random_settings(rng, baskets):
     items = sorted({item for basket in baskets for item in basket})
     some = [item for item in items if rng.random() < 0.3]
+    most = [item for item in items if rng.random() < 0.6]
     return {
         "top": int(rng.choice([1, 2, 3, 7, 20, 100, 10_000])),
         "max_antecedent": int(rng.integers(1, 6)),
-        "by": SCORES[rng.integers(2)],
+        "by": SCORES[rng.integers(3)],
         "alpha": float(rng.choice([0.99, 0.99, 0.5, 0.9, 0.6, 1 - 1e-9])),
         "keep_redundant": bool(rng.random() < 0.4),
         "consequents": some if rng.random() < 0.25 else None,
+        "antecedents": most if rng.random() < 0.25 else None,
     }
 
 
@@ -107,12 +110,13 @@ def test_equals_brute_force_where_rounding_decides(alpha):
 
 @pytest.mark.parametrize("alpha", [0.5, 0.99])
 @pytest.mark.parametrize("top", [1, 4, 30, 1000])
-def test_equals_brute_force_by_lift_where_consequents_are_nearly_everywhere(alpha, top):
+@pytest.mark.parametrize("by", ["lift", "excess"])
+def test_equals_brute_force_where_consequents_are_nearly_everywhere(by, alpha, top):
     """The posterior is then almost a point at 1, so many quantiles round to 1 or lie near it."""
     held = np.random.default_rng(2).random((4000, 7)) > [3e-4, 5e-4, 1e-3, 2e-3, 0.3, 0.5, 0.9]
     baskets = [np.flatnonzero(row).tolist() for row in held]
-    expected = best_rules(baskets, top, 3, "lift", alpha, consequents=range(4))
-    assert rows(mine(baskets, top, 3, "lift", alpha, consequents=range(4))) == expected
+    expected = best_rules(baskets, top, 3, by, alpha, consequents=range(4))
+    assert rows(mine(baskets, top, 3, by, alpha, consequents=range(4))) == expected
 
 
 @pytest.mark.parametrize("alpha", [Fraction(3, 4), Decimal("0.75"), np.float32(0.75)])
@@ -138,8 +142,44 @@ def test_a_lift_score_is_the_bound_under_a_prior_centred_on_the_base_rate():
         assert_allclose(rule.lift, rule.x / rule.n / share, rtol=1e-15)
 
 
-def test_single_antecedents_are_the_pairs():
-    assert mine(shop(), 10**9, max_antecedent=1, keep_redundant=True) == pairs(shop())
+def test_an_excess_is_the_extra_cases_at_that_bound():
+    baskets = shop()
+    rules = mine(baskets, top=10, by="excess")
+    assert (rules.by, len(rules)) == ("excess", 10)
+    for rule in rules:
+        share = np.mean([rule.consequent in basket for basket in baskets])
+        bound = beta.ppf(0.01, rule.x + 1, rule.n - rule.x + (1 - share) / share)
+        assert_allclose(rule.score, rule.n * (bound - share), rtol=1e-11)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_equals_brute_force_by_excess_on_tables_with_a_rare_outcome(seed, threads):
+    """Here a segment with the same cases and more rows can score higher."""
+    rng = np.random.default_rng(seed)
+    threads(1 + seed % 3)
+    table = rng.integers([2, 3, 6, 12], size=(3000, 4))
+    rate = 10 ** rng.uniform(-2.7, -1.5) * (1 + 30 * (table[:, :3] == 0).all(axis=1))
+    rate *= 1 + 4 * (table[:, 3] < 2)
+    baskets = (table + 20 * np.arange(4)).tolist()
+    for row in np.flatnonzero(rng.random(3000) < rate):
+        baskets[row].append(99)
+    data = Transactions.from_baskets(baskets)
+    for keep_redundant in (False, True):
+        settings = (4, "excess", [0.99, 0.5, 0.9][seed // 2], keep_redundant, [99])
+        expected = best_rules(baskets, None, *settings)
+        assert expected
+        for top in (1, 2, 3, 5, 9, 20, 50, 1000):
+            assert rows(mine(data, top, *settings)) == expected[:top]
+
+
+def test_a_twin_that_is_not_allowed_takes_no_place_in_the_top():
+    rules = mine([range(50)] * 3 + [[99]] * 9, top=2, antecedents=[48, 49], consequents=[0])
+    assert [rule[:2] for rule in rules] == [((48,), 0), ((49,), 0)]
+
+
+@pytest.mark.parametrize("by", ["confidence", "lift"])
+def test_single_antecedents_are_the_pairs(by):
+    assert mine(shop(), 10**9, 1, by, keep_redundant=True) == pairs(shop(), by=by)
 
 
 @pytest.mark.parametrize("by", SCORES)
@@ -184,7 +224,7 @@ def test_one_consequent_may_be_given_bare():
 def test_long_baskets_are_not_enumerated(by, keep_redundant, copies):
     """There are 4e10 rules here."""
     data = Transactions.from_baskets([range(700)] * copies + [["other"]] * 5 * copies)
-    rules = mine(data, by=by, keep_redundant=keep_redundant)
+    rules = mine(data, by=by, alpha=0.6 if by == "excess" else 0.99, keep_redundant=keep_redundant)
     assert [rule[:4] for rule in rules] == [((0,), k, copies, copies) for k in range(1, 101)]
 
 
@@ -256,7 +296,9 @@ def test_ctrl_c_stops_a_search_that_would_take_days():
         ({"top": 10**8}, ValueError, "at most 10,000,000 rules"),
         ({"max_antecedent": 0}, ValueError, "max_antecedent must be 1 or more"),
         ({"max_antecedent": 17}, ValueError, "at most 16"),
-        ({"by": "support"}, ValueError, "'confidence' or 'lift'"),
+        ({"by": "support"}, ValueError, "'confidence', 'lift' or 'excess'"),
+        ({"by": "mutual"}, ValueError, "pairs scores by"),
+        ({"antecedents": [1, "tea"]}, ValueError, "antecedent 'tea' is in no basket"),
         ({"alpha": 99}, ValueError, "such as 0.99"),
         ({"alpha": 0}, ValueError, "below 0.5"),
         ({"alpha": 1}, ValueError, "below 1"),

@@ -1,4 +1,5 @@
 import tracemalloc
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import confest
 from confest import MLE, Laplace, LowerBound, UpperBound, Wald
 from confest.rules import Transactions, _cooccurrence, pairs
-from tests.rules.brute_force import count_itemsets, random_baskets, rows, shop
+from tests.rules.brute_force import best_rules, count_itemsets, random_baskets, rows, shop
 
 
 def misses(n, x):
@@ -46,6 +47,81 @@ def test_equals_brute_force(estimator):
         data = Transactions.from_baskets(baskets)
         for top in (None, 1, 9, 10**9):
             assert rows(pairs(data, estimator, top)) == expected[:top]
+
+
+def selected(found, antecedents, consequents, per_antecedent):
+    taken = Counter()
+    for rule in found:
+        (left,), right = rule[:2]
+        if left in (antecedents or [left]) and right in (consequents or [right]):
+            taken[left] += 1
+            if taken[left] <= (per_antecedent or np.inf):
+                yield rule
+
+
+def expected_mutual(baskets, estimator):
+    found = expected_pairs(baskets, estimator)
+    score = {(*rule[0], rule[1]): rule[4] for rule in found}
+    found = [(*r[:4], min(r[4], score[back])) for r in found if (back := (r[1], *r[0])) in score]
+    return sorted(found, key=lambda r: (-r[4], r[0], r[1]))
+
+
+@pytest.mark.usefixtures("blocks")
+@pytest.mark.parametrize(
+    ("by", "estimator"),
+    [
+        ("confidence", LowerBound()),
+        ("confidence", misses),
+        ("lift", LowerBound()),
+        ("lift", LowerBound(0.6)),
+        ("mutual", LowerBound(0.9, (0.2, 3))),
+        ("mutual", lambda n, x: np.where(n % 3, n - 2 * x, np.nan)),
+    ],
+)
+def test_scores_and_selections_equal_brute_force(by, estimator):
+    rng = np.random.default_rng(1)
+    for _ in range(12):
+        baskets = random_baskets(rng, most_items=20)
+        data = Transactions.from_baskets(baskets)
+        if by == "lift":
+            every = best_rules(baskets, None, 1, by, estimator.alpha, keep_redundant=True)
+        else:
+            every = (expected_mutual if by == "mutual" else expected_pairs)(baskets, estimator)
+        for top in (None, None, 1, 3, 9):
+            left, right = ([i for i in data.items if rng.random() < 0.5] for _ in range(2))
+            options = {
+                "antecedents": left if left and rng.random() < 0.4 else None,
+                "consequents": right if right and rng.random() < 0.4 else None,
+                "per_antecedent": [None, 1, 3, 10**30][rng.integers(4)],
+            }
+            expected = list(selected(every, **options))[:top]
+            found = pairs(data, estimator, top, by=by, max_pairs=len(expected) or 1, **options)
+            assert (rows(found), found.by) == (expected, by), options
+
+
+def test_no_item_chosen_gives_no_pair():
+    assert not pairs(shop(), antecedents=[])
+    assert not pairs(shop(), by="lift", consequents=[])
+
+
+def test_the_best_for_each_antecedent_take_little_memory(monkeypatch):
+    """All 2.2 million pairs would take 54 MB before sorting."""
+    monkeypatch.setattr(_cooccurrence, "_STEPS_PER_BLOCK", 2**15)
+    tracemalloc.start()
+    rules = pairs([range(1500), [7, 9]], per_antecedent=2, max_pairs=3000)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert rules.having(7)["consequent"].tolist() == [9, 0]
+    assert (len(rules), peak < 10e6) == (3000, True)
+
+
+@pytest.mark.parametrize("by", ["lift", "mutual"])
+def test_an_enormous_basket_is_not_enumerated(by):
+    data = Transactions.from_baskets([range(100_000), [7, 9], [7, 9], *50 * [["other"]]])
+    assert [rule[:2] for rule in pairs(data, top=2, by=by)] == [((7,), 9), ((9,), 7)]
+    assert len(pairs(data, by=by, consequents=7)) == len(pairs(data, antecedents=7)) == 99_999
+    with pytest.raises(ValueError, match="9,999,900,000 pairs"):
+        pairs(data, by=by)
 
 
 def test_many_distinct_scores_are_in_order():
@@ -134,6 +210,13 @@ def test_progress_rises_to_its_total():
         ({"estimator": MLE}, TypeError, r"such as confest.LowerBound\(\)"),
         ({"estimator": 100}, TypeError, r"such as confest.LowerBound\(\)"),
         ({"estimator": lambda n, x: 0.5}, ValueError, "one score for each pair"),
+        ({"by": "excess"}, ValueError, "'lift' or 'mutual'.*mine scores by"),
+        ({"by": "lift", "estimator": MLE()}, ValueError, "leave the estimator out"),
+        ({"by": "lift", "estimator": LowerBound(prior=(2, 3))}, ValueError, "prior of its own"),
+        ({"by": "lift", "estimator": LowerBound(1)}, ValueError, "below 1"),
+        ({"antecedents": "c"}, ValueError, "antecedent 'c' is in no basket"),
+        ({"consequents": ["a", 1]}, ValueError, "consequent 1 is in no basket"),
+        ({"per_antecedent": 0}, ValueError, "per_antecedent must be 1 or more"),
         ({"top": 0}, ValueError, "top must be 1 or more"),
         ({"top": True}, TypeError, "top must be a whole number"),
     ],

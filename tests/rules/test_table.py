@@ -41,6 +41,54 @@ def test_rows_columns_and_selections(rules):
         rules["antecedents"]
 
 
+def test_having(rules):
+    listed, a, b, c = list(rules), "item 01", "item 02", "item 10"
+    for found, wanted in [
+        (rules.having(f"{a} "), lambda r: a in r.antecedent),
+        (rules.having([a, b]), lambda r: {a, b} & set(r.antecedent)),
+        (rules.having(a).having(b), lambda r: {a, b} <= set(r.antecedent)),
+        (rules.having(consequent=[a, c]), lambda r: r.consequent in (a, c)),
+        (rules.having(a, c), lambda r: a in r.antecedent and r.consequent == c),
+        (rules.having(), lambda r: True),
+    ]:
+        assert list(found) == list(filter(wanted, listed)) != []
+        assert (found.by, found.alpha) == (rules.by, rules.alpha)
+    assert not rules[:0].having(a)
+    with pytest.raises(ValueError, match="consequent 'tea' is in no basket"):
+        rules.having(consequent="tea")
+
+
+def test_an_antecedent_is_compared_whole(rules):
+    antecedents = [rule.antecedent for rule in rules]
+    for column in (rules["antecedent"], rules.evaluate(shop(1))["antecedent"]):
+        for items in set(antecedents):
+            expected = [each == items for each in antecedents]
+            for spelled in (items, items[::-1], list(items), set(items), *items[: len(items) == 1]):
+                assert (column == spelled).tolist() == expected == (~(column != spelled)).tolist()
+        assert type(column == ("tea",)) is np.ndarray
+        assert not (column == ("tea",)).any()
+        assert (column == antecedents).all()
+        assert (column == column.copy()).all()
+
+
+def test_a_tuple_as_an_item_is_compared_whole():
+    rules = pairs([[("a", 1), ("b", 2)]])
+    assert (rules["consequent"] == ("a", 1)).tolist() == [False, True]
+    assert (rules["antecedent"] == (("a", 1),)).tolist() == [True, False]
+    assert rules.having([("a", 1)]) == rules[:1]
+
+
+@pytest.mark.parametrize(("find", "by"), [(mine, "excess"), (pairs, "lift"), (pairs, "mutual")])
+def test_every_score_is_stored_and_evaluated(find, by, tmp_path):
+    rules = find(shop(), top=20, by=by)
+    rules.to_csv(tmp_path / "r.csv")
+    rules.to_parquet(tmp_path / "r.parquet")
+    stored = Rules.read_parquet(tmp_path / "r.parquet")
+    assert (stored, stored.by, Rules.read_csv(tmp_path / "r.csv")) == (rules, by, rules)
+    assert stored.having(rules[0].antecedent) == rules.having(rules[0].antecedent)
+    assert stored.evaluate(shop())["x"].tolist() == rules["x"].tolist()
+
+
 def test_changing_what_is_handed_out_leaves_the_rules_alone(rules):
     before = list(rules)
     rules["score"][:] = 0

@@ -14,35 +14,42 @@ from confest.rules import Rule, Rules
 from confest.ufuncs import betainccinv, betaincinv
 
 _MAX_ITEMS = 4
+_QUANTITIES = {
+    "confidence": "confidence",
+    "lift": "lift",
+    "excess": "extra cases",
+    "mutual": "confidence in the weaker direction",
+}
 
 
 def rules(
     rules: Rules,
     *,
     top: int = 20,
-    by: Literal["confidence", "lift"] | None = None,
+    by: Literal["confidence", "lift", "excess", "mutual"] | None = None,
     alpha: float | None = None,
     prior: tuple[float, float] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw the best rules, each with its score, its observed confidence or lift, and its bounds.
+    """Draw the best rules, each with its score, its observed value, and its bounds.
 
     A bar runs from the lower bound to the upper bound, each one-sided at ``alpha``, so its left
-    end is the score that `confest.rules.mine` gives.
+    end is the score that `confest.rules.mine` gives. By mutual score, it is that of the weaker
+    direction.
 
     Parameters
     ----------
     rules : confest.rules.Rules
     top : int
         How many rules to draw, at most 200.
-    by : {"confidence", "lift"}, optional
+    by : {"confidence", "lift", "excess", "mutual"}, optional
         What the rules were scored by. Needed only after ``Rules.read_csv``.
     alpha : float, optional
         The level of the bars. By default that of the rules, or 0.99 if they have none.
     prior : pair of float or BetaPrior, optional
-        The prior of the bars by confidence: give the one that `confest.rules.pairs` was given.
+        The prior of the bars by confidence or mutual score: give the one that `pairs` was given.
         Without it the bars are uniform, and scores that need another prior are refused.
-        By lift, the prior is centred on the consequent's share of the baskets.
+        By lift and excess, the prior is centred on the consequent's share of the baskets.
     ax : matplotlib.axes.Axes, optional
 
     Examples
@@ -59,18 +66,23 @@ def rules(
         raise TypeError(f"expected the Rules that pairs or mine returns, not {type(rules)}")
     top = rows_to_draw(top)
     by = by or rules.by
-    if by not in ("confidence", "lift"):
-        raise ValueError("say what the rules were scored by, with by='confidence' or by='lift'")
+    if by not in _QUANTITIES:
+        raise ValueError(
+            "say what the rules were scored by, with by='confidence', by='lift', by='excess' or "
+            "by='mutual'"
+        )
     if rules.by not in (None, by):
-        raise ValueError(f"these rules were scored by {rules.by}; leave by= out, or mine by {by}")
+        raise ValueError(f"these rules were scored by {rules.by}; leave by= out, or score by {by}")
     if alpha is None:
         alpha = 0.99 if rules.alpha is None else rules.alpha
     alpha = checked_alpha(alpha)
 
     shown = rules[:top]
     n, x = shown["n"], shown["x"]
-    if by == "lift":
-        share = shown["confidence"] / shown["lift"]
+    share = shown["confidence"] / shown["lift"]
+    if by == "mutual":
+        n = np.maximum(n, np.rint(share * x / shown["support"]))
+    if by in ("lift", "excess"):
         a, b = x + 1.0, n - x + (1 - share) / share
     else:
         if prior is None and not owe_nothing_to_a_prior(shown["score"], n, x, alpha):
@@ -78,10 +90,12 @@ def rules(
                 f"the scores are not those of the uniform prior at alpha {alpha:g}; "
                 "give the prior= and alpha= that the rules were scored with"
             )
-        share = np.ones(len(shown))
         prior_successes, prior_failures = BINOMIAL.checked_prior((1, 1) if prior is None else prior)
         a, b = x + prior_successes, n - x + prior_failures
-    low, high = betainccinv(a, b, alpha) / share, betaincinv(a, b, alpha) / share
+    values = np.array([betainccinv(a, b, alpha), betaincinv(a, b, alpha), x / n])
+    if by in ("lift", "excess"):
+        values = values / share if by == "lift" else n * (values - share)
+    low, high, observed = values
     labels = [_label(rule) for rule in shown]
     rows = np.arange(len(shown))
 
@@ -90,12 +104,12 @@ def rules(
     bounds = f"{percent(alpha)} lower to {percent(alpha)} upper bound"
     ax.hlines(rows, low, high, color="C0", alpha=0.4, linewidth=4, label=bounds)
     ax.plot(shown["score"], rows, "o", color="C0", label="score")
-    ax.plot(shown[by], rows, "x", color="0.25", markersize=5, label="observed")
-    if by == "lift":
-        ax.axvline(1, color="0.25", linewidth=0.8, linestyle=":")  # No association.
+    ax.plot(observed, rows, "x", color="0.25", markersize=5, label="observed")
+    if by in ("lift", "excess"):  # No association.
+        ax.axvline(1 if by == "lift" else 0, color="0.25", linewidth=0.8, linestyle=":")
     ax.set_yticks(rows, labels, parse_math=False, usetex=False)
     ax.set_ylim(max(len(shown), 1) - 0.4, -0.6)
-    ax.set_xlabel(by)
+    ax.set_xlabel(_QUANTITIES[by])
     space_ticks(ax)
     ax.grid(axis="x", alpha=0.3)
     ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False, fontsize="small")

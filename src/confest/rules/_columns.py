@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from confest._frames.labels import NO_ITEM, Codes, Counts
 from confest._inputs.numbers import Floats
+from confest.rules._items import Antecedents, Items
 
 NUMBERS = ("n", "x", "support", "confidence", "lift", "score")
 NAMES = ("antecedent", "consequent", *NUMBERS)
@@ -69,4 +70,7 @@ class Columns:
             return np.array(getattr(self, name))
         distinct = self.distinct_antecedents if name == "antecedent" else self.distinct_consequents
         values, which = distinct()
-        return np.fromiter(values, dtype=np.object_, count=len(values)).take(which)
+        column = np.fromiter(values, dtype=np.object_, count=len(values)).take(which)
+        if name == "antecedent":
+            return column.view(Antecedents)
+        return column.view(Items) if any(isinstance(item, tuple) for item in values) else column

@@ -10,22 +10,15 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from confest._frames.labels import Counts, in_order, positions
+from confest._frames.labels import Codes, in_order, positions
 from confest._frames.tables import check_columns, is_table
 from confest._inputs.options import Progress
-from confest.estimators import Estimator
-from confest.rules._cooccurrence import (
-    PairCounter,
-    Pairs,
-    best_pairs,
-    scored,
-    too_many,
-)
+from confest.rules._cooccurrence import PairCounter, Pairs, best_pairs, too_many
 from confest.rules._incidence import (
     Incidence,
     LineColumns,
@@ -34,6 +27,7 @@ from confest.rules._incidence import (
     read_matrix,
     read_order_lines,
 )
+from confest.rules._pair_scores import PairScorer, Request, Totals
 
 _MOST_SHARDS = 32
 _FAN_IN = 8
@@ -45,12 +39,6 @@ class Partitions:
     """Delayed `Incidence` objects. A basket lies wholly in one of them."""
 
     parts: list[Any]
-
-
-class Totals(NamedTuple):
-    labels: tuple[Hashable, ...]
-    counts: Counts
-    n_baskets: int
 
 
 def _task(function: Callable[..., Any], **options: Any) -> Any:
@@ -138,23 +126,31 @@ def _check_size(count: int, max_pairs: int) -> None:
         )
 
 
-def _count_shards(data: Incidence, totals: Totals, n_shards: int, max_pairs: int) -> list[Any]:
-    """One partition's joint counts. Shard s has the antecedents s, s + n_shards, and so on."""
-    counter = PairCounter(data)
-    _check_size(counter.fewest_pairs(np.ones(len(data.labels), dtype=np.bool_)), max_pairs)
-    code = positions(data.labels, totals.labels)
-    n_items = len(totals.labels)
-    shards, held = [], 0
-    for shard in range(n_shards):
-        blocks = []
-        for block in counter.blocks(np.flatnonzero(code % n_shards == shard)):
-            blocks.append(counter.count(block))
-            held += len(blocks[-1][0])
-            _check_size(held, max_pairs)
-        antecedent, consequent, x = map(np.concatenate, zip(*blocks, strict=True))
-        entries = (code[antecedent] // n_shards, code[consequent])
-        shards.append(sparse.csr_array((x, entries), shape=(n_items // n_shards + 1, n_items)))
-    return shards
+def _counter(data: Incidence, scorer: PairScorer) -> tuple[PairCounter, Codes]:
+    """What counts one partition's pairs, and its items' numbers among those of all partitions."""
+    code = positions(data.labels, scorer.totals.labels)
+    counter = PairCounter(data, scorer.consequents[code])
+    fewest = int(counter.fewest_partners()[scorer.antecedents[code]].sum())
+    _check_size(fewest, scorer.request.max_pairs)
+    return counter, code
+
+
+def _count_shard(
+    partition: tuple[PairCounter, Codes], scorer: PairScorer, shard: int, n_shards: int
+) -> Any:
+    """One partition's joint counts for the antecedents shard, shard + n_shards, and so on."""
+    counter, code = partition
+    blocks, held = [], 0
+    for block in counter.blocks(
+        np.flatnonzero((code % n_shards == shard) & scorer.antecedents[code])
+    ):
+        blocks.append(counter.count(block))
+        held += len(blocks[-1][0])
+        _check_size(held, scorer.request.max_pairs)
+    antecedent, consequent, x = map(np.concatenate, zip(*blocks, strict=True))
+    entries = (code[antecedent] // n_shards, code[consequent])
+    n_items = len(scorer.totals.labels)
+    return sparse.csr_array((x, entries), shape=(n_items // n_shards + 1, n_items))
 
 
 def _add_counts(total: Any, *others: Any, max_pairs: int) -> Any:
@@ -164,13 +160,11 @@ def _add_counts(total: Any, *others: Any, max_pairs: int) -> Any:
     return total
 
 
-def _score_shard(
-    joint: Any, totals: Totals, shard: int, n_shards: int, *, estimator: Estimator, top: int | None
-) -> Pairs:
+def _score_shard(joint: Any, scorer: PairScorer, shard: int, n_shards: int) -> Pairs:
     entries = joint.sorted_indices().tocoo()
     antecedent = (entries.row * n_shards + shard).astype(np.int32)
-    found = scored(antecedent, entries.col.astype(np.int32), entries.data, totals.counts, estimator)
-    return found if top is None else best_pairs([found], top)
+    found = scorer.scored(antecedent, entries.col.astype(np.int32), entries.data)
+    return found if scorer.request.top is None else best_pairs([found], scorer.request.top)
 
 
 def _size(found: Pairs) -> int:
@@ -217,19 +211,18 @@ def _compute_on_cluster(client: Any, tasks: list[Any], progress: Progress) -> li
             future.release()
 
 
-def pairs(
-    data: Partitions, estimator: Estimator, top: int | None, max_pairs: int, progress: Progress
-) -> tuple[Totals, Pairs]:
-    n_shards = min(len(data.parts), _MOST_SHARDS)
+def pairs(data: Partitions, request: Request, progress: Progress) -> tuple[Totals, Pairs]:
+    top, max_pairs = request.top, request.max_pairs
+    # A shard's counts are dropped once it is trimmed, so many small ones take the least memory.
+    n_shards = _MOST_SHARDS if request.per_antecedent else min(len(data.parts), _MOST_SHARDS)
     totals = _reduce(_add_totals, [_task(_totals)(part) for part in data.parts])
-    count = _task(_count_shards, nout=n_shards)
-    counted = [count(part, totals, n_shards, max_pairs) for part in data.parts]
+    scorer = _task(partial(PairScorer, request))(totals)
+    counters = [_task(_counter)(part, scorer) for part in data.parts]
     add = partial(_add_counts, max_pairs=max_pairs)
-    score = _task(partial(_score_shard, estimator=estimator, top=top))
-    shards = [
-        score(_reduce(add, list(pieces)), totals, shard, n_shards)
-        for shard, pieces in enumerate(zip(*counted, strict=True))
-    ]
+    shards = []
+    for shard in range(n_shards):
+        pieces = [_task(_count_shard)(counter, scorer, shard, n_shards) for counter in counters]
+        shards.append(_task(_score_shard)(_reduce(add, pieces), scorer, shard, n_shards))
     # The check fails on the cluster, before anything is gathered.
     check = _task(_check_result)(*map(_task(_size), shards), top=top, max_pairs=max_pairs)
     _, totals, *shards = _compute([check, totals, *shards], progress)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from confest._support.extras import require
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
 def to_pandas(columns: Mapping[str, NDArray[Any]]) -> "pd.DataFrame":
     import pandas as pd
 
-    return pd.DataFrame(dict(columns), copy=False).infer_objects()
+    plain = {name: np.asarray(column) for name, column in columns.items()}
+    return pd.DataFrame(plain, copy=False).infer_objects()
 
 
 def to_polars(data: Columns, numbers: Mapping[str, NDArray[Any]]) -> "pl.DataFrame":

@@ -1,19 +1,19 @@
 """The best rules with several items in the antecedent."""
 
 import math
-from collections.abc import Hashable, Iterable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from confest._frames.labels import NO_ITEM, as_python, clean, positions
+from confest._frames.labels import NO_ITEM
 from confest._inputs.options import Progress, checked_progress, positive_integer
 from confest._inputs.parameters import checked_inner_alpha
 from confest._support.threads import get_num_threads
 from confest.rules._columns import Columns
 from confest.rules._incidence import Incidence
+from confest.rules._items import Named, chosen_items
 from confest.rules._layout import lay_out
 from confest.rules._native import LONGEST_ANTECEDENT, Search, Worker
 from confest.rules._rules import Rules
@@ -27,11 +27,12 @@ def mine(
     transactions: Any,
     top: int = 100,
     max_antecedent: int = 3,
-    by: Literal["confidence", "lift"] = "confidence",
+    by: Literal["confidence", "lift", "excess"] = "confidence",
     alpha: float = 0.99,
     keep_redundant: bool = False,
-    consequents: Iterable[Hashable] | None = None,
+    consequents: Named = None,
     *,
+    antecedents: Named = None,
     progress: Progress | None = None,
 ) -> Rules:
     """Find exactly the best rules, with no minimum support.
@@ -44,17 +45,22 @@ def mine(
         How many rules to return, up to ten million. There may be fewer.
     max_antecedent : int
         The most items on the left of a rule, up to 16.
-    by : {"confidence", "lift"}
+    by : {"confidence", "lift", "excess"}
         By confidence, the score is ``lower_bound(n, x, alpha)``. By lift it is
         ``lower_bound(n, x, alpha, prior=(1, (1 - p) / p)) / p``, where p is the share of baskets
-        that hold the consequent; an item in every basket is then never a consequent.
+        that hold the consequent. By excess it is n times the difference of that bound and p: the
+        extra cases that the antecedent explains, at the least. By these two, an item in every
+        basket is never a consequent.
     alpha : float
         The confidence level, from 0.5 to below 1.
     keep_redundant : bool
         A rule is redundant unless it scores strictly above every rule for the same consequent
-        whose antecedent is a proper subset of its own, the empty one included.
-    consequents : iterable of items, optional
+        whose antecedent is a proper subset of its own, the empty one included. By excess it must
+        also score above 0.
+    consequents : item or iterable of items, optional
         Find only the rules that predict one of these.
+    antecedents : item or iterable of items, optional
+        Find only the rules that have no other items on the left.
     progress : callable, optional
         Called as ``progress(done, total)`` from the calling thread, about ten times a second, and
         last with ``done == total``. An exception from it stops the search, as Ctrl-C does.
@@ -76,28 +82,31 @@ def mine(
     """
     top = positive_integer("top", top)
     max_antecedent = positive_integer("max_antecedent", max_antecedent)
-    if by not in ("confidence", "lift"):
-        raise ValueError(f"by must be 'confidence' or 'lift', not {by!r}")
+    if by not in ("confidence", "lift", "excess"):
+        hint = "; pairs scores by 'mutual'" if str(by) == "mutual" else ""
+        raise ValueError(f"by must be 'confidence', 'lift' or 'excess', not {by!r}{hint}")
     alpha = checked_inner_alpha(alpha)
     progress = checked_progress(progress)
     data = as_transactions(transactions)._local()
-    wanted = _wanted(data, consequents)
-    if by == "lift":
+    allowed = chosen_items("antecedent", antecedents, data.labels)
+    wanted = chosen_items("consequent", consequents, data.labels)
+    if by != "confidence":
         wanted &= data.counts < data.n_baskets
-    layout = lay_out(data)
+    layout = lay_out(data, allowed, by)
     item_at, lengths = layout.labels, np.diff(data.matrix.indptr)
     top, max_antecedent = _within_limits(lengths[layout.repeats > 0], top, max_antecedent)
 
-    # By lift, consequents with the same count have the same prior.
-    keys = data.counts[item_at] if by == "lift" else np.zeros_like(item_at)
+    # By lift and excess, consequents with the same count have the same prior.
+    keys = np.zeros_like(item_at) if by == "confidence" else data.counts[item_at]
     group_counts, group_of = np.unique(keys, return_inverse=True)
     search = Search(
         **layout._asdict(),
+        allowed=allowed[item_at],
         wanted=wanted[item_at],
         group_of=group_of.astype(np.int32),
         group_counts=group_counts.astype(np.int32),
         n_baskets=data.n_baskets,
-        by_lift=by == "lift",
+        by=str(by),
         alpha=alpha,
         keep_redundant=bool(keep_redundant),
         top=top,
@@ -110,22 +119,6 @@ def mine(
     order = np.lexsort((consequent, *antecedent.T[::-1], sizes, -score))
     found = Columns(data.labels, data.counts, data.n_baskets, antecedent, consequent, n, x, score)
     return Rules(found.take(order), by, alpha)
-
-
-def _wanted(data: Incidence, consequents: Iterable[Hashable] | None) -> NDArray[np.bool_]:
-    """Which items may be consequents."""
-    if consequents is None:
-        return np.ones(len(data.labels), dtype=np.bool_)
-    if isinstance(consequents, str | bytes) or not isinstance(consequents, Iterable):
-        consequents = [consequents]
-    named = list(as_python(consequents))
-    codes = positions([clean(label) for label in named], data.labels)
-    if NO_ITEM in codes:
-        raise ValueError(
-            f"the consequent {named[codes.argmin()]!r} is in no basket; "
-            f"items look like {list(data.labels[:3])}"
-        )
-    return np.isin(np.arange(len(data.labels)), codes)
 
 
 def _within_limits(lengths: NDArray[np.integer], top: int, max_antecedent: int) -> tuple[int, int]:

@@ -16,7 +16,7 @@ from confest._kernel.arrays cimport (
 )
 from confest.rules._numbering cimport Numbering, add_item, close_numbering, look_up_waiting
 from confest.rules._search.leaders cimport Rule, weed
-from confest.rules._search.problem cimport LONGEST, Problem
+from confest.rules._search.problem cimport CONFIDENCE, EXCESS, LIFT, LONGEST, Problem
 from confest.rules._search.rows cimport Rows
 from confest.rules._search.subsets cimport build_bits
 from confest.rules._search.team cimport Team, begin_pass, close_team, open_team, read_steps
@@ -116,12 +116,12 @@ cdef class Search:
 
     def __cinit__(
         self, *, tuple holders, tuple distinct_holders, tuple baskets, repeats, labels,
-        twins_before, wanted, group_of, group_counts, first_order, int32_t n_baskets, bint by_lift,
-        double alpha, bint keep_redundant, int64_t top, int max_antecedent,
+        twins_before, allowed, wanted, group_of, group_counts, first_order, int32_t n_baskets,
+        str by, double alpha, bint keep_redundant, int64_t top, int max_antecedent,
     ):
         self.arrays = (
-            holders, distinct_holders, baskets, repeats, labels, twins_before, wanted, group_of,
-            group_counts, first_order,
+            holders, distinct_holders, baskets, repeats, labels, twins_before, allowed, wanted,
+            group_of, group_counts, first_order,
         )
         cdef Problem* problem = &self.problem
         problem.n_items, problem.n_baskets = <int32_t>size_of(labels), n_baskets
@@ -129,10 +129,14 @@ cdef class Search:
         problem.distinct_holders = rows_of(distinct_holders)
         problem.repeats, problem.labels = codes_of(repeats), codes_of(labels)
         problem.twins_before, problem.group_of = codes_of(twins_before), codes_of(group_of)
+        problem.allowed = <uint8_t*>data_of(allowed, NPY_BOOL)
         problem.wanted = <uint8_t*>data_of(wanted, NPY_BOOL)
         problem.n_groups = <int32_t>size_of(group_counts)
         problem.group_counts, problem.first_order = codes_of(group_counts), codes_of(first_order)
-        problem.by_lift, problem.alpha, problem.keep_redundant = by_lift, alpha, keep_redundant
+        problem.by = EXCESS if by == "excess" else LIFT if by == "lift" else CONFIDENCE
+        problem.alpha, problem.keep_redundant = alpha, keep_redundant
+        # No score is this low. But a rule with no excess is redundant.
+        problem.first_bar = 0 if problem.by == EXCESS and not keep_redundant else -1.0 - n_baskets
         problem.max_antecedent = max_antecedent
         if not build_bits(problem):
             raise MemoryError("no room for an index of the baskets")

@@ -12,6 +12,7 @@ from confest.rules import _arrow, _csv, _frames
 from confest.rules._columns import NAMES, NUMBERS, Columns
 from confest.rules._evaluate import evaluate
 from confest.rules._evaluation import Evaluation
+from confest.rules._items import Named, chosen_items
 from confest.rules._selection import check_column, chosen_rows, is_one_row, row_blocks
 from confest.rules._text import ROWS_SHOWN, table_text
 from confest.rules._transactions import as_transactions
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     import pandas as pd
     import polars as pl
     import pyarrow as pa
+
+Score = Literal["confidence", "lift", "excess", "mutual"]
 
 
 class Rule(NamedTuple):
@@ -40,6 +43,7 @@ class Rules:
 
     ``rules[3]`` is a `Rule`, and ``rules["score"]`` a column as a NumPy array. A slice, a boolean
     mask or an array of positions gives another `Rules`. Two tables are equal when their rows are.
+    ``rules["antecedent"] == ("eggs", "flour")`` marks the rules with just those items on the left.
 
     Attributes
     ----------
@@ -47,7 +51,7 @@ class Rules:
         ``antecedent`` (a tuple of items), ``consequent``, ``n`` (baskets with the antecedent),
         ``x`` (baskets with both), ``support`` (x over all baskets), ``confidence`` (x / n),
         ``lift`` (confidence over the consequent's share of all baskets) and ``score``.
-    by : {"confidence", "lift"} or None
+    by : {"confidence", "lift", "excess", "mutual"} or None
         What the score estimates. None after `read_csv`, since CSV holds only the rows.
     alpha : float or None
         The confidence level of the score, when it is known and there is one.
@@ -67,9 +71,7 @@ class Rules:
 
     columns = NAMES
 
-    def __init__(
-        self, data: Columns, by: Literal["confidence", "lift"] | None, alpha: float | None
-    ) -> None:
+    def __init__(self, data: Columns, by: Score | None, alpha: float | None) -> None:
         if not isinstance(data, Columns):
             raise TypeError("Rules come from mine, pairs, Rules.read_csv or Rules.read_parquet")
         self._data = data
@@ -104,6 +106,29 @@ class Rules:
 
     def __repr__(self) -> str:
         return table_text(NAMES, self[:ROWS_SHOWN], len(self))
+
+    def having(self, antecedent: Named = None, consequent: Named = None) -> Self:
+        """Return the rules with this item among those on the left, and that one on the right.
+
+        Parameters
+        ----------
+        antecedent, consequent : item or iterable of items, optional
+            Of several, any one will do; to require another, call `having` again. An unknown item
+            is an error, and rules from a file know only the items that they hold.
+
+        Examples
+        --------
+        >>> from confest.rules import pairs
+        >>> pairs([["tea", "milk"], ["tea", "milk"], ["tea"]]).having("tea")
+        1 rule
+        rule         n  x  support  confidence  lift   score
+        tea -> milk  3  2   0.6667      0.6667     1  0.1409
+        """
+        data, known = self._data, "basket that these rules know of"
+        left = chosen_items("antecedent", antecedent, data.labels, known)
+        right = chosen_items("consequent", consequent, data.labels, known)
+        left = np.append(left, False)  # NO_ITEM is -1.
+        return self[left[data.antecedent].any(axis=1) & right[data.consequent]]
 
     def evaluate(self, held_out: Any) -> Evaluation:
         """Count each rule in baskets that the search did not see, and test it there.

@@ -22,12 +22,12 @@ cdef struct Rule:
 cdef struct Leaders:
     Rule* rules
     int64_t size, top, capacity
-    Rule last  # Of the top when it was last weeded. Until it is full, one that every rule precedes.
+    Rule last  # Of the top when it was last weeded. Until it is full, it only holds the first bar.
 
 
-cdef inline bint open_leaders(Leaders* leaders, int64_t top) noexcept nogil:
+cdef inline bint open_leaders(Leaders* leaders, int64_t top, double bar) noexcept nogil:
     """They start as zeros. False if memory ran out."""
-    leaders.top, leaders.capacity, leaders.last.tally.score = top, top + top // 4 + 1, -1
+    leaders.top, leaders.capacity, leaders.last.tally.score = top, top + top // 4 + 1, bar
     leaders.rules = <Rule*>malloc(leaders.capacity * sizeof(Rule))
     return leaders.rules != NULL
 

@@ -9,6 +9,12 @@ cdef enum:
     LONGEST = 16  # The most items in an antecedent.
 
 
+cdef enum Score:
+    CONFIDENCE
+    LIFT
+    EXCESS
+
+
 cdef struct Problem:
     int32_t n_items, n_baskets
     Rows holders  # For each item, its baskets.
@@ -19,14 +25,15 @@ cdef struct Problem:
     # For each item.
     const int32_t* labels
     const int32_t* twins_before
-    const uint8_t* wanted
+    const uint8_t* allowed  # In an antecedent.
+    const uint8_t* wanted  # As a consequent.
     const int32_t* group_of
 
     const int32_t* first_order  # Of the items in the first pass. Later ones go by rank.
 
     # Consequents that share a prior score alike. By confidence there is one group.
     int32_t n_groups
-    const int32_t* group_counts  # By lift, the baskets that hold each of the group's items.
+    const int32_t* group_counts  # Otherwise, the baskets that hold each of the group's items.
 
     # The commonest items also have a bit for each basket, where that costs little memory.
     int32_t n_bit_rows
@@ -34,8 +41,10 @@ cdef struct Problem:
     uint64_t* bits
 
     int max_antecedent
-    bint by_lift, keep_redundant
+    Score by
+    bint keep_redundant
     double alpha
+    double first_bar  # A rule must score above this.
 
 
 cdef inline int32_t count_of(const Problem* problem, int32_t item) noexcept nogil:

@@ -2,8 +2,9 @@
 
 from libc.stdint cimport INT32_MAX, int32_t, int64_t
 
+from confest.rules._search.excess cimport excess_floor, may_explain
 from confest.rules._search.nodes cimport Member, Node
-from confest.rules._search.problem cimport LONGEST, count_of
+from confest.rules._search.problem cimport EXCESS, LONGEST, count_of
 from confest.rules._search.rows cimport compare_lists, insert_sorted
 from confest.rules._search.scores cimport (
     Tally,
@@ -20,19 +21,30 @@ from confest.rules._search.walker cimport Walker
 cdef struct Floors:
     # The fewest baskets that an antecedent needs to tie with the last leader, and to beat it.
     int64_t to_tie, to_win
+    int64_t joint  # The fewest that it must share with its consequent.
+
+
+cdef inline int64_t joint_floor(Walker* walker, int32_t group) noexcept nogil:
+    """Fewer joint baskets can't reach the bar. Confidence and lift are highest at x out of x."""
+    if walker.problem.by == EXCESS:
+        return excess_floor(&walker.scorer, group, walker.last.tally.score)
+    return floor_of(&walker.scorer, group, walker.last.tally.score)
 
 
 cdef inline Floors floors_at(Walker* walker, const Node* node) noexcept nogil:
-    cdef Floors lowest = Floors(INT32_MAX + <int64_t>1, INT32_MAX + <int64_t>1)
+    cdef int64_t floor = INT32_MAX + <int64_t>1
+    cdef Floors lowest = Floors(floor, floor, floor)
     cdef const Tally* last = &walker.last.tally
     cdef int32_t m, group
-    cdef int64_t floor
     cdef bint only_ties
     for m in range(node.n_members):
         if node.members[m].predicted:
             group = walker.problem.group_of[node.members[m].item]
-            floor = floor_of(&walker.scorer, group, last.score)
+            floor = joint_floor(walker, group)
             if floor <= node.members[m].count:
+                lowest.joint = min(lowest.joint, floor)
+                if walker.problem.by == EXCESS:
+                    floor = floor_of(&walker.scorer, group, last.score)
                 only_ties = last.n == floor and last.x == floor and last.group == group
                 lowest.to_tie = min(lowest.to_tie, floor)
                 lowest.to_win = min(lowest.to_win, floor + only_ties)
@@ -45,12 +57,11 @@ cdef inline int64_t lowest_floor(
     """A count below which a member is of no use, as a consequent or in an antecedent."""
     cdef int64_t floor, lowest = INT32_MAX + <int64_t>1
     cdef const Member* member
-    cdef int32_t i, group
+    cdef int32_t i
     for i in range(n_partners):
         member = &parent.members[walker.partners[i].member]
         if member.predicted:
-            group = walker.problem.group_of[member.item]
-            floor = floor_of(&walker.scorer, group, walker.last.tally.score)
+            floor = joint_floor(walker, walker.problem.group_of[member.item])
             if floor <= walker.partners[i].count:
                 lowest = min(lowest, floor)
     return lowest
@@ -89,7 +100,7 @@ cdef inline bint can_improve(Walker* walker, Member* member, int32_t n) noexcept
     """Note the path's own rule for this consequent, and say whether a longer one may count."""
     cdef int32_t x = member.count, group = walker.problem.group_of[member.item]
     cdef double bar = walker.last.tally.score
-    if x < floor_of(&walker.scorer, group, bar):
+    if x < joint_floor(walker, group):
         return False
     if walker.problem.keep_redundant:
         return True
@@ -98,6 +109,8 @@ cdef inline bint can_improve(Walker* walker, Member* member, int32_t n) noexcept
     if member.to_beat < bar:
         return True
     # A longer rule with the same counts is redundant, so after x out of x it must lose a basket.
+    if walker.problem.by == EXCESS:
+        return may_explain(&walker.scorer, n - 1, x - (x == n), group, member.to_beat)
     return may_exceed(&walker.scorer, x - (x == n), group, member.to_beat)
 
 

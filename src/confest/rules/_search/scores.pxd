@@ -2,17 +2,17 @@
 
 Rules are ordered by their computed scores, with no tolerance. The proofs, though, are about true
 quantiles, which computed ones miss by a few ulp either way: where the true score barely moves,
-a computed one can fall as the counts improve. So a proof must clear `safely_below(bar)`. That
+a computed one can fall as the counts improve. So a proof must clear `safely_below` the bar. That
 only ever sends more rules on to the exact comparison.
 """
 
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int32_t, int64_t
 from libc.stdlib cimport calloc, free
 
 from confest._core cimport betainccinv_of, lower_bound_of
 from confest.rules._search.hashing cimport CACHE_SLOTS, cache_slot
-from confest.rules._search.problem cimport Problem
+from confest.rules._search.problem cimport CONFIDENCE, EXCESS, Problem
 
 
 cdef struct Tally:
@@ -22,9 +22,12 @@ cdef struct Tally:
 
 cdef struct Group:
     double prior_failures
-    double share  # The quantile is divided by this.
-    int32_t floor  # The least x that can reach the bar,
-    double reach  # and the score of that x out of x.
+    double share  # Lift divides the quantile by this, and excess subtracts it.
+    double cancelled  # The most that the subtraction takes from a score.
+    int32_t floor  # The least n that can reach the bar,
+    double reach  # and the score of that n out of n.
+    int32_t too_few  # By excess, an x that can't reach the bar,
+    double renew_at  # and the bar at which to look for a larger one.
 
 
 cdef struct Scorer:
@@ -47,11 +50,14 @@ cdef inline bint open_scorer(Scorer* scorer, const Problem* problem) noexcept no
     cdef int32_t group
     cdef double count
     for group in range(problem.n_groups):
-        scorer.groups[group] = Group(prior_failures=1, share=1, floor=0, reach=-INFINITY)
-        if problem.by_lift:
+        scorer.groups[group] = Group(
+            prior_failures=1, share=1, cancelled=0, floor=0, reach=-INFINITY, too_few=0, renew_at=0
+        )
+        if problem.by != CONFIDENCE:
             count = problem.group_counts[group]
             scorer.groups[group].prior_failures = (problem.n_baskets - count) / count
             scorer.groups[group].share = count / problem.n_baskets
+            scorer.groups[group].cancelled = count if problem.by == EXCESS else 0
     return True
 
 
@@ -64,20 +70,23 @@ cdef inline void close_scorer(Scorer* scorer) noexcept nogil:
 cdef inline Tally tally_of(Scorer* scorer, int32_t n, int32_t x, int32_t group) noexcept nogil:
     cdef Tally* cached = &scorer.cache[cache_slot(n, x, group)]
     cdef const Group* prior = &scorer.groups[group]
+    cdef double bound
     if cached.n != n or cached.x != x or cached.group != group:
         cached.n, cached.x, cached.group = n, x, group
-        if scorer.problem.by_lift:
-            cached.score = betainccinv_of(
-                x + 1.0, (n - x) + prior.prior_failures, scorer.problem.alpha
-            ) / prior.share
-        else:
+        if scorer.problem.by == CONFIDENCE:
             cached.score = lower_bound_of(n, x, scorer.problem.alpha)
+        else:
+            bound = betainccinv_of(x + 1.0, (n - x) + prior.prior_failures, scorer.problem.alpha)
+            if scorer.problem.by == EXCESS:
+                cached.score = n * (bound - prior.share)
+            else:
+                cached.score = bound / prior.share
     return cached[0]
 
 
-cdef inline double safely_below(double bar) noexcept nogil:
+cdef inline double safely_below(const Group* prior, double bar) noexcept nogil:
     """Lower by 450 ulp or more: far beyond the errors of two scores and of a proof's arithmetic."""
-    return bar * (1 - 1e-13)
+    return bar - 1e-13 * (fabs(bar) + prior.cancelled)
 
 
 cdef inline bint may_reach(
@@ -86,9 +95,11 @@ cdef inline bint may_reach(
     """False only if x out of n, or fewer, scores below the bar. It computes no score."""
     cdef const Group* prior = &scorer.groups[group]
     cdef double a = x + 1.0, b = (n - x) + prior.prior_failures
+    cdef double low = safely_below(prior, bar)
+    cdef double bound = low / n + prior.share if scorer.problem.by == EXCESS else low * prior.share
     # By Cantelli's inequality the p-quantile is at most mean + sd * sqrt(p / (1 - p)). Both sides
     # are multiplied by a + b. The subtraction may cancel, but errs by a few ulp of the bar's term.
-    cdef double gap = safely_below(bar) * prior.share * (a + b) - a
+    cdef double gap = bound * (a + b) - a
     return not (gap > 0 and gap * gap * (a + b + 1) > a * b * scorer.odds_below)
 
 
@@ -101,30 +112,31 @@ cdef inline bint reaches(
     cdef Tally* failure = &scorer.failures[cache_slot(0, x, group)]
     if (
         0 < failure.n <= n and failure.x == x and failure.group == group
-        and failure.score < safely_below(bar)
+        and failure.score < safely_below(&scorer.groups[group], bar)
     ):
-        return False  # More baskets without the consequent only lower the score.
+        return False  # More baskets without the consequent only lower confidence and lift.
     cdef Tally tally = tally_of(scorer, n, x, group)
-    if tally.score < bar:
+    if tally.score < bar and scorer.problem.by != EXCESS:
         failure[0] = tally
     return tally.score >= bar
 
 
 cdef inline bint may_exceed(Scorer* scorer, int32_t x, int32_t group, double bar) noexcept nogil:
-    """False only if no rule with at most x joint baskets scores above the bar."""
+    """False only if no rule with at most x joint baskets scores above the bar. Not for excess."""
     if x == 0 or bar >= 1 / scorer.groups[group].share:  # No quantile is above 1.
         return False
-    return reaches(scorer, x, x, group, safely_below(bar))
+    return reaches(scorer, x, x, group, safely_below(&scorer.groups[group], bar))
 
 
 cdef inline int32_t floor_of(Scorer* scorer, int32_t group, double bar) noexcept nogil:
-    """No rule scores above x out of x, so fewer joint baskets than this can't reach the bar.
+    """No rule scores above n out of n, so an antecedent in fewer baskets can't reach the bar.
 
     The bar must not fall from one call to the next.
     """
-    if scorer.groups[group].reach < safely_below(bar):
-        raise_floor(scorer, group, safely_below(bar))
-    return scorer.groups[group].floor
+    cdef const Group* prior = &scorer.groups[group]
+    if prior.reach < bar and prior.reach < safely_below(prior, bar):
+        raise_floor(scorer, group, safely_below(prior, bar))
+    return prior.floor
 
 
 cdef inline void raise_floor(Scorer* scorer, int32_t group, double bar) noexcept nogil:
@@ -133,7 +145,7 @@ cdef inline void raise_floor(Scorer* scorer, int32_t group, double bar) noexcept
     cdef int64_t low = scorer.groups[group].floor, step = 1, middle
     cdef int64_t high = min(low + 1, most)
     while high < most and perfect_score(scorer, high, group) < bar:
-        low, step = high, 2 * step
+        low, step = high, 2 * step if bar > 0 else 1  # A negative excess may fall as n grows.
         high = min(low + step, most)
     while high - low > 1:
         middle = (low + high) // 2

@@ -40,8 +40,8 @@ cdef inline bint open_team(Team* team, const Problem* problem, int64_t top) noex
     team.length_done = <uint8_t*>calloc(problem.n_items + <size_t>1, 1)
     team.lock = PyThread_allocate_lock()
     return (
-        team.lock != NULL and team.length_done != NULL and open_leaders(&team.leaders, top)
-        and open_partners(&team.kept, problem)
+        team.lock != NULL and team.length_done != NULL and open_partners(&team.kept, problem)
+        and open_leaders(&team.leaders, top, problem.first_bar)
     )
 
 

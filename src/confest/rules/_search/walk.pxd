@@ -1,5 +1,6 @@
 """The depth-first walk over antecedents."""
 
+from libc.math cimport INFINITY
 from libc.stdint cimport INT32_MAX, int32_t, int64_t
 
 from confest.rules._search.counting cimport count_partners, sort_partners
@@ -25,9 +26,9 @@ from confest.rules._search.walker cimport Walker
 cdef inline void walk_pass(Walker* walker) noexcept nogil:
     """Take the antecedents of one rarest item after another, until none is left."""
     cdef const Node* root = &walker.nodes[0]
-    cdef Floors floors = Floors(1, 1)
+    cdef Floors floors = Floors(1, 1, 1)
     cdef int32_t item, n_taken = 0, renewed_at = 0
-    cdef double bar = -2  # Below any other.
+    cdef double bar = -INFINITY
     while not walker.team.stopped:
         item = take_item(walker.team, walker.problem, &walker.last)
         if item == root.n_members:
@@ -54,8 +55,8 @@ cdef inline void descend(
     if twins_fill_the_top(walker, depth + 1):
         return
     if depth + 1 == walker.length:
-        offer_rules(walker, &walker.nodes[depth], added, floors.to_tie)
-    elif not expand(walker, depth + 1, added, floors.to_tie):
+        offer_rules(walker, &walker.nodes[depth], added, floors.joint)
+    elif not expand(walker, depth + 1, added, floors.joint):
         walker.out_of_memory = walker.team.stopped = True
 
 

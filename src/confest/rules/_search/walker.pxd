@@ -34,7 +34,7 @@ cdef inline bint open_walker(Walker* walker, const Problem* problem, Team* team)
     """The walker starts as zeros, and there is at least one item. False if memory ran out."""
     cdef Node* root = &walker.nodes[0]
     walker.problem, walker.team = problem, team
-    walker.last.tally.score = -1
+    walker.last.tally.score = problem.first_bar
     walker.counts = <int32_t*>calloc(problem.n_items, sizeof(int32_t))
     walker.partners = <Partner*>calloc(problem.n_items, sizeof(Partner))
     walker.set_cache = <SmallSet*>calloc(CACHE_SLOTS, sizeof(SmallSet))
@@ -55,8 +55,10 @@ cdef inline bint open_walker(Walker* walker, const Problem* problem, Team* team)
         member = &root.members[item]
         member.item, member.count = item, count_of(problem, item)
         member.predicted = problem.wanted[item]
-        member.extends = problem.keep_redundant or member.count < problem.n_baskets
-        member.to_beat = -1
+        member.extends = problem.allowed[item] and (
+            problem.keep_redundant or member.count < problem.n_baskets
+        )
+        member.to_beat = problem.first_bar
         if member.predicted and not problem.keep_redundant:
             member.to_beat = tally_of(
                 &walker.scorer, problem.n_baskets, member.count, problem.group_of[item]

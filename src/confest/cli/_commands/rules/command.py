@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import click
 import pyarrow as pa
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from confest.rules import Transactions
 
 _DEFAULT_TOP = 100
-_SEARCH_OPTIONS = ("by", "max_antecedent", "consequents", "keep_redundant")
+_SEARCH_OPTIONS = ("max_antecedent", "keep_redundant")
 
 
 def _parse_share(text: str) -> float:
@@ -38,9 +38,10 @@ def _parse_share(text: str) -> float:
 @layout_options
 @click.option(
     "--by",
-    type=click.Choice(["confidence", "lift"], case_sensitive=False),
+    type=click.Choice(["confidence", "lift", "excess", "mutual"], case_sensitive=False),
     default="confidence",
-    help="What the score is a lower bound of.",
+    help="What the score is a lower bound of. Excess is the number of extra cases. Mutual, for "
+    "--pairs, is the confidence in the weaker direction.",
 )
 @options.whole_number(
     "--top",
@@ -48,6 +49,13 @@ def _parse_share(text: str) -> float:
     help=f"Keep the best K rules.  [default: {_DEFAULT_TOP}, or all with --pairs]",
 )
 @options.whole_number("--max-antecedent", default=3, help="The most items on the left of a rule.")
+@click.option(
+    "--antecedent",
+    "antecedents",
+    multiple=True,
+    metavar="ITEM",
+    help="Allow only this item, or this column of a table, on the left. May be repeated.",
+)
 @click.option(
     "--consequent",
     "consequents",
@@ -59,6 +67,9 @@ def _parse_share(text: str) -> float:
     "--keep-redundant", is_flag=True, help="Keep rules that a shorter one does as well as."
 )
 @click.option("--pairs", is_flag=True, help="Score every pair a -> b, in place of the search.")
+@options.whole_number(
+    "--per-antecedent", metavar="K", help="With --pairs: keep the best K for each antecedent."
+)
 @options.whole_number(
     "--max-pairs",
     default=50_000_000,
@@ -86,12 +97,14 @@ def _parse_share(text: str) -> float:
 @options.encoding
 def rules(
     files: tuple[str, ...],
-    by: Literal["confidence", "lift"],
+    by: Any,
     top: int | None,
     max_antecedent: int,
+    antecedents: tuple[str, ...],
     consequents: tuple[str, ...],
     keep_redundant: bool,
     pairs: bool,
+    per_antecedent: int | None,
     max_pairs: int,
     holdout: float | None,
     seed: int,
@@ -118,8 +131,14 @@ def rules(
 
     if pairs:
         refuse_given(_SEARCH_OPTIONS, "steers the search, which --pairs replaces")
+        if by == "excess":
+            raise click.UsageError(
+                "--by excess is for the search; give --max-antecedent 1, not --pairs"
+            )
     else:
-        refuse_given(["max_pairs"], "is for --pairs")
+        refuse_given(["per_antecedent", "max_pairs"], "is for --pairs")
+        if by == "mutual":
+            raise click.UsageError("--by mutual scores pairs; add --pairs")
     if holdout is None:
         refuse_given(["seed"], "is for --holdout")
     layout = checked_layout(
@@ -134,14 +153,24 @@ def rules(
             update(completed=done, total=total)
 
         update(description="Searching")
-        wanted = _find_items(consequents, baskets.items, layout.name == "table") or None
+        left = _find_items("antecedent", antecedents, baskets, layout.name == "table")
+        right = _find_items("consequent", consequents, baskets, layout.name == "table")
         with _arguments_as_flags():
             if holdout is not None:
                 baskets, held_out = baskets.split(holdout, seed)
-                wanted = wanted and _still_there(wanted, baskets)
+                left = left and _still_there("antecedent", left, baskets)
+                right = right and _still_there("consequent", right, baskets)
             if pairs:
                 found = confest.rules.pairs(
-                    baskets, LowerBound(alpha), top, max_pairs=max_pairs, progress=report
+                    baskets,
+                    LowerBound(alpha),
+                    top,
+                    by=by,
+                    antecedents=left,
+                    consequents=right,
+                    per_antecedent=per_antecedent,
+                    max_pairs=max_pairs,
+                    progress=report,
                 )
             else:
                 found = confest.rules.mine(
@@ -151,7 +180,8 @@ def rules(
                     by=by,
                     alpha=alpha,
                     keep_redundant=keep_redundant,
-                    consequents=wanted,
+                    consequents=right,
+                    antecedents=left,
                     progress=report,
                 )
         update(description="Testing")
@@ -182,9 +212,11 @@ def _arguments_as_flags() -> Iterator[None]:
         raise ValueError(message) from error
 
 
-def _find_items(typed: Sequence[str], items: Sequence[Hashable], in_table: bool) -> list[Hashable]:
+def _find_items(
+    side: str, typed: Sequence[str], baskets: "Transactions", in_table: bool
+) -> list[Hashable] | None:
     """The items that the typed names stand for. In Parquet they need not be text."""
-    by_name = {str(item): item for item in items}
+    by_name = {str(item): item for item in baskets.items}
     found: list[Hashable] = []
     for name in clean_labels(pa.array(typed, pa.string())).fill_null("").to_pylist():
         if name in by_name:
@@ -193,21 +225,20 @@ def _find_items(typed: Sequence[str], items: Sequence[Hashable], in_table: bool)
             found += values
         else:
             hint = did_you_mean(name, by_name) or "; give one that the file has"
-            raise ValueError(f"--consequent {name!r} is in no basket{hint}")
-    return found
+            raise ValueError(f"--{side} {name!r} is in no basket{hint}")
+    return found or None
 
 
-def _still_there(wanted: Sequence[Hashable], kept: "Transactions") -> list[Hashable]:
+def _still_there(side: str, wanted: Sequence[Hashable], kept: "Transactions") -> list[Hashable]:
     """The wanted items that did not go entirely to the held-out baskets."""
     items = set(kept.items)
     gone = [item for item in wanted if item not in items]
     if len(gone) == len(wanted):
         raise ValueError(
-            f"--consequent {gone[0]!r} is only in held-out baskets; "
-            "lower --holdout or change --seed"
+            f"--{side} {gone[0]!r} is only in held-out baskets; lower --holdout or change --seed"
         )
     if gone:
-        note(f"{len(gone):,} consequent(s), such as {gone[0]!r}, are only in held-out baskets")
+        note(f"{len(gone):,} {side}(s), such as {gone[0]!r}, are only in held-out baskets")
     return [item for item in wanted if item in items]
 
 

@@ -57,7 +57,10 @@ def emit_rules(
         tables = (_with_added(found[rows].to_arrow(), added, rows) for rows in _batches(found))
         if form == "table":  # x says as much, and the items need the room
             tables = (table.drop_columns("support") for table in tables)
-        held = (f"held_{found.by or 'confidence'}", "adjusted_p_value")
+        held = (
+            "held_lift" if found.by in ("lift", "excess") else "held_confidence",
+            "adjusted_p_value",
+        )
         essential = (*_ESSENTIAL, *(held if added else ["x"]))
         emit(tables, output, stream_format, essential=essential, shown_rows=shown_rows)
 
