@@ -31,13 +31,17 @@ def listed_ngrams(text):
     return table
 
 
-def kenlm_log10s(path, sentences):
+def kenlm_model(path):
     import kenlm
 
     config = kenlm.Config()
     config.show_progress = False
     config.arpa_complain = kenlm.ARPALoadComplain.NONE
-    model = kenlm.Model(str(path), config)
+    return kenlm.Model(str(path), config)
+
+
+def kenlm_log10s(path, sentences):
+    model = kenlm_model(path)
     # Its `score` would add up in single precision.
     by_word = [model.full_scores(" ".join(words)) for words in sentences]
     return np.array([math.fsum(log10 for log10, _, _ in scores) for scores in by_word])

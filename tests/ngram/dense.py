@@ -123,3 +123,37 @@ class DenseModel:
             np.log(self.distribution(tokens[:i])[self.vocabulary.index(tokens[i])])
             for i in range(1, len(tokens))
         )
+
+
+class PrunedModel(DenseModel):
+    """Kneser-Ney, in which a dropped n-gram gives its whole count to the order below."""
+
+    def __init__(
+        self, sentences, order, min_count=1, prune=(0,), vocabulary=None, vocabulary_pad=0
+    ):
+        super().__init__(sentences, order, "kneser-ney", min_count)
+        if isinstance(vocabulary, int):
+            ranked = sorted(self.words, key=lambda word: (-self.raw[()][word], word))
+            vocabulary = ranked[:vocabulary]
+        allowed = {"<s>", "</s>", "<unk>", *(self.words if vocabulary is None else vocabulary)}
+        self.kept = {("</s>",), ("<unk>",)} | {
+            (*context, word)
+            for context, row in self.raw.items()
+            for word, count in row.items()
+            if count > prune[min(len(context), len(prune) - 1)] and {*context, word} <= allowed
+        }
+        self.kept_words = tuple(word for word in self.vocabulary if (word,) in self.kept)
+        self.uniform = 1 / max(len(self.kept_words), vocabulary_pad)
+
+    def kneser_ney(self, context):
+        lower = self.kneser_ney(context[1:]) if context else self.uniform
+        if context not in self.adjusted:
+            return lower
+        row, discounts = self.adjusted[context], self.discounts[len(context)]
+        own = {w: n - discounts[min(n, 3)] for w, n in row.items() if (*context, w) in self.kept}
+        shares = np.array([own.get(word, 0) for word in self.kept_words]) / sum(row.values())
+        return shares + (1 - shares.sum()) * lower
+
+    def distribution(self, context):
+        kept = [word if word in ("<s>", *self.kept_words) else "<unk>" for word in context]
+        return super().distribution(kept)

@@ -11,12 +11,15 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from confest.ngram import NgramModel, _storage
-from tests.ngram.dense import DenseModel
+from tests.ngram.dense import DenseModel, PrunedModel
 from tests.ngram.texts import ORDERS, SMOOTHINGS, histories, random_text
 
 # Every later release must open these files. Never write them again.
 FORMAT_1 = Path(__file__).with_name("format-1.ngram")
 FORMAT_2 = Path(__file__).with_name("format-2.ngram")  # of the same text
+FORMAT_3 = Path(__file__).with_name("format-3.ngram")  # of the same text, with these options
+FORMAT_3_OPTIONS = {"prune": [0, 0, 1], "vocabulary": ["fox", "red", "the"], "vocabulary_pad": 20}
+FORMAT_3_CHARACTERS = Path(__file__).with_name("format-3-characters.ngram")
 FORMAT_1_TEXT = [["the", "red", "fox"], ["the", "red", "hen"], ["the", "café"], ["red", "fox"]]
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
@@ -96,7 +99,33 @@ def test_every_format_still_opens(file, smoothing):
         assert_allclose(loaded.distribution(context), twin.distribution(context), rtol=1e-10)
 
 
-def test_format_1_keeps_every_bit_in_format_2(path):
+def test_format_3_still_opens_with_its_options():
+    loaded, twin = NgramModel.load(FORMAT_3), PrunedModel(FORMAT_1_TEXT, 3, **FORMAT_3_OPTIONS)
+    assert (loaded.characters, loaded.prune, loaded.vocabulary_pad) == (False, (0, 0, 1), 20)
+    for context in histories([*FORMAT_1_TEXT, ["hen", "red", "owl"]]):
+        assert_allclose(loaded.distribution(context), twin.distribution(context), rtol=1e-10)
+    assert loaded.fit(FORMAT_1_TEXT).vocabulary == twin.kept_words
+
+
+def test_format_3_still_opens_with_its_characters():
+    letters = [[c.replace(" ", "<space>") for c in " ".join(words)] for words in FORMAT_1_TEXT]
+    twin = DenseModel(letters, 3, "kneser-ney")
+    lines = map(" ".join, FORMAT_1_TEXT)
+    found = NgramModel.load(FORMAT_3_CHARACTERS).log_likelihoods(lines, split=True)
+    assert_allclose(found, list(map(twin.log_likelihood, letters)), rtol=1e-10)
+
+
+@pytest.mark.parametrize(
+    "change", [{"characters": 1}, {"prune": [2, 1]}, {"vocabulary": [1]}, {"vocabulary_pad": "9"}]
+)
+def test_wrong_options_with_a_right_checksum(path, change):
+    header, arrays = unpack(FORMAT_3.read_bytes())
+    path.write_bytes(pack(header | change, arrays, version=3))
+    with pytest.raises(ValueError, match="damaged"):
+        NgramModel.load(path)
+
+
+def test_format_1_keeps_every_bit_in_format_3(path):
     old = NgramModel.load(FORMAT_1)
     assert_array_equal(old.distribution(), unpack(FORMAT_1.read_bytes())[1]["prob"][2:9])
     old.save(path)
@@ -119,7 +148,7 @@ def test_the_documented_layout_is_the_real_one(path, model):
     header, arrays = unpack(path.read_bytes())
     assert header["words"] == ["café", "fox", "hen", "red", "the"]
     assert_array_equal(arrays["prob"][2:9], model.distribution())
-    path.write_bytes(pack(header, arrays, version=2))
+    path.write_bytes(pack(header, arrays, version=3))
     assert NgramModel.load(path).perplexity(FORMAT_1_TEXT) == model.perplexity(FORMAT_1_TEXT)
 
 

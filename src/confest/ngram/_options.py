@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Set
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -69,8 +69,8 @@ def checked_flag(name: str, value: object) -> bool:
     return bool(value)
 
 
-def _checked_thresholds(prune: object, order: int) -> tuple[int, ...]:
-    if isinstance(prune, (str, bytes, Set, Mapping)) or not isinstance(prune, Iterable):
+def _checked_thresholds(prune: Any, order: int) -> tuple[int, ...]:
+    if isinstance(prune, (str, bytes, Set, Mapping)) or not np.iterable(prune):
         raise TypeError(
             f"prune is {prune!r:.40}; give a threshold for each length of n-gram, such as "
             "(0, 1) to drop the bigrams and longer n-grams that occur once"
@@ -92,13 +92,13 @@ def _checked_thresholds(prune: object, order: int) -> tuple[int, ...]:
     return thresholds
 
 
-def _checked_vocabulary(vocabulary: object) -> tuple[str, ...] | int:
+def _checked_vocabulary(vocabulary: Any) -> tuple[str, ...] | int:
     if isinstance(vocabulary, (str, bytes, os.PathLike)):
         raise TypeError(
             f"vocabulary is {vocabulary!r:.40}; give a list of words, such as those read from a "
             "file, or the number of words to keep"
         )
-    if not isinstance(vocabulary, Iterable):
+    if not np.iterable(vocabulary):
         return positive_integer("vocabulary", vocabulary)
     words = list(vocabulary)
     for word in words:

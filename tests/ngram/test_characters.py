@@ -1,0 +1,70 @@
+"""Models of characters, and how a model from a file knows that it is one."""
+
+import pytest
+from numpy.testing import assert_array_equal
+
+from confest.ngram import NgramModel
+from tests.ngram.test_storage import FORMAT_2, pack, unpack
+
+LINES = [" a\tb \xa0c\n", "", "\u3000", "<s> 語"]
+TOKENS = [["a", "<space>", "b", "<space>", "c"], ["<", "s", ">", "<space>", "語"]]
+
+
+def files(model, folder):
+    """The ways to open the model from files that don't say what its tokens are."""
+    old, arpa = folder / "old.ngram", folder / "model.arpa"
+    model.save(old)
+    header, arrays = unpack(old.read_bytes())
+    del header["characters"]
+    old.write_bytes(pack(header, arrays, version=2))
+    model.to_arpa(arpa)
+    return [(NgramModel.load, old), (NgramModel.from_arpa, arpa)]
+
+
+def test_strings_become_characters_and_lists_stay_as_they_are():
+    model, twin = NgramModel(3, characters=True).fit(LINES, split=True), NgramModel(3).fit(TOKENS)
+    assert (model.characters, twin.characters) == (True, False)
+    assert model.vocabulary == twin.vocabulary
+    assert (
+        model.perplexity(LINES, split=True) == model.perplexity(TOKENS) == twin.perplexity(TOKENS)
+    )
+    assert model.token_scores(LINES[0], split=True) == twin.token_scores(TOKENS[0])
+    assert model.sentence_scores(LINES, split=True).tokens.tolist() == [6, 0, 0, 6]
+
+
+@pytest.mark.parametrize("characters", [True, False])
+def test_a_saved_model_knows(tmp_path, characters):
+    path = tmp_path / "model.ngram"
+    NgramModel(characters=characters).fit(["a b"], split=True).save(path)
+    assert NgramModel.load(path).characters is characters
+    assert NgramModel.load(path, characters=characters).characters is characters
+    with pytest.raises(ValueError, match=f"is a model of.*leave out characters={not characters}"):
+        NgramModel.load(path, characters=not characters)
+
+
+def test_the_vocabulary_shows_it_unless_the_caller_says(tmp_path):
+    model = NgramModel(3, characters=True).fit(LINES, split=True)
+    for read, path in files(model, tmp_path):
+        assert read(path).characters is True
+        assert read(path).perplexity(LINES, split=True) == pytest.approx(model.perplexity(TOKENS))
+        read(path, characters=False).save(tmp_path / "said.ngram")
+        said = NgramModel.load(tmp_path / "said.ngram")
+        assert [s.token for s in said.token_scores("ab c", split=True)] == ["ab", "c", "</s>"]
+    assert NgramModel.load(FORMAT_2).characters is None
+    assert NgramModel.load(FORMAT_2, characters=True).characters is True
+
+
+def test_characters_that_were_fitted_as_words_score_with_or_without_gaps(tmp_path):
+    model = NgramModel().fit(["我 们 好", "你 好"], split=True)
+    for read, path in files(model, tmp_path):
+        read(path).save(tmp_path / "copy.ngram")
+        for loaded in read(path), NgramModel.load(tmp_path / "copy.ngram"):
+            found = loaded.log_likelihoods(["我 们", "我们", "<s> 我 们 </s>"], split=True)
+            assert found == pytest.approx(model.log_likelihoods([["我", "们"]] * 3))
+
+
+def test_a_model_of_lists_may_have_a_plain_space():
+    model = NgramModel(characters=True).fit([list("a b")])
+    assert_array_equal(
+        model.log_likelihoods(["a b"], split=True), model.log_likelihoods([[*"a b"]])
+    )
