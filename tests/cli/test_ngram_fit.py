@@ -1,11 +1,12 @@
 import bz2
 import codecs
 import gzip
+import json
 from pathlib import Path
 
 import pytest
 
-from confest.cli._reading import sentences
+from confest.cli._reading import streams
 from confest.ngram import NgramModel
 
 TEXT = "the red fox runs\nthe café hen runs\nthe fox sleeps\n"
@@ -14,7 +15,7 @@ SENTENCES = [line.split() for line in TEXT.splitlines()]
 
 @pytest.fixture(params=[5, 1 << 18], ids=["small blocks", "one block"], autouse=True)
 def _block_size(request, monkeypatch):
-    monkeypatch.setattr(sentences, "_BLOCK_BYTES", request.param)
+    monkeypatch.setattr(streams, "_BLOCK_BYTES", request.param)
 
 
 def assert_fitted_to(run, expected, **settings):
@@ -54,14 +55,45 @@ def test_files_are_joined_at_a_line_end_and_settings_are_passed_on(confest):
 
 def test_characters(confest):
     run = confest("ngram fit --order 3 -o m --characters", " a \t <s>\r\n\n")
-    assert_fitted_to(run, [["a", "<space>", "<", "s", ">"]])
+    assert_fitted_to(run, [["a", "<space>", "<", "s", ">"]], characters=True)
+
+
+def test_only_ascii_white_space_parts_words(confest):
+    words = ["10\u00a0000", "a\u3000b", "\u2028", "\x1c\x85"]
+    run = confest("ngram fit --order 3 -o m", " ".join(words) + "\n\u00a0\n \v\f\n")
+    assert_fitted_to(run, [words, ["\u00a0"]])
+    assert "from 2 sentence(s)" in run.err
+
+
+@pytest.mark.parametrize(
+    ("options", "settings"),
+    [
+        ("--prune 0,0,1", {"prune": (0, 0, 1)}),
+        ("--prune '0 1'", {"prune": (0, 1)}),
+        ("--top-words 3 --vocabulary-pad 99", {"vocabulary": 3, "vocabulary_pad": 99}),
+        ("--vocabulary v", {"vocabulary": ["the", "café", "fox", "red\u00a0hen"]}),
+    ],
+)
+def test_pruning_and_vocabularies(confest, options, settings):
+    Path("v").write_bytes("\ufeffthe\r\ncafé\tfox \r\n\r\nred\u00a0hen".encode())
+    assert_fitted_to(confest(f"ngram fit --order 3 -o m {options}", TEXT), SENTENCES, **settings)
+
+
+def test_documents(confest):
+    first, rest = TEXT.split("\n", 1)
+    records = [{"text": first, "id": 1}, {"text": None}, {"text": f"\n{rest}"}]
+    text = "\n".join(map(json.dumps, records))
+    confest("ngram fit --order 3 -o m", text).assert_refused("looks like JSON", "--field")
+    assert_fitted_to(confest("ngram fit --order 3 -o m --field text", text), SENTENCES)
+    text += '\n\n{"text": "a\\nb <s> c"}\n{"text": "d"}'
+    confest("ngram fit --order 3 -o m --field text", text).assert_refused("input, row 5 has '<s>'")
 
 
 @pytest.mark.parametrize(
     ("content", "encoding", "phrases"),
     [
-        (b"a\r\n\r\nb </s> c\n", "utf-8", ["'t', line 3", "'</s>' inside"]),
-        (b"a\nb <s>", "utf-8", ["'t', line 2", "'<s>' inside"]),
+        (b"a\r\n\r\nb </s> c\n", "utf-8", ["'t', line 3", "'</s>' in its middle"]),
+        (b"a\nb <s>", "utf-8", ["'t', line 2", "'<s>' in its middle"]),
         (TEXT.encode("cp1252"), "utf-8", ["'t', line 2", "--encoding"]),
         (b"a\r\r\xff", "utf-8", ["'t', line 3", "--encoding"]),
         (gzip.compress(TEXT.encode() * 50 + b"\xc3"), "utf-8", ["'t', line 151"]),
@@ -92,6 +124,12 @@ def test_bad_text_is_placed_and_the_old_model_stays(confest, content, encoding, 
         ("-o m.arpa.xz", ".arpa.gz"),
         ("-o m --order 11", "--order"),
         ("-o m --smoothing katz", "kneser-ney"),
+        ("-o m --prune 0,x", "such as 0,0,1"),
+        ("-o m --prune 1,0", "'--prune'"),
+        ("-o m --prune 0,0,1", "too many"),
+        ("-o m --smoothing mls --top-words 5", "'--top-words'"),
+        ("-o m --vocabulary t --top-words 5", "give one"),
+        ("-o m --separator ,", "--field"),
     ],
 )
 def test_bad_options_are_refused_before_the_text_is_read(confest, options, phrase):

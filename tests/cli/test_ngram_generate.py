@@ -34,12 +34,13 @@ def test_an_arpa_model_with_sentences_cut_short(confest, model):
     assert f"{sum(len(words) == 2 for words in expected)} sentence(s) reached" in run.err
 
 
-def test_characters(confest):
-    confest("ngram fit --order 10 -o c --characters", "a <space>\n" * 1000)
-    run = confest("ngram generate c --count 2 --seed 0 --characters")
+@pytest.mark.parametrize("name", ["c", "c.arpa"])
+@pytest.mark.parametrize("flag", ["", "--characters"])
+def test_a_model_of_characters_knows_it(confest, name, flag):
+    confest(f"ngram fit --order 10 -o {name} --characters", "a <space>\n" * 1000)
+    run = confest(f"ngram generate {name} --count 2 --seed 0 {flag}")
     assert (run.out, run.err) == ("a <space>\n" * 2, "")
-    assert "--characters joins them" in confest("ngram generate c").err
-    assert "leave out --characters" in confest("ngram generate m --characters").err
+    confest("ngram generate m --characters").assert_refused("of words; leave out --characters")
 
 
 @pytest.mark.parametrize(("terminal", "escape"), [(False, "\x1b"), (True, r"\x1b")])

@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from confest.cli._reading import sentences
+from confest.cli._reading import streams
 from confest.ngram import NgramModel
 
 TRAINING = [["the", "red", "fox"], ["the", "café", "hen"], ["the", "fox"]]
@@ -31,7 +31,7 @@ ngram 1=5
 
 @pytest.fixture(params=[5, 1 << 18], ids=["small blocks", "one block"], autouse=True)
 def model(request, monkeypatch, confest):
-    monkeypatch.setattr(sentences, "_BLOCK_BYTES", request.param)
+    monkeypatch.setattr(streams, "_BLOCK_BYTES", request.param)
     Path("t").write_bytes(TEXT.encode())
     Path("by-hand").write_bytes(ARPA.encode())
     fitted = NgramModel(3).fit(TRAINING)
@@ -54,7 +54,6 @@ def test_every_line_has_a_row_with_the_librarys_score(confest, model, name):
     expected = model.log_likelihoods(SENTENCES * 2) / math.log(10)
     assert [float(log) for log in logs if log] == pytest.approx(expected, rel=1e-6)
     assert "6 sentence(s) and 18 token(s), 4 of them unknown" in run.err
-    assert "seems" not in run.err
 
 
 def test_scores_are_the_sums_of_an_arpa_files_numbers(confest):
@@ -80,6 +79,9 @@ def test_summary(confest, model):
         "tokens": 9,
         "unknown": 2,
         "perplexity": pytest.approx(model.perplexity(SENTENCES), rel=1e-12),
+        "perplexity_without_unknown": pytest.approx(
+            model.perplexity(SENTENCES, unknown=False), rel=1e-12
+        ),
     }
 
 
@@ -92,7 +94,7 @@ def test_a_probability_of_zero(confest, summary):
     assert confest(f"ngram score by-hand {summary}", "never").column("log10_prob") == ["-inf"]
 
 
-@pytest.mark.parametrize("form", ["table", "csv", "json"])
+@pytest.mark.parametrize("form", ["table", "csv", "json", "jsonl"])
 @pytest.mark.parametrize("summary", ["", "--summary"])
 @pytest.mark.parametrize("text", ["", "\n\n"])
 def test_no_sentences(confest, form, summary, text):
@@ -109,15 +111,93 @@ def test_text_stays_text(confest):
     assert pq.read_table("rows.parquet")["text"].to_pylist() == text.split("\n")
 
 
-def test_characters(confest):
-    confest("ngram fit --order 2 -o c --characters", "ab ba")
-    run = confest("ngram score c --characters", "ab  z")
-    expected = NgramModel.load("c").log_likelihoods([["a", "b", "<space>", "z"]]) / math.log(10)
-    assert run.column("log10_prob", float) == pytest.approx(expected, rel=1e-12)
+@pytest.mark.parametrize("name", ["c", "c.arpa"])
+@pytest.mark.parametrize("flag", ["", "--characters"])
+def test_a_model_of_characters_knows_it(confest, name, flag):
+    confest(f"ngram fit --order 2 -o {name} --characters", "ab ba")
+    run = confest(f"ngram score {name} {flag}", "ab  z")
+    model = NgramModel(2).fit([["a", "b", "<space>", "b", "a"]])
+    expected = model.log_likelihoods([["a", "b", "<space>", "z"]]) / math.log(10)
+    assert run.column("log10_prob", float) == pytest.approx(expected, rel=1e-6)
     assert (run.column("tokens", int), run.column("unknown", int)) == ([5], [1])
-    assert "seems" not in run.err + confest("ngram score c", "a b").err
-    assert confest("ngram score c t").err.count("give --characters") == 1
-    assert confest("ngram score m t --characters").err.count("leave out --characters") == 1
+
+
+def test_a_flag_that_contradicts_the_model(confest):
+    confest("ngram fit --order 2 -o c --characters", "ab ba")
+    confest("ngram score c t --words").assert_refused("of characters; leave out --words")
+    for name in "m", "by-hand":
+        run = confest(f"ngram score {name} t --characters")
+        run.assert_refused("of words; leave out --characters\n")
+
+
+def test_an_arpa_file_whose_words_are_single_letters(confest):
+    confest("ngram fit --order 2 -o w.arpa", "a b a")
+    assert "--words" in confest("ngram score w.arpa", "ab a").err
+    run = confest("ngram score w.arpa --words", "ab a")
+    assert (run.column("tokens", int), run.column("unknown", int)) == ([3], [1])
+    assert "--words" not in run.err
+
+
+def test_only_ascii_white_space_parts_words(confest):
+    run = confest("ngram score by-hand", "often\u00a0often often\u3000\n\u00a0\n\v")
+    assert run.column("tokens", int) == [3, 2, 0]
+    assert run.column("unknown", int) == [2, 1, 0]
+
+
+def test_a_marker_in_the_middle_costs_only_its_line(confest):
+    run = confest("ngram score by-hand", "often\noften <s> often\n</s> often\noften")
+    assert [log and round(float(log), 12) for log in run.column("log10_prob")] == [
+        -1.5,
+        "",
+        "",
+        -1.5,
+    ]
+    assert "over 2 sentence(s) and 4 token(s)" in run.err
+    assert "2 line(s) have <s> or </s> in their middle, and so no score" in run.err
+    assert "the first is in standard input, line 2" in run.err
+
+
+def test_tokens(confest):
+    run = confest("ngram score by-hand --tokens", "often owl\n\na <s> b\n<s> often </s>")
+    assert run.column("line", int) == [1, 1, 1, 4, 4]
+    assert run.column("token") == ["often", "owl", "</s>", "often", "</s>"]
+    assert run.column("log10_prob", float) == pytest.approx([-1, -2, -0.5, -1, -0.5], rel=1e-12)
+    assert run.column("unknown") == ["false", "true", "false", "false", "false"]
+    assert f"without those it is {10 ** (3 / 4):.7g}." in run.err
+    assert confest("ngram score m --tokens", "the red hen").column("length", int) == [2, 3, 1, 2]
+    for _ in range(2):
+        assert confest("ngram score m t --tokens -o tokens.jsonl").status == 0
+
+
+@pytest.mark.parametrize(
+    ("limits", "kept"),
+    [
+        ("--max-perplexity 10", [1]),
+        ("--min-perplexity 10", [3, 4]),
+        ("--min-perplexity 10 --max-perplexity 1e9", [3]),
+        ("--max-perplexity 1", []),
+    ],
+)
+def test_limits_on_perplexity(confest, limits, kept):
+    run = confest(f"ngram score by-hand {limits}", "often\n\nowl\nnever")
+    assert run.column("line", int) == kept
+    assert f"kept {len(kept)} of 4 line(s)" in run.err
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--max-perplexity nan",
+        "--max-perplexity -3",
+        "--min-perplexity 9 --max-perplexity 2",
+        "--tokens --summary",
+        "--tokens --field text",
+        "--summary --max-perplexity 9",
+        "--prefix lm_",
+    ],
+)
+def test_bad_options(confest, options):
+    confest(f"ngram score m t {options}").assert_refused(options.split()[0])
 
 
 @pytest.mark.parametrize("arguments", ["x.csv t", "m t x.csv"])
@@ -140,7 +220,7 @@ def test_bad_input_leaves_the_output_as_it_was(confest):
     Path("cut").write_bytes(Path("m").read_bytes()[:-9])
     confest("ngram score t m -o rows.csv --force").assert_refused("'t'", "not an ARPA file")
     confest("ngram score cut t -o rows.csv --force").assert_refused("'cut' is damaged")
-    confest("ngram score m t - -o rows.csv --force", "a\nb <s> c").assert_refused(
+    confest("ngram score m t - -o rows.csv --force", "a\nb \0 c").assert_refused(
         "standard input, line 2"
     )
     assert Path("rows.csv").read_text() == "old"

@@ -54,7 +54,7 @@ def test_a_private_file_stays_private(rank):
 
 
 def test_bad_destinations(rank, confest):
-    rank(TABLE, "-o r.xls").assert_refused(".csv, .json, .parquet")
+    rank(TABLE, "-o r.xls").assert_refused(".csv, .json, .jsonl, .parquet")
     rank(TABLE, "-o r.csv --format json").assert_refused("leave out --format")
     rank(TABLE, "-o nowhere/r.csv").assert_refused("'nowhere' does not exist")
     Path("t.csv").write_text(TABLE, "utf-8")

@@ -13,7 +13,8 @@ from confest.cli._app import app
 
 DATA = "k,n,x\na,10,1\nb,20,5\n"
 RANK = "rank t.csv --trials n --successes x"
-FIT = "ngram fit t.csv --order 2"
+FIT = "ngram fit t.csv --field k --order 2"
+SCORE = "ngram score model t.csv --field k"
 TABLES = [
     "bound 10 3",
     "compare 10 3 10 4",
@@ -23,8 +24,8 @@ TABLES = [
     "rank t.csv --exposure n --events x --by k --details",
     "rank t.csv --rating x --values 1,2,3,4,5 --by k --details",
     "rules baskets",
-    "ngram score model t.csv",
-    "ngram score model t.csv --summary",
+    SCORE,
+    f"{SCORE} --summary",
 ]
 
 
@@ -92,7 +93,7 @@ def test_data_with_a_score_of_its_own_is_no_ranking(confest, by, other):
 
 @pytest.mark.skipif(os.name == "nt", reason="a symbolic link needs a privilege")
 @pytest.mark.parametrize("link", [os.link, os.symlink])
-@pytest.mark.parametrize("line", [RANK, "rules t.csv", FIT, "ngram score model t.csv"])
+@pytest.mark.parametrize("line", [RANK, "rules t.csv", FIT, SCORE])
 def test_a_link_to_the_input_is_the_input(confest, line, link):
     link("t.csv", "link.csv")
     confest(f"{line} -o link.csv --force").assert_refused("--output is the input")
@@ -105,7 +106,7 @@ def test_a_plot_does_not_replace_the_input(confest):
     confest(f"{RANK} --plot link.png --force").assert_refused("--plot is the input")
 
 
-@pytest.mark.parametrize("line", [RANK, "rules t.csv", FIT, "ngram score model t.csv"])
+@pytest.mark.parametrize("line", [RANK, "rules t.csv", FIT, SCORE])
 def test_a_file_redirected_to_standard_input_is_the_input(line, monkeypatch, capsys):
     with open("t.csv") as file:
         monkeypatch.setattr(sys, "stdin", file)

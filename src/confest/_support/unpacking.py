@@ -12,9 +12,13 @@ class DamagedError(ValueError):
 
 
 class Counted(io.RawIOBase):
-    """A stream that knows how many bytes are `done`, and has no name."""
+    """A stream that knows how many bytes are `done`, and has no name.
 
-    def __init__(self, file: "BinaryIO | Counted") -> None:
+    `head` comes first: it is what was already read of the file, to see what that holds.
+    """
+
+    def __init__(self, file: "BinaryIO | Counted", head: bytes = b"") -> None:
+        self._head = io.BytesIO(head)
         self._file: Any = file
         self.done = 0
 
@@ -22,7 +26,7 @@ class Counted(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        self.done += (count := int(self._file.readinto(buffer)))
+        self.done += (count := int(self._head.readinto(buffer) or self._file.readinto(buffer)))
         return count
 
 

@@ -32,7 +32,8 @@ class _Commands(StrictGroup):
             click.echo("Stopped.", err=True)
             ctx.exit(130)
         except MemoryError as error:
-            reason = str(error) or "out of memory; use a smaller input, or ask for less with --top"
+            top = "" if ctx.invoked_subcommand == "ngram" else ", or ask for less with --top"
+            reason = str(error) or f"out of memory; use a smaller input{top}"
             raise click.ClickException(reason) from error
         except Exception as error:
             arrow_errors = imported_types("pyarrow", "ArrowException")

@@ -93,6 +93,8 @@ def _header(path: Path) -> list[str]:
                 return next(csv.reader(file), [])
             if suffix == ".json" and file.read(3) == "[\n{":
                 return list(json.loads("{" + file.readline().rstrip(",\n")))
+            if suffix == ".jsonl" and file.read(1) == "{":
+                return list(json.loads("{" + file.readline()))
     return []
 
 

@@ -1,14 +1,17 @@
-"""Stored bytes as UTF-8, in one pass."""
+"""Stored bytes as UTF-8, and that as lines, in one pass."""
 
 import codecs
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import BinaryIO
 
 import webencodings
 
 from confest._support.unpacking import Counted, unpacked
+
+LONGEST_ROW = 1 << 24
+TOO_LONG = f"is past the limit of {LONGEST_ROW >> 20} MB"
 
 _REMEDY = (
     "name its encoding with --encoding (often cp1252 or utf-16-le), or save it as UTF-8. "
@@ -45,6 +48,34 @@ def text_blocks(stored: BinaryIO | Counted, encoding: str, size: int) -> Iterato
         verbatim = bool(block) and ends_clean and decoder.encoding.codec_info.name == "utf-8"
         if block:
             yield block
+
+
+def whole_lines(blocks: Iterable[bytes], remedy: str) -> Iterator[tuple[int, list[str]]]:
+    """The number of a block's first line, and its lines. `remedy` is for one that is too long."""
+    number, unfinished = 1, bytearray()
+    try:
+        for block in blocks:
+            end = block.find(b"\n")
+            if len(unfinished) + (len(block) if end < 0 else end) > LONGEST_ROW:
+                raise ValueError(f"line {number} {TOO_LONG}; {remedy}")
+            ended, newline, rest = block.rpartition(b"\n")
+            if newline:
+                yield number, (lines := _split(number, unfinished + ended))
+                number += len(lines)
+                unfinished.clear()
+            unfinished += rest
+    except NotTextError as error:
+        raise ValueError(f"line {number + error.lines}: {error}") from None
+    if unfinished:
+        yield number, _split(number, unfinished)
+
+
+def _split(first: int, lines: bytearray) -> list[str]:
+    if 0 in lines:
+        first += lines.count(b"\n", 0, lines.index(0))
+        raise ValueError(f"line {first} {HOLDS_NUL}")
+    # Files that were joined with cat keep their byte order marks.
+    return lines.decode().removeprefix("\ufeff").replace("\n\ufeff", "\n").split("\n")
 
 
 def _ending_in_ascii(blocks: Iterator[bytes]) -> Iterator[bytes]:

@@ -15,10 +15,8 @@ import pyarrow.csv as arrow_csv
 from numpy.typing import NDArray
 
 from confest._support.csv_limit import long_csv_cells
-from confest.cli._reading.decoding import HOLDS_NUL
+from confest.cli._reading.decoding import HOLDS_NUL, LONGEST_ROW
 from confest.cli._reading.source import SEPARATORS
-
-LONGEST_ROW = 1 << 24
 
 _SAMPLE_CHARACTERS = 1 << 20
 _QUOTED_CELL = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"')  # not the inch mark of 12" pizza

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -43,7 +43,21 @@ def find_header(head: str, wanted: Sequence[str], options: FileOptions) -> Heade
     If no row has them all, it is the likeliest row, for the error to quote. None means no rows.
     """
     marks = options.separator or (SEPARATORS if wanted else likely_separators(sample_lines(head)))
-    return choose_header({m: _filled_rows(head, m, options.quoting) for m in marks or ","}, wanted)
+    readings = {mark: _filled_rows(head, mark, options.quoting) for mark in marks or ","}
+    header = choose_header(readings, wanted)
+    if header and options.verbatim and header.matches(wanted):
+        above = (row.cells for row in readings[header.separator] if row.row < header.row)
+        refuse_rows_above(header, above)
+    return header
+
+
+def refuse_rows_above(header: Header, above: Iterable[list[str]]) -> None:
+    """Among documents, a cell such as `text` may be data. Only a lone cell above it is a title."""
+    if any(replace(header, cells=cells).filled >= min(2, len(header.cells)) for cells in above):
+        raise ValueError(
+            f"row {header.row} names the field, but a row above it may be the header or a "
+            "document; begin the file with the names of its columns"
+        )
 
 
 def choose_header(readings: dict[str, list[Header]], wanted: Sequence[str]) -> Header | None:

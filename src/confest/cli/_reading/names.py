@@ -35,6 +35,11 @@ def clean_labels(cells: pa.Array) -> pa.Array:
     return pc.if_else(pc.equal(cells, ""), None, cells)
 
 
+def clean_cells(cells: pa.Array, verbatim: bool) -> pa.Array:
+    """Labels or, if `verbatim`, text that loses only what our CSV puts before a formula."""
+    return unescape_formulas(cells) if verbatim else clean_labels(cells)
+
+
 def clean_names(names: Sequence[str]) -> list[str]:
     """Clean labels, with the empty ones left as they are."""
     return [name or "" for name in clean_labels(pa.array(names, pa.string())).to_pylist()]

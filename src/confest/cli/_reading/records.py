@@ -1,4 +1,4 @@
-"""JSON Lines, or a JSON array of records. A first reading finds the fields and their types.
+"""JSON records as a table. A first reading finds the fields and their types.
 
 Arrow's reader of JSON rounds long ids, rewrites text that looks like a date, and stops at a field
 that is a number in one record and text in another. So Python parses, and Arrow builds the columns.
@@ -16,10 +16,8 @@ from numpy.typing import NDArray
 
 from confest.cli._reading import blocks
 from confest.cli._reading.blocks import Part
-from confest.cli._reading.delimited import LONGEST_ROW
+from confest.cli._reading.json_text import parse_records
 from confest.cli._reading.source import Source
-
-_REMEDY = "give one record on each line, or one array of records"
 
 
 class Records:
@@ -45,39 +43,17 @@ class Records:
 
     def _records(self) -> Iterator[tuple[list[dict[str, Any]], NDArray[np.int64], int]]:
         """A block's records, their lines or places in the array, and the bytes read so far."""
-        # Python's objects take several times the bytes of their text.
-        texts, rest, line = self._source.blocks(blocks.BLOCK_BYTES // 4), b"", 1
-        for text, done in chain(texts, [(b"\n", self._source.size)]):
-            if line == 1 and (rest + text).lstrip().startswith(b"["):
-                array = _parsed(b"".join([rest, text, *(more for more, _ in texts)]), 1)
-                yield _checked(dict(enumerate(array, 1)), self._source.size)
-                return
-            *lines, rest = (rest + text).split(b"\n")
-            found = {at: _parsed(each, at) for at, each in enumerate(lines, line) if each.strip()}
-            line += len(lines)
-            if len(rest) > LONGEST_ROW:
-                raise ValueError(f"line {line} is past the limit of 16 MB; {_REMEDY}")
-            if found:
-                yield _checked(found, done)
+        done = 0
 
+        def texts() -> Iterator[bytes]:
+            nonlocal done
+            # Python's objects take several times the bytes of their text.
+            for text, stored in self._source.blocks(blocks.BLOCK_BYTES // 4):
+                done = stored
+                yield text
 
-def _parsed(text: bytes, line: int) -> Any:
-    try:
-        return json.loads(text.decode())
-    except json.JSONDecodeError as error:
-        place = f"line {line + error.lineno - 1}, character {error.colno}"
-        raise ValueError(f"{place} is not valid JSON ({error.msg}); {_REMEDY}") from None
-    except RecursionError:
-        raise ValueError(f"line {line} nests too many lists or records; flatten it") from None
-
-
-def _checked(
-    found: dict[int, Any], done: int
-) -> tuple[list[dict[str, Any]], NDArray[np.int64], int]:
-    for row, record in found.items():
-        if not isinstance(record, dict):
-            raise ValueError(f"row {row} is not a record with named fields; {_REMEDY}")
-    return list(found.values()), np.fromiter(found, np.int64), done
+        for parsed in parse_records(texts()):
+            yield parsed.records, np.array(parsed.rows, np.int64), done
 
 
 def _widened(kind: pa.DataType, cells: list[Any]) -> pa.DataType:

@@ -1,95 +1,47 @@
 """Text with one sentence a line, read once and a block at a time."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
-from typing import BinaryIO, NamedTuple
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
-from confest._support.unpacking import DamagedError
-from confest.cli._reading.decoding import HOLDS_NUL, NotTextError, text_blocks
-from confest.cli._reading.source import standard_input
+from confest.cli._reading.decoding import whole_lines
+from confest.cli._reading.streams import Stream, naming_file, shown
 
-# An ARPA file has spaces between tokens. No character can be mistaken for this one.
-SPACE = "<space>"
+_SHORTEN = "put each sentence on a line of its own, or cut long lines with fold -s"
 
-_START, _END = "<s>", "</s>"
-_BLOCK_BYTES = 1 << 18
+_FORMS = {"json": "JSON", "parquet": "Parquet", "feather": "Feather"}
+_TABLE_NAME = re.compile(r"(?i)\.([ct]sv|xlsx?|ods)(\.(gz|bz2|xz|zst))?$")
 
 
 class Lines(NamedTuple):
-    """Consecutive lines of one file. `marked` is whether any may hold <s> or </s>."""
+    """Consecutive lines of one file or, if `row_of` names their places, of some documents."""
 
     file: str
     first: int
     texts: list[str]
-    marked: bool
+    row_of: Callable[[int], str] | None = None
 
-    def tokens(self, characters: bool) -> Iterator[list[str] | None]:
-        """The tokens of each line, without markers, or None for a blank line."""
-        for number, words in enumerate(map(str.split, self.texts), self.first):
-            if not words:
-                yield None
-            elif characters:
-                yield [SPACE if letter == " " else letter for letter in " ".join(words)]
-            else:
-                yield self._without_markers(words, number) if self.marked else words
-
-    def _without_markers(self, words: list[str], number: int) -> list[str]:
-        inner = words[words[0] == _START : len(words) - (words[-1] == _END)]
-        for marker in (_START, _END):
-            if marker in inner:
-                raise ValueError(
-                    f"{_place(self.file, number)} has {marker!r} inside its sentence; that token "
-                    "marks a boundary, so split the line there or rename the token"
-                )
-        return inner
+    def place(self, index: int) -> str:
+        if self.row_of:
+            return self.row_of(index)
+        return f"{shown(self.file)}, line {self.first + index}"
 
 
-def read_lines(files: Sequence[str], encoding: str, update: Callable[..., None]) -> Iterator[Lines]:
-    """Every line of the files, in order. `update` is that of a progress bar."""
-    sized = all(name != "-" and os.path.isfile(name) for name in files)
-    total = sum(map(os.path.getsize, files)) if sized else None
-    bytes_before = lines_read = 0
-    for name in files:
-        with nullcontext(standard_input()) if name == "-" else open(name, "rb") as file:
-            for lines in _lines_of(name, file, encoding):
-                yield lines
-                lines_read += len(lines.texts)
-                done = bytes_before + file.tell() if sized else 0
-                update(description=f"Read {lines_read:,} lines", completed=done, total=total)
-            bytes_before += file.tell() if sized else 0
+def read_lines(streams: Iterable[Stream], *, anything: bool) -> Iterator[Lines]:
+    """Every line of the files. Unless `anything` is text, one that holds records is refused."""
+    for stream in streams:
+        if not anything:
+            _refuse_records(stream)
+        with naming_file(stream.name):
+            for first, texts in whole_lines(stream.blocks(), _SHORTEN):
+                yield Lines(stream.name, first, texts)
 
 
-def _lines_of(name: str, file: BinaryIO, encoding: str) -> Iterator[Lines]:
-    number, unfinished = 1, bytearray()
-    try:
-        for block in text_blocks(file, encoding, _BLOCK_BYTES):
-            ended, newline, rest = block.rpartition(b"\n")
-            if newline:
-                yield (lines := _split(name, number, unfinished + ended))
-                number += len(lines.texts)
-                unfinished.clear()
-            unfinished += rest
-    except NotTextError as error:
-        raise ValueError(f"{_place(name, number + error.lines)}: {error}") from None
-    except DamagedError as error:
-        raise ValueError(f"{_shown(name)}: {error}") from None
-    if unfinished:
-        yield _split(name, number, unfinished)
-
-
-def _split(name: str, first: int, lines: bytearray) -> Lines:
-    if 0 in lines:
-        first += lines.count(b"\n", 0, lines.index(0))
-        raise ValueError(f"{_place(name, first)} {HOLDS_NUL}")
-    # Files that were joined with cat keep their byte order marks.
-    text = lines.decode().removeprefix("\ufeff").replace("\n\ufeff", "\n")
-    return Lines(name, first, text.split("\n"), ">" in text)
-
-
-def _place(name: str, line: int) -> str:
-    return f"{_shown(name)}, line {line}"
-
-
-def _shown(name: str) -> str:
-    return "standard input" if name == "-" else repr(name)
+def _refuse_records(stream: Stream) -> None:
+    """Nothing but its name tells CSV from sentences with commas."""
+    named = _TABLE_NAME.search(stream.name)
+    if form := _FORMS.get(stream.kind) or (named and named[1].upper()):
+        raise ValueError(
+            f"{shown(stream.name)} looks like {form}; name the field that holds the text, as in "
+            "--field text, or give --field '' if each line is a sentence"
+        )

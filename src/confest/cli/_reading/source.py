@@ -1,5 +1,6 @@
 """The user's file as bytes. Its name is always a local path, or - for standard input."""
 
+import io
 import os
 import re
 import shutil
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 SEPARATORS = ",;\t|"
 _JSON = rb'\s*(\[\s*)?(\{\s*\}[\s,]*)*\{\s*"(\\.|[^"\\])*"\s*:'  # up to the first field's name
 
+TELLING_BYTES = 1 << 20  # enough to unpack the first block of bzip2
+
 _KINDS = {
     "parquet": rb"PAR1[^ -~]",
     "feather": rb"ARROW1\0\0",
@@ -30,7 +33,10 @@ _KINDS = {
 
 @dataclass(frozen=True)
 class FileOptions:
-    """What the user says of a file's form. `totals` is keep or drop."""
+    """What the user says of a file's form. `totals` is keep or drop.
+
+    `verbatim` is for documents, whose text is not tidied as a label is, and holds no margins.
+    """
 
     encoding: str = "utf-8"
     separator: str | None = None
@@ -40,6 +46,8 @@ class FileOptions:
     quoting: str | None = None  # csv or none
     unit: str | None = None
     empty: str | None = None
+    verbatim: bool = False
+    keep_types: bool = False  # for rows that go back into Parquet, with their metadata
 
 
 def standard_input() -> BinaryIO:
@@ -48,29 +56,39 @@ def standard_input() -> BinaryIO:
     return sys.stdin.buffer
 
 
-class Source:
-    """A file that can be read more than once. Its `kind` is text, or the name of its form."""
+def kind_of(head: bytes, encoding: str) -> str:
+    """The form of a file that begins so: text, json, parquet, feather or workbook."""
+    for kind, start in _KINDS.items():
+        if re.match(start, head):
+            return kind
+    return "json" if re.match(_JSON, first_text(head, encoding) or b"") else "text"
 
-    def __init__(self, name: str, options: FileOptions) -> None:
+
+def first_text(head: bytes, encoding: str) -> bytes | None:
+    with suppress(ValueError):  # the reader of text reports it, with its place
+        return next(text_blocks(io.BytesIO(head), encoding, 1 << 12), b"")
+    return None
+
+
+class Source:
+    """A file that can be read more than once. `opened` is the file, if its reading has begun."""
+
+    def __init__(self, name: str, options: FileOptions, opened: Counted | None = None) -> None:
         self.name, self.encoding = name, options.encoding
         self._copy: pa.NativeFile | None = None
         if name == "-":
-            self._keep_copy(standard_input())
+            self._keep_copy(opened or standard_input())
         elif not stat.S_ISREG(os.stat(name).st_mode):
-            with open(name, "rb") as pipe:
+            with opened or open(name, "rb") as pipe:
                 self._keep_copy(pipe)
         with self.open() as file:
             self.size: int = file.size()  # a log may grow between two readings
-            start = file.read_at(min(8, self.size), 0)
-        self.kind = next((kind for kind in _KINDS if re.match(_KINDS[kind], start)), "text")
-        with suppress(ValueError):  # the reader of text reports it, with its place
-            if self.kind == "text" and re.match(_JSON, next(self.blocks(1 << 12), (b"", 0))[0]):
-                self.kind = "json"
+            self.kind = kind_of(file.read_at(min(TELLING_BYTES, self.size), 0), self.encoding)
         self.typed = self.kind not in ("text", "workbook")
         if options.sheet is not None and self.kind != "workbook":
             raise ValueError("--sheet is for a workbook, and this file is not one; leave it out")
 
-    def _keep_copy(self, pipe: BinaryIO) -> None:
+    def _keep_copy(self, pipe: BinaryIO | Counted) -> None:
         import pyarrow as pa
 
         copy = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as this object)

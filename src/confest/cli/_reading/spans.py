@@ -30,6 +30,11 @@ def spelled(column: pa.ChunkedArray, field: pa.Field) -> pa.ChunkedArray:
     return pa.chunked_array([texts], pa.string())
 
 
+def is_unwritable(field: pa.Field) -> bool:
+    """Arrow would write Parquet's intervals back as plain bytes."""
+    return bool((field.metadata or {}).get(EXTENSION) == b"parquet.interval")
+
+
 def _period(ordinal: int, details: dict[str, str]) -> str:
     unit, _, anchor = re.sub(r"^\d+", "", details.get("freq", "")).partition("-")
     if unit == "Q":

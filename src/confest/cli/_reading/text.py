@@ -14,10 +14,10 @@ from confest._support.threads import ahead, get_num_threads
 from confest.cli._reading import blocks, delimited
 from confest.cli._reading.batch import as_array, distinct_names, find_column, shifted
 from confest.cli._reading.blocks import Block
-from confest.cli._reading.decoding import HOLDS_NUL
+from confest.cli._reading.decoding import HOLDS_NUL, LONGEST_ROW
 from confest.cli._reading.delimited import RowError
 from confest.cli._reading.margins import HEAD_BYTES, find_header, split_footnotes
-from confest.cli._reading.names import clean_labels, is_string, mentions_total
+from confest.cli._reading.names import clean_cells, is_string, mentions_total
 from confest.cli._reading.source import FileOptions, Source
 
 
@@ -32,7 +32,7 @@ class TextGrid:
         options: FileOptions,
         keep_others: bool,
     ) -> None:
-        self.source, self._quoting = source, options.quoting
+        self.source, self._quoting, self._verbatim = source, options.quoting, options.verbatim
         head, _ = next(source.blocks(HEAD_BYTES), (b"", 0))
         header = find_header(head.decode(), wanted, options)
         if header is None:
@@ -84,10 +84,11 @@ class TextGrid:
                 *above, text = (text + b"\n" * last).split(b"\n", lines_above)
                 lines_above -= len(above)
             if last:
-                text, footnotes = split_footnotes(text, self._header, self.names)
+                if not self._verbatim:
+                    text, footnotes = split_footnotes(text, self._header, self.names)
                 text = text.rstrip(b"\n") + b"\n" if text.strip() and not footnotes else text
             text, rest = delimited.cut_rows(text, separator, self._quoting)
-            broken = bool(rest.strip()) if last else len(rest) > delimited.LONGEST_ROW
+            broken = bool(rest.strip()) if last else len(rest) > LONGEST_ROW
             lines = len(footnotes.rstrip().splitlines())
             yield partial(self._read, text, done, first, last and not broken, lines)
             if broken:
@@ -111,7 +112,8 @@ class TextGrid:
             names = distinct_names(self._header.cells)
             positions |= {name: at for at, name in enumerate(names) if name not in positions}
         cells = delimited.parse(text, separator, self._quoting, width, positions, self._whole)
-        table = pa.table(list(map(_cleaned, cells.table.columns)), names=list(positions))
+        columns = [_cleaned(column, self._verbatim) for column in cells.table.columns]
+        table = pa.table(columns, names=list(positions))
         asked, places = len(self._positions), cells.places
         if all(column.null_count for column in table.columns[:asked]):
             filled = reduce(pc.or_, map(pc.is_valid, table.columns[:asked]))
@@ -145,7 +147,7 @@ class TextGrid:
         return repeats
 
 
-def _cleaned(column: pa.ChunkedArray) -> pa.ChunkedArray:
+def _cleaned(column: pa.ChunkedArray, verbatim: bool) -> pa.ChunkedArray:
     if not is_string(column.type):
         return column
-    return pa.chunked_array(map(clean_labels, column.chunks), column.type)
+    return pa.chunked_array((clean_cells(cells, verbatim) for cells in column.chunks), column.type)

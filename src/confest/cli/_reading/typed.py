@@ -14,7 +14,7 @@ from confest.cli._reading.blocks import Block
 from confest.cli._reading.columnar import Feather, Parquet
 from confest.cli._reading.records import Records
 from confest.cli._reading.source import FileOptions, Source
-from confest.cli._reading.spans import spelled
+from confest.cli._reading.spans import is_unwritable, spelled
 
 _FORMS: dict[str, type[Parquet | Feather | Records]] = {
     "parquet": Parquet,
@@ -34,7 +34,7 @@ class TypedGrid:
         options: FileOptions,
         keep_others: bool,
     ) -> None:
-        self.source = source
+        self.source, self._keep_types = source, options.keep_types
         with self._explaining_failure():
             self._file = _FORMS[source.kind](source)
         stored = self._file.schema
@@ -58,6 +58,8 @@ class TypedGrid:
     def _plain(self, table: pa.Table) -> pa.Table:
         """The table's metadata describes the old order of rows. A column's may name its type."""
         table = table.select(self._columns) if self._columns else table
+        if self._keep_types and not any(map(is_unwritable, self._file.schema)):
+            return without_views(table)
         fields = map(self._file.schema.field, self._columns) if self._columns else self._file.schema
         columns = list(map(spelled, table.columns, fields))
         return without_views(pa.table(columns, names=distinct_names(table.column_names)))

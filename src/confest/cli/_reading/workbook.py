@@ -19,7 +19,7 @@ from confest._support.spelling import did_you_mean, listed
 from confest.cli._reading import xlsx
 from confest.cli._reading.batch import distinct_names, find_column
 from confest.cli._reading.blocks import Block
-from confest.cli._reading.margins import HEAD_ROWS, Header, choose_header
+from confest.cli._reading.margins import HEAD_ROWS, Header, choose_header, refuse_rows_above
 from confest.cli._reading.names import clean_labels
 from confest.cli._reading.source import FileOptions, Source
 
@@ -48,11 +48,15 @@ class SheetGrid:
         self.names = [find_column(header.cells, name) for name in wanted]
         self.counts = {find_column(header.cells, name) for name in counts}
         names, end = distinct_names(header.cells), _end_of_table(rows, header.row)
+        if options.verbatim:
+            refuse_rows_above(header, (list(map(as_text, row)) for row in rows[: header.row - 1]))
+            end = len(rows)
         columns = {}
         for name, title, *cells in zip(names, header.cells, *rows[header.row : end], strict=False):
             if title or cells.count("") < len(cells):
                 texts = [as_text(cell, name in self.counts) for cell in cells]
-                columns[name] = clean_labels(pa.array(texts, pa.string()))
+                column = pa.array([text or None for text in texts], pa.string())
+                columns[name] = column if options.verbatim else clean_labels(column)
         table = pa.table(columns)
         asked = [name for name in columns if keep_others or name in self.names]
         numbers = np.arange(header.row, end) + 1

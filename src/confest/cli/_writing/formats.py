@@ -1,11 +1,13 @@
-"""A table as CSV, JSON, Parquet or a workbook."""
+"""A table as CSV, JSON, JSON Lines, Parquet or a workbook."""
 
-from collections.abc import Iterable
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from confest.cli._writing.terminal import write_text
-from confest.cli._writing.values import Table, as_text, batches, python_values
+from confest.cli._writing.values import JsonRecords, Table, as_text, batches, python_values
 from confest.cli._writing.workbook import write_workbook
 
 
@@ -24,15 +26,40 @@ def _write_csv(tables: Iterable[Table], file: BinaryIO) -> None:
             write_text(csv_rows(columns), file)
 
 
-def _write_json(tables: Iterable[Table], file: BinaryIO) -> None:
+def _write_json(tables: Iterable["Table | JsonRecords"], file: BinaryIO) -> None:
     """One list, with a record on each line."""
     before = "[\n"
-    for batch in batches(tables):
-        rows = zip(*map(python_values, batch.values()), strict=True)
-        if records := [as_text(dict(zip(batch, row, strict=True))) for row in rows]:
-            write_text((before + ",\n".join(records)).encode(), file)
-            before = ",\n"
+    for records in filter(None, _records(tables)):
+        write_text((before + ",\n".join(records)).encode(), file)
+        before = ",\n"
     file.write(b"[]\n" if before == "[\n" else b"\n]\n")
+
+
+def _write_json_lines(tables: Iterable["Table | JsonRecords"], file: BinaryIO) -> None:
+    for records in filter(None, _records(tables)):
+        write_text("\n".join([*records, ""]).encode(), file)
+
+
+def _records(tables: Iterable["Table | JsonRecords"]) -> Iterator[JsonRecords]:
+    for table in tables:
+        if isinstance(table, list):
+            yield table
+        else:
+            for batch in batches([table]):
+                rows = zip(*map(python_values, batch.values()), strict=True)
+                yield [as_text(dict(zip(batch, row, strict=True))) for row in rows]
+
+
+def with_numbers(records: JsonRecords, columns: Mapping[str, Any]) -> JsonRecords:
+    """The records with more fields at their ends, from NumPy's arrays. NaN becomes null."""
+    fields = ", ".join(json.dumps(name).replace("%", "%%") + ": %s" for name in columns)
+    texts = (json.dumps(column.tolist())[1:-1] for column in columns.values())
+    numbers = (re.sub("NaN|-?Infinity", "null", text).split(", ") for text in texts)
+    starts = (record[:-1].rstrip() for record in records)
+    return [
+        f"{start}{'' if start == '{' else ', '}{fields % row}}}"
+        for start, row in zip(starts, zip(*numbers, strict=True), strict=False)
+    ]
 
 
 def _write_parquet(tables: Iterable[Table], file: BinaryIO) -> None:
@@ -42,13 +69,14 @@ def _write_parquet(tables: Iterable[Table], file: BinaryIO) -> None:
     rest = (pa.table(table) if isinstance(table, dict) else table for table in tables)
     first = next(rest)
     with pq.ParquetWriter(file, first.schema) as writer:
-        for table in chain([first], rest):
+        for table in chain([first], filter(len, rest)):
             writer.write_table(table)
 
 
 WRITERS = {
     "csv": _write_csv,
     "json": _write_json,
+    "jsonl": _write_json_lines,
     "parquet": _write_parquet,
     "xlsx": write_workbook,
 }

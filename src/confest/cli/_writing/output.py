@@ -12,7 +12,8 @@ from confest.cli._writing.terminal import reporting_a_closed_pipe
 from confest.cli._writing.values import Table
 from confest.cli._writing.view import show
 
-STREAM_FORMATS = ("table", "csv", "json")
+STREAM_FORMATS = ("table", "csv", "json", "jsonl")
+JSON_FORMATS = ("json", "jsonl")
 FILE_SUFFIXES = tuple(f".{form}" for form in formats.WRITERS)
 PLOT_CREATOR = "confest --plot"  # in a picture's metadata, so that a later run may replace it
 
@@ -34,14 +35,14 @@ def emit(
             formats.WRITERS[form](tables, file)
 
 
-def chosen_format(output: Path | None, stream_format: str | None) -> str:
+def chosen_format(output: Path | None, stream_format: str | None, piped: str = "csv") -> str:
     """A file's extension decides, then --format, then whether a person is reading."""
     if output:
         suffix = output.suffix.lower()  # A pipe or a device need not have one.
-        return suffix[1:] if suffix in FILE_SUFFIXES else stream_format or "csv"
+        return suffix[1:] if suffix in FILE_SUFFIXES else stream_format or piped
     if sys.stdout is None:
         raise OSError("standard output is closed; give --output")
-    return stream_format or ("table" if sys.stdout.isatty() else "csv")
+    return stream_format or ("table" if sys.stdout.isatty() else piped)
 
 
 @contextmanager

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 # A few numbers come as lists, and are written in less time than Arrow takes to load.
 Table: TypeAlias = "pa.Table | dict[str, list[float]]"
+# The JSON text of each record, which keeps what no column could. Only the JSON writers take it.
+JsonRecords: TypeAlias = list[str]
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=str).encode
 

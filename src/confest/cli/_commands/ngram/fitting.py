@@ -1,22 +1,33 @@
 """confest ngram fit: from text to a model file."""
 
 import os
-from collections.abc import Iterator
+import re
+import string
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import click
 
 from confest._support.files import check_writable
 from confest.cli._commands import options
 from confest.cli._commands.ngram.models import is_model
-from confest.cli._commands.ngram.texts import characters, texts
+from confest.cli._commands.ngram.texts import Texts, Update, texts
 from confest.cli._commands.overwriting import replaces
-from confest.cli._reading.sentences import read_lines
+from confest.cli._reading.sentences import Lines, read_lines
+from confest.cli._reading.streams import open_streams
 from confest.cli._writing.terminal import note, progress
 from confest.ngram import NgramModel
 
 _ARPA_SUFFIXES = (".arpa", ".arpa.gz")
 _PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zip")
+
+
+def _thresholds(text: str) -> list[int]:
+    if not re.fullmatch(r"[0-9]+([, ] *[0-9]+)*", text):
+        raise ValueError(f"{text!r} is not counts with commas between them, such as 0,0,1")
+    return list(map(int, text.replace(",", " ").split()))
 
 
 @click.command()
@@ -38,46 +49,69 @@ _PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zip")
     help="kneser-ney, mls, mls-kn or mls-discounted.",
 )
 @options.whole_number("--min-count", default=1, help="Words seen fewer times become <unk>.")
-@characters
-@options.encoding
+@click.option(
+    "--prune",
+    metavar="COUNTS",
+    callback=options.parsed_by(_thresholds),
+    help="Drop the n-grams of each length that occur this often or less, such as 0,0,1.",
+)
+@click.option(
+    "--vocabulary",
+    metavar="FILE",
+    type=click.Path(exists=True, dir_okay=False),
+    help="Keep only the words in this file, and the n-grams made of them.",
+)
+@options.whole_number("--top-words", metavar="K", help="Keep only the K most frequent words.")
+@options.whole_number(
+    "--vocabulary-pad", least=0, help="Score unknown words as if the vocabulary were this large."
+)
+@click.option(
+    "--characters",
+    is_flag=True,
+    help="Take each character as a token, and <space> for the gap between words.",
+)
 def fit(
-    texts: tuple[str, ...],
+    texts: Texts,
     order: int,
     output: Path,
     smoothing: str,
     min_count: int,
+    prune: list[int] | None,
+    vocabulary: str | None,
+    top_words: int | None,
+    vocabulary_pad: int | None,
     characters: bool,
-    encoding: str,
 ) -> None:
     """Fit a model to text, and save it.
 
     TEXT has one sentence a line, with spaces between words, and may be compressed. With no TEXT,
-    or with -, standard input is read.
+    or with -, standard input is read. With --field, each line of each document is a sentence.
     """
-    with options.as_bad_parameter("--order"):
-        NgramModel(order)
-    with options.as_bad_parameter("--smoothing"):
-        model = NgramModel(order, smoothing.lower(), min_count)
+    if vocabulary and top_words:
+        raise click.UsageError("--vocabulary and --top-words both choose the words; give one")
+    words = _words_in(vocabulary, texts.form.encoding) if vocabulary else top_words
+    settings: dict[str, Any] = {"min_count": min_count, "characters": characters}
+    for flag, name, value in [
+        ("--order", "order", order),
+        ("--smoothing", "smoothing", smoothing.lower()),
+        ("--prune", "prune", prune),
+        ("--vocabulary" if vocabulary else "--top-words", "vocabulary", words),
+        ("--vocabulary-pad", "vocabulary_pad", vocabulary_pad),
+    ]:
+        settings[name] = value
+        with options.as_bad_parameter(flag):  # one at a time, so that an error names its option
+            model = NgramModel(**settings)
     as_arpa = output.name.lower().endswith(_ARPA_SUFFIXES)
     _check_output(output, as_arpa)
     if as_arpa:
         _check_export(model)
 
-    sentence_count = 0
-
-    def sentences() -> Iterator[list[str]]:
-        nonlocal sentence_count
-        for lines in read_lines(texts, encoding, update):
-            for tokens in lines.tokens(characters):
-                if tokens is not None:
-                    sentence_count += 1
-                    yield tokens
-        if not sentence_count:
-            raise ValueError("the text is empty or blank; give text with one sentence a line")
-        update(description="Fitting", completed=0)
-
     with progress("Reading") as update:
-        model.fit(sentences())
+        if texts.field:
+            batches = (documents.lines()[0] for documents in texts.documents(update))
+            sentence_count = _fit(model, batches, update)
+        else:
+            sentence_count = _fit(model, texts.lines(update), update)
         update(description="Writing")
         (model.to_arpa if as_arpa else model.save)(output)
     known = len(model.vocabulary) - len(("</s>", "<unk>"))
@@ -86,6 +120,38 @@ def fit(
         f"wrote {str(output)!r} in {form}, from {sentence_count:,} sentence(s), "
         f"with a vocabulary of {known:,} {'character' if characters else 'word'}(s)"
     )
+
+
+def _fit(model: NgramModel, batches: Iterable[Lines], update: Update) -> int:
+    """Return how many sentences there were. A line that the library refuses is given its place."""
+    current, before, filled = Lines("", 0, []), 0, 0
+
+    def texts() -> Iterator[list[str]]:
+        nonlocal current, before, filled
+        for lines in batches:
+            current, before = lines, before + len(current.texts)
+            filled += sum(bool(text.strip(string.whitespace)) for text in lines.texts)
+            yield lines.texts
+        if not filled:
+            raise ValueError("the text is empty or blank; give text with one sentence a line")
+        update(description="Fitting", completed=0)
+
+    try:
+        model.fit(chain.from_iterable(texts()), split=True)
+    except ValueError as error:
+        if refused := re.fullmatch(r"sentence (\d+) (has .*)", str(error)):
+            raise ValueError(f"{current.place(int(refused[1]) - before)} {refused[2]}") from None
+        raise
+    return filled
+
+
+def _words_in(name: str, encoding: str) -> list[str]:
+    """As in lmplz's file, any ASCII white space parts them, which is how bytes split."""
+    stream = open_streams([name], encoding, lambda **changes: None)
+    texts = chain.from_iterable(lines.texts for lines in read_lines(stream, anything=True))
+    if not (words := [word.decode() for text in texts for word in text.encode().split()]):
+        raise ValueError(f"{name!r} has no words; give --vocabulary a file with one on each line")
+    return words
 
 
 def _check_output(output: Path, as_arpa: bool) -> None:

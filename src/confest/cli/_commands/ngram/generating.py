@@ -6,8 +6,7 @@ import click
 import numpy as np
 
 from confest.cli._commands import options
-from confest.cli._commands.ngram.models import is_of_characters, model_file, open_model
-from confest.cli._reading.sentences import SPACE
+from confest.cli._commands.ngram.models import SPACE, model_file, open_model, token_kind
 from confest.cli._writing.output import destination
 from confest.cli._writing.terminal import note, printable, write_text
 
@@ -22,9 +21,9 @@ _LINE_ENDS = str.maketrans({"\n": r"\n", "\r": r"\r"})  # A token from Python ma
     "--seed", least=0, help="The same seed gives the same sentences. Without one, each run differs."
 )
 @options.whole_number("--max-length", default=1000, help="Cut a sentence after this many tokens.")
-@click.option("--characters", is_flag=True, help="Join the tokens, with a space for <space>.")
+@token_kind
 def generate(
-    model_file: str, count: int, seed: int | None, max_length: int, characters: bool
+    model_file: str, count: int, seed: int | None, max_length: int, characters: bool | None
 ) -> None:
     """Draw sentences from a model, one a line.
 
@@ -33,13 +32,9 @@ def generate(
     """
     if sys.stdout is None:
         raise OSError("standard output is closed; send it to a file or a pipe")
-    model = open_model(model_file)
+    model = open_model(model_file, characters)
     with options.as_bad_parameter("--max-length"):
         model.generate(0, max_length=max_length)
-    if characters and not is_of_characters(model):
-        note("this seems to be a model of words; if so, leave out --characters")
-    elif not characters and SPACE in model.vocabulary and is_of_characters(model):
-        note("this seems to be a model of characters; --characters joins them")
 
     generator = np.random.default_rng(seed)
     batch = max(1, _BATCH_TOKENS // max_length)
@@ -49,7 +44,7 @@ def generate(
         for done in range(0, count, batch):
             sentences = model.generate(min(batch, count - done), generator, max_length=max_length)
             cut += sum(len(tokens) == max_length for tokens in sentences)
-            lines = (_line(tokens, characters, on_terminal) for tokens in sentences)
+            lines = (_line(tokens, bool(model.characters), on_terminal) for tokens in sentences)
             write_text("".join(lines).encode(errors="backslashreplace"), file)
     if cut:
         note(f"{cut:,} sentence(s) reached --max-length, {max_length:,}, and stop there")

@@ -8,11 +8,25 @@ from pathlib import Path
 import click
 
 from confest._support.unpacking import DamagedError, unpacked
+from confest.cli._writing.terminal import note
 from confest.ngram import NgramModel
 
 _OWN_FORMAT = b"confest-ngram"
 _MODEL_START = re.compile(_OWN_FORMAT + rb"\r\n\x1a|\s*\\data\\\s+ngram ")
+_CHARACTER = re.compile("(?s).|<.*>")  # or a marker, such as <space>
+_REMEDIES = {
+    "open it with NgramModel.load": "give it as a plain file, not compressed or through a pipe",
+    "characters=True, or fit another model with it": "--characters",
+    "characters=False, or fit another model with it": "--words",
+}
 
+SPACE = "<space>"  # the gap between words, in a model of characters
+
+token_kind = click.option(
+    "--characters/--words",
+    default=None,
+    help="What the model's tokens are. Needed only where an ARPA file's words are misleading.",
+)
 model_file = click.argument(
     "model_file", metavar="MODEL", type=click.Path(exists=True, dir_okay=False)
 )
@@ -25,19 +39,26 @@ def is_model(path: Path) -> bool:
     return False
 
 
-def open_model(name: str) -> NgramModel:
+def open_model(name: str, characters: bool | None) -> NgramModel:
     """A file's first bytes tell its format. A pipe can be read only once, so it must hold ARPA."""
+    load = NgramModel.from_arpa
     if os.path.isfile(name):
         with open(name, "rb") as file:
             if file.read(len(_OWN_FORMAT)) == _OWN_FORMAT:
-                return NgramModel.load(name)
+                load = NgramModel.load
     try:
-        return NgramModel.from_arpa(name)
-    except ValueError as error:  # The library's remedy is for Python.
-        remedy = "give it as a plain file, not compressed or through a pipe"
-        raise ValueError(str(error).replace("open it with NgramModel.load", remedy)) from error
-
-
-def is_of_characters(model: NgramModel) -> bool:
-    """Whether every token is one character, or a marker such as <space>. No file records this."""
-    return all(len(token) == 1 or token[:1] + token[-1:] == "<>" for token in model.vocabulary)
+        model = load(name, characters=characters)
+    except ValueError as error:  # The library's remedies are for Python.
+        message = str(error)
+        for theirs, ours in _REMEDIES.items():
+            message = message.replace(theirs, ours)
+        raise ValueError(message) from error
+    if characters and not all(map(_CHARACTER.fullmatch, model.vocabulary)):
+        raise ValueError(f"{name!r} is a model of words; leave out --characters")
+    is_guessed = characters is None and model.smoothing == "arpa" and model.characters
+    if is_guessed and SPACE not in model.vocabulary:
+        note(
+            "each word of the model is one character, so it is taken for a model of characters; "
+            "--words overrules that"
+        )
+    return model
