@@ -5,7 +5,7 @@ from confest._support.extras import require
 
 require("sklearn", extra="sklearn")
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from numbers import Integral
 from typing import Any, Literal, Self
 
@@ -24,6 +24,7 @@ from confest._frames.labels import NO_ITEM, in_order, positions
 from confest._frames.series import encode_column
 from confest._frames.tables import maybe_table
 from confest._inputs.numbers import Floats
+from confest._support.folds import dealt_folds
 from confest.priors import BetaPrior
 
 __all__ = ["RateEncoder"]
@@ -174,7 +175,7 @@ class RateEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # typ
                 raise ValueError(f"cv is {self.cv}; cross-fitting needs at least 2 folds")
             if groups is not None:
                 raise ValueError("groups= needs a splitter that uses it, such as cv=GroupKFold()")
-            return _dealt_folds(won, int(self.cv), check_random_state(self.random_state))
+            return dealt_folds(won, int(self.cv), check_random_state(self.random_state))
         folds = list(check_cv(self.cv, won, classifier=True).split(X, won, groups))
         tested = np.zeros(len(won), dtype=np.intp)
         for train, test in folds:
@@ -218,12 +219,3 @@ def _categorised(column: Any) -> tuple[_Rows, tuple[Hashable, ...]]:
 def _tally(codes: _Rows, won: _Outcomes, categories: int) -> NDArray[np.intp]:
     """A row of each category's failures, and a row of its successes."""
     return np.bincount(codes * np.intp(2) + won, minlength=2 * categories).reshape(-1, 2).T
-
-
-def _dealt_folds(won: _Outcomes, count: int, random: Any) -> Iterator[tuple[_Rows, _Rows]]:
-    """Stratified folds. Unlike scikit-learn's, they accept a class with fewer rows than folds."""
-    order = random.permutation(len(won))
-    folds = np.empty(len(won), dtype=np.intp)
-    folds[order[np.argsort(won[order], kind="stable")]] = np.arange(len(won)) % count
-    for fold in range(min(count, len(won))):
-        yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)

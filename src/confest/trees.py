@@ -5,6 +5,8 @@ from confest._support.extras import require
 
 require("sklearn", extra="sklearn")
 
+from collections.abc import Iterator
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -12,11 +14,14 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import check_cv
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils import get_tags
+from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from confest._inputs.numbers import Floats
+from confest._inputs.numbers import MOST_TRIALS, Floats
+from confest._inputs.options import whole_number
+from confest._support.folds import dealt_folds
 from confest.pmf import MLS
 
 __all__ = ["MLSClassifier"]
@@ -25,6 +30,10 @@ _SUPPORTED = (DecisionTreeClassifier, RandomForestClassifier, ExtraTreesClassifi
 # Counts one apart often select equal probabilities. This share of the observed frequencies lets
 # the evidence break the tie, not the order of the classes. The set is convex, so it stays inside.
 _TIE_BREAK = 1e-12
+# The leaf sizes that are tried are the powers of 4, up to this many rows.
+_LARGEST_LEAF = 256
+# Fewer weighted rows than this are a table of frequencies, whatever their classes.
+_FEW_ROWS = 30
 
 
 class MLSClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
@@ -36,11 +45,15 @@ class MLSClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type
     Parameters
     ----------
     estimator : classifier, optional
-        A ``DecisionTreeClassifier`` (the default), ``ExtraTreeClassifier``,
-        ``RandomForestClassifier`` or ``ExtraTreesClassifier``. It is cloned and fitted; to smooth
-        one that is fitted already, wrap it in ``sklearn.frozen.FrozenEstimator``.
+        A ``DecisionTreeClassifier``, ``ExtraTreeClassifier``, ``RandomForestClassifier`` or
+        ``ExtraTreesClassifier``. It is cloned and fitted; to smooth one that is fitted already,
+        wrap it in ``sklearn.frozen.FrozenEstimator``. The default is a decision tree whose least
+        leaf size, 1, 4, 16, 64 or 256, has the best cross-validated log-loss once smoothed.
+    cv : int, splitter or iterable of splits
+        The folds that choose the default tree's leaf size. Unused if `estimator` is given.
     random_state : int or RandomState, optional
-        Replaces that of `estimator`, unless it is None.
+        Replaces that of `estimator`, unless it is None. For the default tree and its folds, None
+        is the same as 0.
 
     Attributes
     ----------
@@ -48,6 +61,10 @@ class MLSClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type
         The fitted tree or forest, with its raw probabilities.
     node_probabilities_ : list of ndarray
         For each tree, the smoothed distributions, with a row a node and a column a class.
+    leaf_size_ : int or None
+        The chosen size; None if `estimator` is given.
+    cv_log_loss_ : dict
+        The held-out log-loss of each size that was tried.
     classes_, n_features_in_, feature_names_in_
         Those of `estimator_`.
 
@@ -62,8 +79,9 @@ class MLSClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type
     ['no', 'yes']
     """
 
-    def __init__(self, estimator: Any = None, *, random_state: Any = None) -> None:
+    def __init__(self, estimator: Any = None, *, cv: Any = 3, random_state: Any = None) -> None:
         self.estimator = estimator
+        self.cv = cv
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -75,18 +93,22 @@ class MLSClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type
         y : array_like
             One class a sample.
         sample_weight : array_like, optional
-            A weight of 2 is two observations, and weights that sum to 1 are shares of the rows.
-            The manual gives the exception: a forest that bootstraps.
+            A weight of 2 is two observations, and weights that sum to 1 or less are shares of
+            the rows. The manual gives the exception: a forest that bootstraps.
         """
-        if isinstance(self.estimator, FrozenEstimator):
+        self.leaf_size_: int | None = None
+        self.cv_log_loss_: dict[int, float] = {}
+        if self.estimator is None:
+            model = self._chosen_tree(X, column_or_1d(y, warn=True), sample_weight)
+        elif isinstance(self.estimator, FrozenEstimator):
             model = self.estimator.estimator
             _require_supported(model)
             check_is_fitted(model)
             if model.n_outputs_ != 1:
                 raise ValueError("the estimator has several outputs; fit one for each")
         else:
-            _require_supported(self._template())
-            model = clone(self._template())
+            _require_supported(self.estimator)
+            model = clone(self.estimator)
             if self.random_state is not None:
                 model.set_params(random_state=self.random_state)
             model.fit(X, column_or_1d(y, warn=True), sample_weight=sample_weight)
@@ -136,13 +158,88 @@ class MLSClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type
         return np.asarray(self.estimator_.feature_importances_)
 
     def __sklearn_tags__(self) -> Any:
-        tags, wrapped = super().__sklearn_tags__(), get_tags(self._template())
+        tags = super().__sklearn_tags__()
+        wrapped = get_tags(DecisionTreeClassifier() if self.estimator is None else self.estimator)
         tags.input_tags.sparse = wrapped.input_tags.sparse
         tags.input_tags.allow_nan = wrapped.input_tags.allow_nan
         return tags
 
-    def _template(self) -> Any:
-        return DecisionTreeClassifier() if self.estimator is None else self.estimator
+    def _chosen_tree(self, X: Any, y: NDArray[Any], sample_weight: Any) -> Any:
+        seed = 0 if self.random_state is None else self.random_state
+        # Growing it in full also checks the data.
+        full = DecisionTreeClassifier(random_state=seed).fit(X, y, sample_weight=sample_weight)
+        weights = np.ones(len(y))
+        if sample_weight is not None:
+            weights *= np.asarray(sample_weight, dtype=np.float64)
+        if (weights < 0).any():
+            raise ValueError("a sample weight is negative; weights must be 0 or more")
+        rows = int(np.count_nonzero(weights))
+        counted = bool(1 < weights.max() <= MOST_TRIALS and (weights % 1 == 0).all())
+        weights *= _weight_scale(weights.sum(), rows)
+        classes = np.searchsorted(full.classes_, y)
+        frequencies = counted and (rows < _FEW_ROWS or _rows_repeat(full.tree_))
+        folds = [
+            (train, test)
+            for train, test in _folds(self.cv, X, classes, weights, frequencies, seed)
+            if train.any() and test.any()
+        ]
+
+        def grown(size: int, weights: Floats) -> Any:
+            tree = clone(full)
+            if counted:  # Half an observation less, so that rounding can't decide.
+                return tree.set_params(
+                    min_weight_fraction_leaf=min((size - 0.5) / weights.sum(), 0.5)
+                )
+            return tree.set_params(min_samples_leaf=size)
+
+        size, observations = 1, weights.sum() if counted else rows
+        while folds and size <= _LARGEST_LEAF * observations / rows:
+            loss = 0.0
+            for train, test in folds:
+                tree = grown(size, train).fit(X, y, sample_weight=train)
+                loss -= test @ np.log(_smooth(tree.tree_)[tree.apply(X), classes])
+            self.cv_log_loss_[size] = float(loss / sum(test.sum() for _, test in folds))
+            if 2 * size > observations:  # No larger size can split the root either.
+                break
+            size *= 4
+        # The smallest of the sizes that tie but for rounding.
+        losses = self.cv_log_loss_
+        self.leaf_size_ = min(losses, key=lambda size: round(losses[size], 9), default=1)
+        if self.leaf_size_ == 1:
+            return full
+        return grown(self.leaf_size_, weights).fit(X, y, sample_weight=sample_weight)
+
+
+def _folds(
+    cv: Any, X: Any, classes: NDArray[np.intp], weights: Floats, frequencies: bool, seed: Any
+) -> Iterator[tuple[Floats, Floats]]:
+    """The weights to train and to test with. Zeros leave rows out, and keep every class known."""
+    if isinstance(cv, Integral):
+        count, random = whole_number("cv", cv, 2, None), check_random_state(seed)
+        rows = np.flatnonzero(weights)
+        if frequencies:  # Holding out a row would hide all the cases of its class in its cell.
+            rng = np.random.default_rng(random.randint(2**31))
+            for test in rng.multinomial(weights.astype(np.int64), np.full(count, 1 / count)).T:
+                yield weights - test, test.astype(np.float64)
+            return
+        splits = ((rows[a], rows[b]) for a, b in dealt_folds(classes[rows], count, random))
+    else:
+        splits = check_cv(cv, classes, classifier=True).split(X, classes)
+    everyone = np.arange(len(weights))
+    for split in splits:
+        train, test = (np.bincount(everyone[part], minlength=len(weights)) for part in split)
+        yield weights * train, weights * test
+
+
+def _rows_repeat(full: Any) -> bool:
+    """Whether a quarter of the weight is on rows that differ from another only in their class."""
+    mixed = (full.children_left < 0) & (np.count_nonzero(full.value[:, 0], axis=1) > 1)
+    return bool(full.weighted_n_node_samples[mixed].sum() > full.weighted_n_node_samples[0] / 4)
+
+
+def _weight_scale(total: float, rows: int) -> float:
+    """Weights that sum to 1 are shares of the rows, not counts, and so is any subset of them."""
+    return rows / total if 0 < total < 1 or np.isclose(total, 1) else 1
 
 
 def _require_supported(model: Any) -> None:
@@ -162,9 +259,7 @@ def _smooth(tree: Any) -> Floats:
     """Select for all the nodes of one depth at a time."""
     frequencies = tree.value[:, 0]
     sizes = tree.weighted_n_node_samples
-    if np.isclose(sizes[0], 1):  # Weights that sum to 1 are shares of the rows, not counts.
-        sizes = sizes * tree.n_node_samples[0]
-    counts = frequencies * sizes[:, None]
+    counts = frequencies * (sizes * _weight_scale(sizes[0], tree.n_node_samples[0]))[:, None]
     if not (counts >= 0).all():
         raise ValueError("a node has a negative count; sample and class weights must be 0 or more")
     left, right = tree.children_left, tree.children_right
