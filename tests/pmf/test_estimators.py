@@ -28,8 +28,9 @@ def test_add_beta_at_its_ends():
 
 
 def test_maximum_likelihood_needs_an_observation():
-    with pytest.raises(ValueError, match="every count in row 1 is 0"):
-        MaximumLikelihood()([[1, 0], [0, 0]])
+    with pytest.raises(ValueError, match="every count is 0"):
+        MaximumLikelihood()([0, 0])
+    np.testing.assert_array_equal(MaximumLikelihood()([[1, 0], [0, 0]]), [[1, 0], [np.nan] * 2])
 
 
 def textbook_good_turing(counts):

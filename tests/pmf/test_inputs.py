@@ -169,7 +169,7 @@ def test_settings_may_be_decimals_but_not_text():
 
 
 def test_a_sparse_count_is_not_rounded_into_range():
-    with pytest.raises(ValueError, match=r"symbol \(1, 0\).*2\*\*53"):
+    with pytest.raises(ValueError, match=r"symbol 0 in row 1.*2\*\*53"):
         mutual_information(sparse.csr_array([[1, 0], [2**53 + 1, 1]]))
 
 

@@ -4,16 +4,17 @@ import sys
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence, ValuesView
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from confest._frames.columns import column_values, frame_values, imported_types
+from confest._frames.count_table import CountTable, require_dense_size
 from confest._inputs.counts import first_non_count
 from confest._inputs.numbers import Floats, as_doubles, as_numbers, with_missing
 
-PerSymbol: TypeAlias = ArrayLike | Mapping[Any, Any]
+PerSymbol: TypeAlias = ArrayLike | Mapping[Any, Any] | CountTable
 
 
 class _UnreadableError(TypeError, ValueError):
@@ -84,6 +85,18 @@ class _MatchedOnly(Labelled):
         return result.item() if self.values.ndim == 1 else result
 
 
+@dataclass(slots=True)
+class _Counted(_MatchedOnly):
+    """From a `CountTable`: one value a row comes back under the row's label."""
+
+    def wrap_rows(self, result: NDArray[Any]) -> Any:
+        return dict(zip(self.rows.tolist(), result.tolist(), strict=True))
+
+
+def labelled_like(table: CountTable, values: Floats) -> Labelled:
+    return _Counted(values, list(table.columns), np.fromiter(table.rows, dtype=object))
+
+
 def read(source: Any, what: str, *, copy: bool = False) -> Labelled:
     """Split a container into contiguous doubles and labels, without judging the values."""
     if type(source) is np.ndarray:
@@ -95,6 +108,10 @@ def read(source: Any, what: str, *, copy: bool = False) -> Labelled:
         return Labelled(values, list(source))
     if isinstance(source, list | tuple | ValuesView):
         return Labelled(_as_floats(list(source), what, copy=False))
+    if isinstance(source, CountTable):
+        return labelled_like(source, read(source.counts, what).values)
+    if is_sparse(source) or is_sparse_frame(source):
+        require_dense_size(source.shape, what)
     if isinstance(source, imported_types("pandas", "Series")):
         return Labelled(
             _as_floats(column_values(source), what, copy), source.index, name=source.name
@@ -130,6 +147,13 @@ def is_sparse(source: object) -> bool:
     return isinstance(source, imported_types("scipy.sparse", "sparray spmatrix"))
 
 
+def is_sparse_frame(source: Any) -> bool:
+    """Whether this is a pandas DataFrame whose columns are all sparse."""
+    if not isinstance(source, imported_types("pandas", "DataFrame")):
+        return False
+    return bool(source.size) and hasattr(source, "sparse")
+
+
 def _as_floats(source: Any, what: str, copy: bool) -> Floats:
     try:
         values = as_doubles(as_numbers(source, "it"), copy=copy)
@@ -155,11 +179,14 @@ def read_counts(source: PerSymbol, *, copy: bool = False) -> Labelled:
     counts = read(source, "counts", copy=copy)
     position = first_non_count(counts.values)
     if position is not None:
-        raise ValueError(
-            f"the count of {counts.describe(position)} is {counts.values.flat[position]}; "
-            "counts must be finite numbers from 0 to 2**53"
-        )
+        refuse_count(counts.describe(position), counts.values.flat[position])
     return counts
+
+
+def refuse_count(entry: str, count: float) -> NoReturn:
+    raise ValueError(
+        f"the count of {entry} is {count}; counts must be finite numbers from 0 to 2**53"
+    )
 
 
 def require_whole(counts: Labelled, user: str) -> None:

@@ -1,11 +1,13 @@
 """Distributions over an alphabet, estimated from counts."""
 
+from confest._frames.count_table import CountTable
 from confest.pmf._estimators import AddBeta, MaximumLikelihood, PmfEstimator
 from confest.pmf._good_turing import GoodTuring
 from confest.pmf._information import entropy, mutual_information
 from confest.pmf._max_entropy import MaxEntropy
 from confest.pmf._references import MLS, Zipf
 from confest.pmf._set import MaximumLikelihoodSet, Membership
+from confest.pmf._table import table
 from confest.pmf._types import (
     count_types,
     log_likelihood,
@@ -18,6 +20,7 @@ from confest.pmf._unbounded import UnboundedPmf
 __all__ = [
     "MLS",
     "AddBeta",
+    "CountTable",
     "GoodTuring",
     "MaxEntropy",
     "MaximumLikelihood",
@@ -31,6 +34,7 @@ __all__ = [
     "log_likelihood",
     "log_type_class_size",
     "mutual_information",
+    "table",
     "type_class_size",
     "types",
 ]

@@ -6,7 +6,9 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, overload
+from typing import Any, NoReturn, overload
+
+import numpy as np
 
 from confest._frames.overloads import FloatSeries, Frame, Series, Symbol, XarrayOrDask
 from confest._frames.symbols import Labelled, PerSymbol, read_counts
@@ -56,7 +58,7 @@ class PmfEstimator(ABC):
 
 @dataclass(frozen=True)
 class MaximumLikelihood(PmfEstimator):
-    """The observed frequencies, n_i / n. Counts that are all zero are refused.
+    """The observed frequencies, n_i / n. Counts that are all zero are refused, or NaN in a table.
 
     Examples
     --------
@@ -67,12 +69,16 @@ class MaximumLikelihood(PmfEstimator):
 
     def _estimate(self, counts: Labelled) -> Floats:
         totals: Floats = counts.table.sum(axis=1, keepdims=True)
-        if not totals.all():
-            raise ValueError(
-                f"every count{counts.in_row(int(totals.argmin()))} is 0, so all pmfs are equally "
-                "likely; use an estimator that smooths, such as AddBeta(1) or MLS()"
-            )
-        return counts.table / totals
+        if counts.values.ndim == 1 and not totals.all():
+            refuse_empty()
+        return counts.table / np.where(totals > 0, totals, np.nan)
+
+
+def refuse_empty() -> NoReturn:
+    raise ValueError(
+        "every count is 0, so all pmfs are equally likely; use an estimator that smooths, "
+        "such as AddBeta(1)"
+    )
 
 
 @dataclass(frozen=True)

@@ -1,117 +1,167 @@
-"""Entropy and mutual information, as plug-in estimates."""
+"""Entropy and mutual information."""
 
 import math
-from collections.abc import Callable
-from typing import Any, overload
+from collections.abc import Callable, Hashable
+from typing import Any, TypeAlias, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
+from confest._frames.cells import Cells, read_cells
+from confest._frames.count_table import CountTable
 from confest._frames.overloads import OneRow
-from confest._frames.symbols import PerSymbol, is_sparse, read, read_counts
-from confest._inputs.counts import first_non_count
-from confest._inputs.numbers import Floats, as_doubles, as_numbers
-from confest.pmf._estimators import MaximumLikelihood, PmfEstimator
-from confest.pmf._frequencies import require_pmf
+from confest._frames.symbols import PerSymbol, read, read_counts
+from confest._inputs.numbers import Floats
+from confest.pmf._estimators import MaximumLikelihood, PmfEstimator, refuse_empty
+from confest.pmf._frequencies import PMF_SUM_TOLERANCE, require_pmf
+from confest.pmf._sample_entropy import Rows, plug_in, with_unseen
 
-_FREQUENCIES = MaximumLikelihood()
+_Estimator: TypeAlias = Callable[[Any], Any] | None
 
 
 @overload
 def entropy(
-    counts: OneRow, estimator: Callable[[Any], Any] = ..., *, base: float = ...
-) -> float: ...
+    counts: CountTable, estimator: _Estimator = ..., *, base: float = ...
+) -> dict[Hashable, float]: ...
 @overload
-def entropy(
-    counts: PerSymbol, estimator: Callable[[Any], Any] = ..., *, base: float = ...
-) -> Any: ...
-def entropy(
-    counts: Any, estimator: Callable[[Any], Any] = _FREQUENCIES, *, base: float = math.e
-) -> Any:
-    """The entropy of the pmf that an estimator gives for some counts.
+def entropy(counts: OneRow, estimator: _Estimator = ..., *, base: float = ...) -> float: ...
+@overload
+def entropy(counts: PerSymbol, estimator: _Estimator = ..., *, base: float = ...) -> Any: ...
+def entropy(counts: Any, estimator: _Estimator = None, *, base: float = math.e) -> Any:
+    """Estimate the entropy of the distribution behind some counts.
 
     Parameters
     ----------
-    counts : array_like, mapping, Series or DataFrame
-        One count a symbol. A table gives one entropy a row; flatten it for the joint entropy.
-    estimator : callable
-        Any function from counts to a pmf; maximum likelihood by default.
+    counts : array_like, mapping, Series, DataFrame, sparse matrix or CountTable
+        One count a symbol. A table gives one entropy a row, and NaN for an empty row; flatten it
+        for the joint entropy.
+    estimator : callable, optional
+        By default, Chao, Wang and Jost's estimate allows for unseen symbols, listed or not. It
+        needs whole counts; a pmf gets its exact entropy. Give any function from counts to a pmf
+        for the entropy of that pmf: ``MaximumLikelihood()`` is the plug-in estimate.
     base : float
         Of the logarithm: nats by default, 2 for bits.
 
     Returns
     -------
-    float, ndarray or Series
+    float, ndarray, Series or dict
 
     Examples
     --------
-    >>> from confest.pmf import MLS, entropy
-    >>> entropy([2, 0, 0], base=2), entropy([2, 0, 0], MLS(), base=2)
-    (0.0, 1.5)
+    >>> from confest.pmf import MaximumLikelihood, entropy
+    >>> counts = [4, 2, 1, 1]
+    >>> round(entropy(counts, base=2), 2), entropy(counts, MaximumLikelihood(), base=2)
+    (2.26, 1.75)
     """
     unit = log_of_base(base)
+    if _needs_no_zeros(estimator):
+        cells = read_cells(counts)
+        if len(cells.shape) == 1 and not cells.counts.size:
+            refuse_empty()
+        size = math.prod(cells.shape[:-1])
+        if estimator is None:
+            nats = _entropies(cells.rows, cells.counts, _are_pmfs(cells, cells.rows, size))
+        else:
+            nats = plug_in(cells.rows, cells.counts, size)
+        return cells.labels.wrap_rows(nats / unit)
     table = read_counts(counts)
     # Some containers' labels don't survive wrapping, and a reference is matched by them.
     given = counts if isinstance(estimator, PmfEstimator) else table.wrap(table.values)
-    pmfs = _estimate(estimator, given).reshape(table.table.shape)
+    empty = ~table.table.any(axis=1) & (table.values.ndim == 2)
+    pmfs = _estimate(estimator, given, empty).reshape(table.table.shape)
     return table.wrap_rows(shannon_entropy(pmfs) / unit)
 
 
 def mutual_information(
-    counts: PerSymbol, estimator: Callable[[Any], Any] = _FREQUENCIES, *, base: float = math.e
+    counts: PerSymbol, estimator: _Estimator = None, *, base: float = math.e
 ) -> float:
-    """The mutual information between the rows and the columns of a table of counts.
+    """Estimate the mutual information between the rows and the columns of a table of counts.
 
     Parameters
     ----------
-    counts : array_like, sparse matrix or DataFrame
-        A two-way table. A sparse one is made dense, except for maximum likelihood.
-    estimator : callable
-        Estimates the joint pmf, from all the cells as one flat array, row after row. The
-        marginals are its sums, so the result is never negative.
+    counts : CountTable, array_like, sparse matrix or DataFrame
+        A two-way table. `table` makes one from two columns of observations.
+    estimator : callable, optional
+        By default the result is H(rows) + H(columns) - H(cells), each as `entropy` estimates it,
+        kept from 0 to the smaller of the first two. An estimator gives the joint pmf instead, from
+        all the cells as one flat array: ``MaximumLikelihood()`` is the plug-in estimate.
     base : float
         Of the logarithm: nats by default, 2 for bits.
 
     Examples
     --------
-    >>> from confest.pmf import MLS, mutual_information
-    >>> table = [[1, 0], [0, 1]]
-    >>> mutual_information(table, base=2), mutual_information(table, MLS(), base=2)
-    (1.0, 0.0)
+    >>> from confest.pmf import MaximumLikelihood, mutual_information
+    >>> counts = [[3, 1, 2], [1, 2, 1]]
+    >>> mutual_information(counts), round(mutual_information(counts, MaximumLikelihood()), 3)
+    (0.0, 0.066)
     """
     unit = log_of_base(base)
-    rows, columns, p = _joint(counts, estimator)
-    conditional = p / np.bincount(rows, p)[rows]
-    nats = float(p @ (np.log(conditional) - np.log(np.bincount(columns, p)[columns])))
-    return max(nats, 0.0) / unit
+    cells = read_cells(counts)
+    if len(cells.shape) != 2:
+        raise ValueError(
+            "counts has one dimension; mutual information needs a two-way table, which "
+            "table(first, second) makes from two columns of observations"
+        )
+    rows, columns, x = cells.rows, cells.columns, cells.counts
+    if not _needs_no_zeros(estimator):
+        joint = _estimate(estimator, read_counts(counts).values.ravel()).reshape(cells.shape)
+        rows, columns = np.nonzero(joint)
+        x = joint[rows, columns]
+    elif not x.size:
+        refuse_empty()
+    as_one = np.zeros(x.size, np.intp)
+    is_sample = estimator is None and not _are_pmfs(cells, as_one, 1)[0]
+    first, second, both = (
+        float((with_unseen if is_sample else plug_in)(as_one[: part.size], part, 1)[0])
+        for part in (_margin(rows, x), _margin(columns, x), x)
+    )
+    return max(0.0, min(first + second - both, first, second)) / unit
 
 
-def _joint(counts: Any, estimator: Callable[[Any], Any]) -> tuple[Any, Any, Floats]:
-    """The row, column and probability of each cell that has any."""
-    if is_sparse(counts) and counts.ndim == 2 and isinstance(estimator, MaximumLikelihood):
-        # Empty cells stay empty, so the table need never be dense.
-        cells = counts.tocoo(copy=True)
-        cells.data = as_doubles(as_numbers(cells.data, "counts"))
-        cells = cells.tocsr().tocoo()
-        if cells.nnz:
-            bad = first_non_count(cells.data)
-            if bad is not None:  # refused under its row and column, not its place in storage
-                read_counts({(int(cells.row[bad]), int(cells.col[bad])): cells.data[bad]})
-            p = _estimate(estimator, cells.data)
-            return cells.row[p > 0], cells.col[p > 0], p[p > 0]
-    table = read_counts(counts).values
-    if table.ndim != 2:
-        raise ValueError("counts has one dimension; mutual information needs a two-way table")
-    joint = _estimate(estimator, table.ravel()).reshape(table.shape)
-    rows, columns = np.nonzero(joint)
-    return rows, columns, joint[rows, columns]
+def _needs_no_zeros(estimator: _Estimator) -> bool:
+    return estimator is None or isinstance(estimator, MaximumLikelihood)
 
 
-def _estimate(estimator: Callable[[Any], Any], counts: Any) -> Floats:
+def _margin(places: Rows, x: Floats) -> Floats:
+    """The positive sums, in memory that follows the cells and not the table's shape."""
+    if places.max() > places.size:
+        places = np.unique(places, return_inverse=True)[1]
+    sums = np.bincount(places, x).astype(np.float64, copy=False)
+    return sums[sums > 0]
+
+
+def _are_pmfs(cells: Cells, groups: Rows, size: int) -> NDArray[np.bool_]:
+    """Which groups of cells are pmfs. The others must be whole counts."""
+    pmfs: NDArray[np.bool_] = abs(np.bincount(groups, cells.counts, size) - 1) <= PMF_SUM_TOLERANCE
+    weights = (cells.counts != np.floor(cells.counts)) & ~pmfs[groups]
+    if weights.any():
+        at = int(weights.argmax())
+        raise ValueError(
+            f"the count of {cells.describe(at)} is {cells.counts[at]}; allowing for unseen symbols "
+            "needs whole counts, or a pmf that sums to 1. For weights, pass MaximumLikelihood()"
+        )
+    return pmfs
+
+
+def _entropies(rows: Rows, x: Floats, are_pmfs: NDArray[np.bool_]) -> Floats:
+    if not are_pmfs.any():
+        return with_unseen(rows, x, are_pmfs.size)
+    exact = are_pmfs[rows]
+    estimates = with_unseen(rows[~exact], x[~exact], are_pmfs.size)
+    return np.where(are_pmfs, plug_in(rows[exact], x[exact], are_pmfs.size), estimates)
+
+
+def _estimate(estimator: _Estimator, counts: Any, empty: Any = False) -> Floats:
+    """The estimator's pmfs, checked. It may answer an `empty` row with NaN."""
     if isinstance(estimator, type) or not callable(estimator):
         raise TypeError(f"the estimator is {estimator!r}; give an instance, such as AddBeta(1)")
     pmfs = read(estimator(counts), "the estimate")
+    values = pmfs.values
+    if np.any(empty) and len(values) == len(empty):
+        unknown = empty[:, None] & np.isnan(pmfs.table).all(axis=1, keepdims=True)
+        pmfs.values = np.where(unknown, 1 / values.shape[-1], values)
     require_pmf(pmfs, "the estimate")
-    return pmfs.values
+    return values
 
 
 def shannon_entropy(pmfs: Floats) -> Any:
