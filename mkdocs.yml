@@ -67,6 +67,7 @@ nav:
   - Distributions:
       - maximum-likelihood-set.md
       - distributions.md
+      - entropy.md
       - ngrams.md
       - arpa.md
       - trees.md
@@ -109,6 +110,7 @@ nav:
       - benchmarks/held-out.md
       - benchmarks/start.md
       - benchmarks/distributions.md
+      - benchmarks/entropy.md
       - benchmarks/ngrams.md
       - benchmarks/ngram-quality.md
       - benchmarks/arpa.md
