@@ -1,5 +1,6 @@
 """What a fitted model answers: probabilities, scores and sentences."""
 
+import math
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
@@ -117,8 +118,14 @@ class Queries:
         stream = fitted.encode(sentences, split, blank=[])
         if not len(stream):
             raise ValueError(f"there are no sentences to score; {NO_SENTENCES}")
-        totals = (field.sum() for field in fitted.scorer.sentence_scores(stream))
-        return float(SentenceScores._make(totals).perplexity(unknown=unknown))
+        if not checked_flag("unknown", unknown):
+            scores = SentenceScores(*fitted.scorer.sentence_scores(stream))
+            return float(scores.sum().perplexity(unknown=False)[0])
+        by_sentence = fitted.scorer.log_likelihoods(stream)  # quicker, for one call a sentence
+        try:
+            return math.exp(-by_sentence.sum() / (len(stream) - len(by_sentence)))
+        except OverflowError:  # an ARPA file may hold probabilities below 1e-308
+            return math.inf
 
     def sentence_scores(
         self,
