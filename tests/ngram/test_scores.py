@@ -45,7 +45,7 @@ def test_sentences_add_up_their_tokens(smoothing):
         found = model.token_scores(words)
         assert [(s.token, s.unknown) for s in found] == list(zip(tokens, unknown, strict=True))
         assert_allclose([s.log_probability for s in found], logs, rtol=1e-14)
-        assert_allclose(row, [logs.sum(), len(logs), unknown.sum(), logs[unknown].sum()], 1e-13)
+        assert_allclose(row, [logs.sum(), len(logs), unknown.sum(), logs[~unknown].sum()], 1e-13)
         known += logs[~unknown].tolist()
     expected = pytest.approx(math.exp(-np.mean(known)), rel=1e-13)
     assert model.perplexity(TEST, unknown=False) == expected
@@ -106,3 +106,12 @@ def test_a_marker_in_the_middle_is_an_error_unless_asked():
 def test_bad_lengths(lengths):
     with pytest.raises((TypeError, ValueError), match="lengths must"):
         MODEL.sentence_scores(TEST[:2]).sum(lengths)
+
+
+def test_an_impossible_unknown_word_can_be_left_out(tmp_path):
+    path = tmp_path / "closed.arpa"
+    grams = "-99\t<s>\n-inf\t<unk>\n-1\t</s>\n-1\tfox\n"
+    path.write_text(f"\\data\\\nngram 1=4\n\n\\1-grams:\n{grams}\n\\end\\\n")
+    model = NgramModel.from_arpa(path)
+    assert model.perplexity([["fox", "owl"]]) == math.inf
+    assert model.perplexity([["fox", "owl"]], unknown=False) == pytest.approx(10, rel=1e-14)

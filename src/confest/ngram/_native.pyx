@@ -405,13 +405,13 @@ cdef class Scorer:
     def sentence_scores(self, stream):
         """The fields of a SentenceScores."""
         cdef Py_ssize_t size = count_sentences(stream)
-        logs, unknown_logs = np.zeros(size), np.zeros(size)
+        logs, known_logs = np.zeros(size), np.zeros(size)
         tokens, unknown = np.zeros(size, np.int64), np.zeros(size, np.int64)
-        cdef Totals totals = Totals(doubles(logs), NULL, NULL, doubles(unknown_logs))
+        cdef Totals totals = Totals(doubles(logs), NULL, NULL, doubles(known_logs))
         totals.tokens = <int64_t*>data_of(tokens, NPY_INT64)
         totals.unknown = <int64_t*>data_of(unknown, NPY_INT64)
         self.add_scores(stream, totals)
-        return logs, tokens, unknown, unknown_logs
+        return logs, tokens, unknown, known_logs
 
 
 def format_arpa_lines(model, bytes spellings, starts, list level_starts):

@@ -41,20 +41,19 @@ class SentenceScores(NamedTuple):
         Its words and its ``"</s>"``, or 0 if it was not scored.
     unknown : ndarray of int
         How many of those were scored as ``"<unk>"``.
-    unknown_log_likelihood : ndarray of float
-        Their part of `log_likelihood`.
+    known_log_likelihood : ndarray of float
+        The other tokens' part of `log_likelihood`.
     """
 
     log_likelihood: Floats
     tokens: NDArray[np.int64]
     unknown: NDArray[np.int64]
-    unknown_log_likelihood: Floats
+    known_log_likelihood: Floats
 
     def perplexity(self, *, unknown: bool = True) -> Floats:
         """Return each entry's perplexity per token, or NaN if it has no tokens.
 
-        With ``unknown=False``, unknown words are left out. That gives NaN too where an ARPA file
-        gave one of them a probability of 0.
+        With ``unknown=False``, unknown words are left out.
 
         Examples
         --------
@@ -66,7 +65,7 @@ class SentenceScores(NamedTuple):
         logs, tokens = self.log_likelihood, self.tokens
         with np.errstate(all="ignore"):  # an ARPA file may hold probabilities below 1e-308
             if not checked_flag("unknown", unknown):
-                logs, tokens = logs - self.unknown_log_likelihood, tokens - self.unknown
+                logs, tokens = self.known_log_likelihood, tokens - self.unknown
             return np.exp(-logs / tokens)
 
     def sum(self, lengths: ArrayLike | None = None) -> "SentenceScores":
@@ -96,7 +95,7 @@ class SentenceScores(NamedTuple):
             sums[filled] = np.add.reduceat(field[scored], starts[:-1][filled])
         invalid = np.flatnonzero(np.isnan(self.log_likelihood))
         unscored = ~filled & (np.diff(invalid.searchsorted(edges)) > 0)
-        runs.log_likelihood[unscored] = runs.unknown_log_likelihood[unscored] = np.nan
+        runs.log_likelihood[unscored] = runs.known_log_likelihood[unscored] = np.nan
         return runs
 
 
@@ -118,5 +117,5 @@ def with_gaps(scores: SentenceScores, blank: list[int], invalid: list[int]) -> S
     spread = SentenceScores._make(np.zeros(len(scored), field.dtype) for field in scores)
     for source, target in zip(scores, spread, strict=True):
         target[scored] = source
-    spread.log_likelihood[invalid] = spread.unknown_log_likelihood[invalid] = np.nan
+    spread.log_likelihood[invalid] = spread.known_log_likelihood[invalid] = np.nan
     return spread

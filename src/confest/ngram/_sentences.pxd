@@ -34,7 +34,7 @@ cdef struct Totals:
     double* log_likelihood
     int64_t* tokens
     int64_t* unknown
-    double* unknown_log_likelihood
+    double* known_log_likelihood
 
 
 cdef inline void narrow(const int32_t* token, Block* block, int32_t* low, int count) noexcept nogil:
@@ -145,7 +145,8 @@ cdef inline int add_log_likelihoods(
                 totals.tokens[sentence] += 1
                 if block.nodes[0][place] == UNKNOWN:
                     totals.unknown[sentence] += 1
-                    totals.unknown_log_likelihood[sentence] += log_p
+                else:
+                    totals.known_log_likelihood[sentence] += log_p
         block.longest[0] = block.longest[count]
         for row in range(block.longest[0] + 1):
             block.nodes[row][0] = block.nodes[row][count]
