@@ -229,4 +229,5 @@ def test_tiny_data_and_classes_seen_once(y):
 
 def test_weights_too_large_to_be_counts():
     X, y = noisy(9)
-    assert np.isfinite([*MLSClassifier().fit(X, y, np.full(9, 1e30)).cv_log_loss_.values()]).all()
+    with pytest.raises(ValueError, match="scale them down"):
+        MLSClassifier().fit(X, y, np.full(9, 1e30))

@@ -173,8 +173,10 @@ class MLSClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type
             weights *= np.asarray(sample_weight, dtype=np.float64)
         if (weights < 0).any():
             raise ValueError("a sample weight is negative; weights must be 0 or more")
+        if weights.sum() > MOST_TRIALS:
+            raise ValueError("the weights are counts, and sum to more than 2**53; scale them down")
         rows = int(np.count_nonzero(weights))
-        counted = bool(1 < weights.max() <= MOST_TRIALS and (weights % 1 == 0).all())
+        counted = bool(weights.max() > 1 and (weights % 1 == 0).all())
         weights *= _weight_scale(weights.sum(), rows)
         classes = np.searchsorted(full.classes_, y)
         frequencies = counted and (rows < _FEW_ROWS or _rows_repeat(full.tree_))
