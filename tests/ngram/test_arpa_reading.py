@@ -159,6 +159,50 @@ def test_kenlm_takes_a_heavily_pruned_model_once_it_is_written_again(read, tmp_p
     )
 
 
+@needs_kenlm
+def test_only_ascii_white_space_ends_a_word(read, tmp_path):
+    words = ["10\xa0000", "東\u3000京"]
+    model = read(SMALL.replace(b"red", words[0].encode()).replace(b"fox", words[1].encode()))
+    assert model.vocabulary[2:] == tuple(words)
+    sentences = [words, words[::-1], [words[0], "10"]]
+    ours = model.log_likelihoods(map(" ".join, sentences), split=True) / math.log(10)
+    np.testing.assert_allclose(ours, kenlm_log10s(tmp_path / "model.arpa", sentences), rtol=5e-7)
+    np.testing.assert_allclose(ours, LOG10S, rtol=1e-14)
+
+
+def test_words_that_differ_in_one_byte_or_in_length_are_told_apart(read):
+    words = sorted(
+        {
+            "x" * before + odd + "x" * after
+            for odd in ["", "!", "\0", "\x0b", "\x1f", "\x7f", "\x80", "é"]
+            for before in range(11)
+            for after in range(11)
+        }
+        - {""}
+    )
+    table = {(word,): (-1, None) for word in ["<s>", "</s>", *words]}
+    table |= {("<s>", word): (-i / 1000, None) for i, word in enumerate(words)}
+    model = read(text_of(table, 2, random.Random(0)).encode())
+    actual = log10s(model, [[word] for word in words])
+    np.testing.assert_allclose(actual, -1 - np.arange(len(words)) / 1000, rtol=1e-13)
+
+
+@pytest.mark.usefixtures("_any_block_size")
+def test_a_repeat_is_named_past_blank_and_ignored_lines(read):
+    extra = b"\n\n-1\t<s> <s>\n-1\tred red\n\n-1\tfox fox\n-1\tred fox\n-1\tred red\n-0.375"
+    for count in (b"2=8", b"2=7"):  # a repeat is also why there can be too many
+        with pytest.raises(ValueError, match="line 22: the n-gram is listed twice"):
+            read(SMALL.replace(b"2=3", count).replace(b"-0.375", extra))
+
+
+def test_a_model_far_larger_than_its_file_is_read(read):
+    rng = random.Random(0)
+    table, sentences = random_model(rng, 10, 0.97, size=300)
+    model = read(bz2.compress(text_of(table, 10, rng).encode()))
+    expected = plain_log10s(table, 10, sentences)
+    np.testing.assert_allclose(log10s(model, sentences), expected, rtol=1e-13)
+
+
 def test_a_file_of_many_blocks_is_written_again_byte_for_byte(tmp_path):
     NgramModel(5).fit(random_text(0, 20_000, 2000)).to_arpa(tmp_path / "first")
     NgramModel.from_arpa(tmp_path / "first").to_arpa(tmp_path / "second")

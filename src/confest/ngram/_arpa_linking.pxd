@@ -1,6 +1,7 @@
-"""Searches and sorts one level of the trie; see `_Level` in _arpa_trie.py."""
+"""Searches and sorts the trie that _arpa_trie.py builds."""
 
 from libc.stdint cimport int32_t
+from libc.string cimport memset
 
 from confest.ngram._sentences cimport BLOCK, Block, narrow, prefetch
 
@@ -38,14 +39,15 @@ cdef inline void counting_sort(
     const int32_t* keys, const int32_t* rows, Py_ssize_t count,
     int32_t* starts, Py_ssize_t key_count, int32_t* result
 ) noexcept nogil:
-    """A stable sort of the rows by their keys. `starts`, all zeros, gets each key's first place."""
+    """A stable sort of the rows by their keys. `starts` gets each key's first place."""
     cdef Py_ssize_t i
-    cdef int32_t key
+    cdef int32_t row
+    memset(starts, 0, (key_count + 1) * sizeof(int32_t))
     for i in range(count):
         starts[keys[i]] += 1
     for i in range(key_count):
         starts[i + 1] += starts[i]
     for i in range(count - 1, -1, -1):
-        key = keys[rows[i]]
-        starts[key] -= 1
-        result[starts[key]] = rows[i]
+        row = rows[i] if rows else <int32_t>i
+        starts[keys[row]] -= 1
+        result[starts[keys[row]]] = row

@@ -2,17 +2,19 @@
 
 cimport cython
 from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memmove
 
 from confest._kernel.arrays cimport (
     NPY_FLOAT64,
     NPY_INT32,
     NPY_INT64,
+    NPY_UINT8,
     data_of,
     import_array,
     size_of,
 )
 from confest.ngram._arpa_linking cimport counting_sort, descend
-from confest.ngram._arpa_parsing cimport Lexicon, Rows, index_words, parse_lines
+from confest.ngram._arpa_parsing cimport OVERREAD, Lexicon, Rows, Slot, index_words, parse_lines
 from confest.ngram._sentences cimport BLOCK
 
 import numpy as np
@@ -36,9 +38,10 @@ cdef class ArpaParser:
     cdef Lexicon lexicon
 
     def __cinit__(self, bytes spellings, starts):
-        slots = np.zeros(min(4 * len(starts), 2**32), np.int32)
+        spellings += bytes(OVERREAD)
+        slots = np.zeros((2 * len(starts), sizeof(Slot) // sizeof(double)))
         self.memory = spellings, starts, slots
-        self.lexicon.spellings, self.lexicon.slots = spellings, ints(slots)
+        self.lexicon.spellings, self.lexicon.slots = spellings, <Slot*>doubles(slots)
         self.lexicon.starts = <int64_t*>data_of(starts, NPY_INT64)
         self.lexicon.slot_count = len(slots)
         index_words(&self.lexicon, len(starts) - 1)
@@ -54,26 +57,40 @@ cdef class ArpaParser:
             <int64_t*>data_of(lines, NPY_INT64),
         )
         cdef list words = []
-        end = parse_lines(text, begin, len(text), &line, &self.lexicon, &rows, words)
+        padded = text + bytes(OVERREAD)
+        end = parse_lines(padded, begin, len(text), &line, &self.lexicon, &rows, words)
         used = slice(rows.count)
         return end, line, words, tokens[:, used], log_prob[used], log_scale[used], lines[used]
 
 
-def find_children(starts, token, nodes, wanted):
-    """Replace each of `nodes` by its child for a `wanted` token, as `descend` does."""
-    cdef const int32_t* first = ints(starts)
+def find_nodes(first_child, token, ngrams):
+    """The node of the n-gram in each column, or a negative number, as `descend` gives."""
+    cdef const int32_t* starts = ints(first_child)
     cdef const int32_t* tokens = ints(token)
-    cdef const int32_t* sought = ints(wanted)
+    nodes = ngrams[0].copy()
     cdef int32_t* node = ints(nodes)
-    cdef Py_ssize_t done = 0, count = size_of(nodes)
-    with nogil:
-        while done < count:
-            descend(first, tokens, node + done, sought + done, <int>min(count - done, <int>BLOCK))
-            done += BLOCK
+    cdef const int32_t* wanted
+    cdef Py_ssize_t done, count = size_of(nodes)
+    for row in ngrams[1:]:
+        row = np.ascontiguousarray(row)
+        wanted = ints(row)
+        for done in range(0, count, BLOCK):
+            descend(starts, tokens, node + done, wanted + done, <int>min(count - done, <int>BLOCK))
+    return nodes
 
 
-def sort_rows(rows, keys, Py_ssize_t key_count):
-    """A permutation sorted stably by `keys[rows]`, and where each key starts in it."""
-    result, starts = np.empty_like(rows), np.zeros(key_count + 1, np.int32)
-    counting_sort(ints(keys), ints(rows), size_of(rows), ints(starts), key_count, ints(result))
-    return result, starts
+def sort_rows(rows, keys, starts, result):
+    """See `counting_sort`. None stands for all the rows in order."""
+    cdef const int32_t* given = NULL if rows is None else ints(rows)
+    counting_sort(ints(keys), given, size_of(keys), ints(starts), size_of(starts) - 1, ints(result))
+
+
+def open_gaps(items, Py_ssize_t width, places):
+    """Move items of `width` bytes into the room at their end, to leave a gap before each place."""
+    cdef char* first = <char*>data_of(items, NPY_UINT8)
+    cdef const int32_t* place = ints(places)
+    cdef Py_ssize_t i, begin, end = size_of(items) - size_of(places) * width
+    for i in range(size_of(places), 0, -1):
+        begin = place[i - 1] * width
+        memmove(first + begin + i * width, first + begin, end - begin)
+        end = begin

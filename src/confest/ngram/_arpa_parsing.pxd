@@ -13,13 +13,19 @@ cdef extern from "Python.h":
 cdef enum:
     # With no more digits, a decimal is the quotient of two exact doubles.
     EXACT_DIGITS = 15
+    OVERREAD = 8  # the bytes that must follow a text, since words are read eight at a time
+
+
+cdef struct Slot:
+    uint64_t key
+    int32_t code  # 0 where the slot is vacant
 
 
 cdef struct Lexicon:
     # Token t, with a space after it, is spellings[starts[t]:starts[t + 1]].
     const char* spellings
     const int64_t* starts
-    int32_t* slots  # a hash table of codes, with 0 where it is vacant
+    Slot* slots  # a hash table
     uint64_t slot_count
 
 
@@ -71,38 +77,59 @@ cdef inline const char* past_number(const char* begin, double* value) noexcept:
     return end if ends_field(end[0]) else NULL
 
 
-cdef inline const char* past_word(const char* at, uint64_t* word_hash) noexcept:
-    cdef uint64_t mixed = 0
+cdef inline uint64_t little_endian(const uint8_t* at) noexcept:
+    """Compilers turn this into one load."""
+    return (
+        at[0] | <uint64_t>at[1] << 8 | <uint64_t>at[2] << 16 | <uint64_t>at[3] << 24
+        | <uint64_t>at[4] << 32 | <uint64_t>at[5] << 40 | <uint64_t>at[6] << 48
+        | <uint64_t>at[7] << 56
+    )
+
+
+cdef inline const char* past_word(const char* at, uint64_t* key) noexcept:
+    """Most words are their own key: up to eight bytes above the space, found without a branch.
+
+    The key of any other is a hash whose lowest byte is 0.
+    """
+    cdef uint64_t ones = 0x0101010101010101ULL, mixed = little_endian(<const uint8_t*>at)
+    cdef uint64_t stops = (mixed - 0x21 * ones) & ~mixed & 0x80 * ones
+    cdef uint64_t before_stop = ((stops & (~stops + 1)) >> 7) - 1
+    at += (before_stop & ones) * ones >> 56
+    key[0] = mixed = mixed & before_stop
     while not ends_field(at[0]):
-        mixed = (mixed ^ <uint8_t>at[0]) * 0x100000001B3ULL + 1  # the prime of the FNV hash
-        at += 1
-    word_hash[0] = mixed
+        mixed = (mixed ^ mixed >> 32 ^ <uint8_t>at[0]) * 0x9E3779B97F4A7C15ULL + 1
+        key[0], at = mixed << 8, at + 1
     return at
 
 
-cdef inline int32_t* slot_of_word(
-    const Lexicon* lexicon, const char* word, Py_ssize_t size, uint64_t word_hash
+cdef inline Slot* slot_of_word(
+    const Lexicon* lexicon, const char* word, Py_ssize_t size, uint64_t key
 ) noexcept:
     """The slot that holds a word's code, or the vacant one where it would go."""
-    cdef uint64_t slot = (word_hash * 0x9E3779B97F4A7C15ULL >> 32) * lexicon.slot_count >> 32
+    cdef uint64_t mixed = (key ^ key >> 29) * 0x9E3779B97F4A7C15ULL >> 32
+    cdef Slot* slot = lexicon.slots + (mixed * lexicon.slot_count >> 32)
     cdef const int64_t* start
-    while lexicon.slots[slot]:
-        start = &lexicon.starts[lexicon.slots[slot]]
-        if start[1] - start[0] == size + 1 and not memcmp(lexicon.spellings + start[0], word, size):
-            break
-        slot = slot + 1 if slot + 1 < lexicon.slot_count else 0
-    return &lexicon.slots[slot]
+    while slot.code:
+        if slot.key == key:
+            start = &lexicon.starts[slot.code]
+            if key & 0xFF or (
+                start[1] - start[0] == size + 1
+                and not memcmp(lexicon.spellings + start[0], word, size)
+            ):
+                break
+        slot = slot + 1 if slot + 1 < lexicon.slots + lexicon.slot_count else lexicon.slots
+    return slot
 
 
 cdef inline void index_words(const Lexicon* lexicon, int32_t code_count) noexcept:
     cdef const char* word
     cdef Py_ssize_t size
-    cdef uint64_t word_hash
+    cdef uint64_t key
     cdef int32_t code
     for code in range(1, code_count):
         word = lexicon.spellings + lexicon.starts[code]
-        size = past_word(word, &word_hash) - word
-        slot_of_word(lexicon, word, size, word_hash)[0] = code
+        size = past_word(word, &key) - word
+        slot_of_word(lexicon, word, size, key)[0] = Slot(key, code)
 
 
 cdef inline Py_ssize_t parse_lines(
@@ -115,7 +142,7 @@ cdef inline Py_ssize_t parse_lines(
     """
     cdef const char* at
     cdef const char* word = text
-    cdef uint64_t word_hash
+    cdef uint64_t key
     cdef int32_t code
     cdef Py_ssize_t row, column, size = 0
     while begin < end and rows.count < rows.capacity:
@@ -126,12 +153,12 @@ cdef inline Py_ssize_t parse_lines(
                 return begin
             for column in range(rows.length):
                 word = past_blanks(at)
-                at = past_word(word, &word_hash)
+                at = past_word(word, &key)
                 size = at - word
                 if not size:
                     return begin
                 if rows.length > 1:
-                    code = slot_of_word(lexicon, word, size, word_hash)[0]
+                    code = slot_of_word(lexicon, word, size, key).code
                     if not code:
                         return begin
                     rows.tokens[column * rows.capacity + row] = code

@@ -54,31 +54,37 @@ def read_arpa(path: str | os.PathLike[str]) -> Stored:
                 f"{max(lines.number - 1, 1)}; it is not an ARPA file, or its start is damaged"
             )
         lines.skip()
-        return _Reader(lines).read()
+        return _Reader(lines, os.fstat(file.fileno()).st_size).read()
 
 
 class _Reader:
     """Reads from just after the line that says ``\\data\\``."""
 
-    def __init__(self, lines: Lines) -> None:
-        self._lines = lines
+    def __init__(self, lines: Lines, file_size: int) -> None:
+        self._lines, self._file_size = lines, file_size
         self._counts: list[int] = []
         self._count_lines: list[int] = []
-        self._tokens: list[str] = []  # the unigrams
+        self._tokens: list[str] = []  # by code, from <s> on; empty for a marker that is missing
         self._parser = ArpaParser(*spelled([]))
         self._log_weight_left = _MOST_LOG_WEIGHT
 
     def read(self) -> Stored:
         self._read_counts()
-        words, trie = self._read_unigrams()
+        trie = self._read_unigrams()
         order = len(self._counts)
-        for length in range(2, order + 1):
-            self._read_level(trie, length)
+        try:
+            for length in range(2, order + 1):
+                self._read_level(trie, length)
+        except OverflowError:
+            raise self._lines.error(
+                f"with the prefixes and suffixes that it leaves out, the model passes "
+                f"{MAX_NODES:,} n-grams, the most that it can hold; prune it further"
+            ) from None
         self._expect("\\end\\")
         # Reading to the end also has gzip test its checksum.
         if self._lines.seek(_DATA):
             raise self._lines.error("a second model begins; keep each in a file of its own")
-        return Stored(order, ARPA, 1, words, trie.finish())
+        return Stored(order, ARPA, 1, self._tokens[len(MARKERS) :], trie.finish())
 
     def _read_counts(self) -> None:
         lines, counts = self._lines, self._counts
@@ -97,9 +103,10 @@ class _Reader:
                 )
             lines.skip()
 
-    def _read_unigrams(self) -> tuple[list[str], GrowingTrie]:
+    def _read_unigrams(self) -> GrowingTrie:
         lines = self._lines
-        known: dict[str, int] = {}  # the row of each unigram
+        listed: list[str] = []
+        known: set[str] = set()
         probs, scales = [], []
         for rows in self._section(1):
             for spelling, number in zip(rows.words, rows.numbers.tolist(), strict=True):
@@ -109,7 +116,8 @@ class _Reader:
                     raise lines.error(_not_utf8(spelling), number) from None
                 if word in known:
                     raise lines.damaged(f"the word {_quoted(spelling)} is listed twice", number)
-                known[word] = len(known)
+                known.add(word)
+                listed.append(word)
             probs.append(rows.prob)
             scales.append(rows.scale)
         if "</s>" not in known:
@@ -119,19 +127,23 @@ class _Reader:
             )
         unknown = "<UNK>" if "<UNK>" in known and "<unk>" not in known else "<unk>"
         markers = [*MARKERS[:-1], unknown]
-        words = sorted(word for word in known if word not in markers)
-        tokens = self._tokens = [token if token in known else "" for token in markers] + words
-        self._parser = ArpaParser(*spelled(tokens))
+        spellings = np.array([*listed, ""], object)
+        row = spellings[:-1].argsort(kind="stable")
         # The root, and a marker that the file lacks, take the row that is added last.
-        row = np.array([known.get(token, -1) for token in ["", *tokens]])
+        special = [-1, *(listed.index(marker) if marker in known else -1 for marker in markers)]
+        row = np.append(special, row[~np.isin(row, special)])
+        self._tokens = spellings[row[START:]].tolist()
         prob, scale = np.concatenate([*probs, [0.0]])[row], np.concatenate([*scales, [1.0]])[row]
         prob[:FIRST_PREDICTED] = 0
         if unknown not in known:
             prob[UNKNOWN] = _MISSING_UNKNOWN
-        return words, GrowingTrie(prob, scale, len(self._counts))
+        del listed, known, spellings, row
+        self._parser = ArpaParser(*spelled(self._tokens))
+        # The counts may be false. Even compressed, an n-gram seldom takes under four bytes.
+        expected = min(sum(self._counts[1:]), self._file_size // 4)
+        return GrowingTrie(prob, scale, len(self._counts), expected)
 
     def _read_level(self, trie: GrowingTrie, length: int) -> None:
-        trie.begin(self._counts[length - 1])
         # To name a repeat's line: the n-grams that start a run of lines, and those lines.
         runs = []
         try:
@@ -149,14 +161,7 @@ class _Reader:
         self._sort(trie, runs)
 
     def _sort(self, trie: GrowingTrie, runs: list[NDArray[np.int64]]) -> None:
-        try:
-            repeat = trie.sort()
-        except OverflowError:
-            raise self._lines.error(
-                f"with the prefixes and suffixes that it leaves out, the model passes "
-                f"{MAX_NODES:,} n-grams, the most that it can hold; prune it further"
-            ) from None
-        if repeat is not None:
+        if (repeat := trie.sort()) is not None:
             firsts, numbers = np.hstack(runs)
             number = (numbers + repeat - firsts)[firsts <= repeat][-1]
             raise self._lines.damaged("the n-gram is listed twice", number) from None

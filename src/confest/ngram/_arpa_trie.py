@@ -1,140 +1,158 @@
 """Gathers the n-grams of an ARPA file, in any order, into the trie that scoring needs."""
 
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from confest._inputs.numbers import Floats
-from confest.ngram._arpa_native import find_children, sort_rows
+from confest.ngram._arpa_native import find_nodes, open_gaps, sort_rows
 from confest.ngram._trie import FIRST_PREDICTED, MAX_NODES, START, Backoff, Ints
 
 
-@dataclass
-class _Level:
-    """The n-grams of one length, sorted and numbered from 0. A unigram's number is its code."""
-
-    starts: Ints  # the children of node c of the level below are starts[c] up to starts[c + 1]
-    token: Ints
-    prob: Floats
-    scale: Floats  # empty at the top order
-
-
 class GrowingTrie:
-    """For each length from 2 up: `begin`, `add` all its n-grams, and `sort`."""
+    """For each length from 2 up, `add` all its n-grams and then `sort`.
 
-    def __init__(self, prob: Floats, scale: Floats, order: int) -> None:
-        """Begin with the unigrams, by code."""
-        self._order = order
-        codes = np.arange(len(prob), dtype=np.int32)
-        starts = np.array(
-            [FIRST_PREDICTED] if order > 1 else [FIRST_PREDICTED, len(prob)], np.int32
-        )
-        self._levels = [_Level(starts, codes, prob, scale if order > 1 else scale[:START])]
+    The arrays become the model's. They are resized in place, so no view of them is kept.
+    """
 
-    def begin(self, declared: int) -> None:
-        """The `declared` number of n-grams is a hint, and may be false."""
-        self._declared, self.count = declared, 0
-        # Each n-gram's context, last token, probability and weight, in the file's order.
-        self._columns = [np.empty(0, kind) for kind in (np.int32, np.int32, float, float)]
-        # The prefixes and suffixes that the level below lacks, each in the file's order.
-        self._prefixes = [np.empty((len(self._levels), 0), np.int32)]
-        self._suffixes = self._prefixes.copy()
+    def __init__(self, prob: Floats, scale: Floats, order: int, expected: int) -> None:
+        """Begin with the unigrams, by code. The `expected` number of n-grams is only a hint."""
+        self._order, self._length = order, 1
+        # The sorted nodes, and those of them whose children are sorted too.
+        self._size, self._contexts = len(prob), START
+        self._code_count = size = len(prob)
+        capacity = size + 2 * expected  # pages take no memory until they are written
+        self._first_child = np.empty(capacity + 1, np.int32)
+        self._token = np.empty(capacity, np.int32)
+        self._prob, self._scale = np.empty(capacity), np.empty(capacity)
+        self._first_child[:2], self._token[:size] = (FIRST_PREDICTED, size), np.arange(size)
+        self._prob[:size], self._scale[:size] = prob, scale
+        self._begin_level()
 
     def add(self, ngrams: Ints, prob: Floats, scale: Floats) -> None:
         """Take n-grams, one in each column of `ngrams`."""
-        context = self._find(ngrams[:-1])
-        self._prefixes.append(ngrams[:-1, context < 0])
-        self._suffixes.append(ngrams[1:, self._find(ngrams[1:]) < 0])
-        end = self.count + len(prob)
-        parts = context, ngrams[-1], prob, scale
-        for column, part in zip(self._columns, parts[: 3 + self._has_weights()], strict=False):
-            if end > len(column):  # grow only as fast as the file bears its count out
-                column.resize(max(end, min(2 * end, self._declared)), refcheck=False)
-            column[self.count : end] = part
-        self.count = end
+        self._reserve(len(prob))
+        begin, self.count = self.count, self.count + len(prob)
+        context = self._pending()[begin:] = self._find(ngrams[:-1])
+        self._prefixes.append(ngrams[:-1].compress(context < 0, axis=1))
+        self._suffixes.append(self._missing(ngrams[1:]))
+        for column, part in zip(self._columns(), (ngrams[-1], prob, scale), strict=False):
+            column[begin:] = part
 
     def sort(self) -> int | None:
         """Complete the level. If an n-gram came twice, return how many were added before it."""
-        context, token, prob, scale = (column[: self.count] for column in self._columns)
-        self._columns = []  # from here on, each array is freed as soon as it can be
-        self._require_room(self.count)
-        self._adopt_orphans(context)
-        rows = sort_rows(np.arange(self.count, dtype=np.int32), token, len(self._levels[0].token))[
-            0
-        ]
-        rows, starts = sort_rows(rows, context, len(self._levels[-1].token))
-        del context
-        token = token[rows]
-        prob = prob[rows]
-        scale = scale[rows] if self._has_weights() else scale
-        self._levels.append(_Level(starts, token, prob, scale))
+        self._adopt_orphans()
+        token, starts = self._columns()[0], self._first_child[self._contexts : self._size + 1]
+        self._pending()[:] -= self._contexts
+        # Arrays of their own would stay in the allocator's heap, and raise the peak.
+        spare = slice(self._size + self.count, self._size + 2 * self.count)
+        rows, scratch = self._token[spare], self._prob[spare]
+        by_token = scratch.view(np.int32)[: self.count]
+        sort_rows(None, token, np.empty(self._code_count + 1, np.int32), by_token)
+        sort_rows(by_token, self._pending(), starts, rows)
+        for column in self._columns():
+            _permute(column, rows, scratch.view(column.dtype)[: self.count])
         is_repeat = np.zeros(self.count + 1, bool)
         np.equal(token[1:], token[:-1], out=is_repeat[1:-1])
         is_repeat[starts] = False
+        starts += self._size
+        self._contexts, self._size = self._size, self._size + self.count
+        self._begin_level()
         return int(rows[is_repeat[:-1]].min()) if is_repeat.any() else None
 
     def finish(self) -> Backoff:
-        """Number the nodes as _trie.py says. This uses the trie up."""
-        end = len(self._levels[0].token)
-        for length, level in enumerate(self._levels[1:], 2):
-            # The root is no unigram, and each level's children end where those of the next start.
-            level.starts = level.starts[int(length == 2) : -1 if length < self._order else None]
-            level.starts += end
-            end += len(level.token)
-        return Backoff(*map(self._joined, ("starts", "token", "prob", "scale")), np.empty(0))
+        self._resize(self._size, self._contexts)
+        return Backoff(self._first_child, self._token, self._prob, self._scale, np.empty(0))
 
-    def _joined(self, name: str) -> np.ndarray:
-        """As `np.concatenate`, but each part is freed once it is copied."""
-        parts = [vars(level).pop(name) for level in self._levels]
-        whole = np.empty(end := sum(map(len, parts)), parts[0].dtype)
-        while parts:
-            begin = end - len(parts[-1])
-            whole[begin:end], end = parts.pop(), begin
-        return whole
+    def _begin_level(self) -> None:
+        self._length, self.count = self._length + 1, 0
+        # The prefixes and the suffixes that the file lacks.
+        self._prefixes = [np.empty((self._length - 1, 0), np.int32)]
+        self._suffixes = self._prefixes.copy()
 
-    def _has_weights(self) -> bool:
-        return len(self._levels) + 1 < self._order
+    def _pending(self) -> Ints:
+        """The context of each n-gram of this level, or a negative number if the file lacks it.
+
+        They borrow the room that the n-grams' own first children will take.
+        """
+        return self._first_child[self._size + 1 :][: self.count]
+
+    def _columns(self) -> list[NDArray[Any]]:
+        """What is kept of the n-grams of this level. The top order has no weights."""
+        columns: list[NDArray[Any]] = [self._token, self._prob, self._scale]
+        kept = 3 if self._length < self._order else 2
+        return [column[self._size : self._size + self.count] for column in columns[:kept]]
+
+    def _reserve(self, extra: int) -> None:
+        """Make room for more nodes, and for sorting this level."""
+        if self._size + self.count + extra > MAX_NODES:
+            raise OverflowError
+        needed = self._size + 2 * (self.count + extra)
+        if needed > len(self._token):
+            self._resize(needed + needed // 4, needed + needed // 4)
+
+    def _resize(self, nodes: int, contexts: int) -> None:
+        self._first_child.resize(contexts + 1, refcheck=False)
+        self._token.resize(nodes, refcheck=False)
+        self._prob.resize(nodes, refcheck=False)
+        self._scale.resize(contexts, refcheck=False)
 
     def _find(self, ngrams: Ints) -> Ints:
-        """The node of each n-gram within its level, or a negative number."""
-        nodes: Ints = ngrams[0].copy()
-        for level, tokens in zip(self._levels[1:], ngrams[1:], strict=False):
-            find_children(level.starts, level.token, nodes, np.ascontiguousarray(tokens))
-        return nodes
+        return find_nodes(self._first_child, self._token, ngrams)
 
-    def _adopt_orphans(self, context: Ints) -> None:
-        """Add what a pruned file leaves out of the levels below, and renumber `context` to suit."""
+    def _missing(self, ngrams: Ints) -> Ints:
+        return ngrams.compress(self._find(ngrams) < 0, axis=1)
+
+    def _adopt_orphans(self) -> None:
+        """Add what a pruned file leaves out of the levels below."""
         prefixes = np.hstack(self._prefixes)
         missing = np.hstack([prefixes, *self._suffixes])
-        self._prefixes, self._suffixes = [], []
-        if missing.size:
-            is_orphan = context < 0
-            context += self._include(missing).searchsorted(context, "right")
-            context[is_orphan] = self._find(prefixes)
+        del self._prefixes, self._suffixes
+        orphans = np.flatnonzero(self._pending() < 0)
+        self._pending()[orphans] = 0
+        self._include(missing)
+        self._pending()[orphans] = self._find(prefixes)
 
-    def _include(self, ngrams: Ints) -> Ints:
-        """Insert those that are missing, as backing off scores them, before the returned nodes."""
-        ngrams = ngrams[:, self._find(ngrams) < 0]
+    def _include(self, ngrams: Ints) -> None:
+        """Insert missing n-grams, with the probabilities that backing off gives them."""
         if not ngrams.size:
-            return np.empty(0, np.int32)
-        self._include(ngrams[:-1])
-        self._include(ngrams[1:])
+            return
+        self._include(self._missing(ngrams[:-1]))
+        self._include(self._missing(ngrams[1:]))
         context = self._find(ngrams[:-1])
         distinct = np.unique(context.astype(np.int64) << 32 | ngrams[-1], return_index=True)[1]
-        ngrams, context = ngrams[:, distinct], context[distinct]
-        self._require_room(self.count + len(context))
+        ngrams, context = ngrams.take(distinct, axis=1), context[distinct]
+        self._reserve(len(context))
         places = ~self._find(ngrams)
-        below, level, *above = self._levels[len(ngrams) - 2 :]
         with np.errstate(under="ignore"):
-            prob = below.scale[context] * below.prob[self._find(ngrams[1:])]
-        level.starts[1:] += np.bincount(context, minlength=len(below.token)).cumsum(dtype=np.int32)
-        level.token = np.insert(level.token, places, ngrams[-1])
-        level.prob = np.insert(level.prob, places, prob)
-        level.scale = np.insert(level.scale, places, 1)
-        if above:
-            above[0].starts = np.insert(above[0].starts, places, above[0].starts[places])
-        return places
+            prob = self._scale[context] * self._prob[self._find(ngrams[1:])]
+        first_child, end = self._first_child, self._size + self.count
+        self._pending()[:] += _how_many_up_to(places, self._size)[self._pending()]
+        first_child[: self._contexts + 1] += _how_many_up_to(context + 1, self._contexts + 1)
+        _insert(first_child, end + 1, places, first_child[places])
+        self._contexts += len(places) if len(ngrams) < self._length - 1 else 0
+        _insert(self._token, end, places, ngrams[-1])
+        _insert(self._prob, end, places, prob)
+        _insert(self._scale, end if self._length < self._order else self._size, places, 1)
+        self._size += len(places)
 
-    def _require_room(self, extra: int) -> None:
-        if sum(len(level.token) for level in self._levels) + extra > MAX_NODES:
-            raise OverflowError
+
+def _permute(column: NDArray[Any], rows: Ints, result: NDArray[Any]) -> None:
+    """`take` is quicker than indexing, but would copy all the rows to 64 bits at once."""
+    step = 1 << 14
+    for begin in range(0, len(rows), step):
+        result[begin : begin + step] = column.take(rows[begin : begin + step])
+    column[:] = result
+
+
+def _how_many_up_to(ascending: Ints, size: int) -> Ints:
+    """For each number below `size`, how many of `ascending` are at most that."""
+    steps = np.diff(ascending, prepend=0, append=size)
+    return np.arange(len(steps), dtype=np.int32).repeat(steps)
+
+
+def _insert(array: NDArray[Any], size: int, places: Ints, values: NDArray[Any] | float) -> None:
+    """As `np.insert` into `array[:size]` at ascending places, but within the array."""
+    open_gaps(array[: size + len(places)].view(np.uint8), array.itemsize, places)
+    array[places + np.arange(len(places))] = values
