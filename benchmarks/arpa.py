@@ -1,7 +1,10 @@
 """ARPA files on the King James Bible: writing beside Counter, and reading beside KenLM."""
 
+import itertools
 import math
 import os
+import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -14,9 +17,8 @@ import numpy as np
 from confest.ngram import NgramModel
 
 from .harness import print_table
-from .ngram import bible
+from .ngram import bible, resized
 
-REPEATS = 5
 # Each job is the imports, and then the part that is timed.
 COUNTER = (
     "from collections import Counter",
@@ -29,16 +31,20 @@ FIT = (
     "from confest.ngram import NgramModel",
     'NgramModel({order}).fit(map(str.split, open({text!r}, encoding="utf-8"))).to_arpa({arpa!r})',
 )
-FROM_ARPA = "from confest.ngram import NgramModel", "model = NgramModel.from_arpa({arpa!r})"
-KENLM = "import kenlm", "model = kenlm.Model({arpa!r})"
+FROM_ARPA = (
+    "from confest.ngram import NgramModel",
+    """model = NgramModel.from_arpa({arpa!r})
+model.log_likelihoods(open({text!r}, encoding="utf-8"), split=True)""",
+)
+KENLM = "import kenlm", 'sum(map(kenlm.Model({arpa!r}).score, open({text!r}, encoding="utf-8")))'
 # It leaves at once, so that freeing a Counter is not counted against it. Linux's own count of the
 # peak is read, because getrusage would include the parent's.
 SCRIPT = """import os, re, time
 {0}
 peak = lambda: int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) * 1024
-before, start = peak(), time.perf_counter()
+before, start = peak(), time.{clock}()
 {1}
-print(time.perf_counter() - start, peak() - before, flush=True)
+print(time.{clock}() - start, peak() - before, flush=True)
 os._exit(0)"""
 
 
@@ -49,17 +55,21 @@ def run(*arguments):
     return time.perf_counter() - start, *map(float, output.split())
 
 
-def script(job, **names):
-    return "-c", SCRIPT.format(job[0], job[1].format(**names))
+def script(job, clock="perf_counter", **names):
+    return "-c", SCRIPT.format(job[0], job[1].format(**names), clock=clock)
 
 
-def measure(*commands):
+def measure(*commands, repeats=5):
     """For each command, the least of its seconds and of each figure that it prints.
 
     The commands take turns, so that a slow spell of the machine falls on all of them.
     """
-    rounds = [[run(*command) for command in commands] for _ in range(REPEATS)]
+    rounds = [[run(*command) for command in commands] for _ in range(repeats)]
     return [np.min(runs, axis=0) for runs in zip(*rounds, strict=True)]
+
+
+def write_verses(path, verses):
+    Path(path).write_text("".join(" ".join(verse) + "\n" for verse in verses), "utf-8")
 
 
 def writing_rows(text, folder):
@@ -78,19 +88,70 @@ def writing_rows(text, folder):
             yield order, file, *(f"{figure:.2f}" for figure in figures)
 
 
-def reading_rows(folder):
-    for order in (3, 5):
-        arpa = os.path.join(folder, f"{order}.arpa")
-        ngrams = Path(arpa).read_bytes().count(b"\n-")
-        (_, ours, our_bytes), (_, theirs, their_bytes) = measure(
-            script(FROM_ARPA, arpa=arpa), script(KENLM, arpa=arpa)
-        )
-        yield (
-            order,
-            f"{ngrams:,}",
-            *(f"{figure:.2f}" for figure in (theirs, ours, ours / theirs)),
-            *(f"{size / ngrams:.0f}" for size in (their_bytes, our_bytes)),
-        )
+def rewrite(arpa, change):
+    """Apply `change` to the list of lines of each section of a file that confest wrote."""
+    _, *sections, _ = Path(arpa).read_bytes().split(b"\n\n")
+    for i, section in enumerate(sections):
+        title, *lines = section.split(b"\n")
+        sections[i] = b"\n".join([title, *change(lines), b"\n"])
+    counts = [b"ngram %d=%d\n" % (n, s.count(b"\n") - 2) for n, s in enumerate(sections, 1)]
+    with open(arpa, "wb") as file:
+        file.writelines([b"\\data\\\n", *counts, b"\n", *sections, b"\\end\\\n"])
+
+
+def by_suffix(verses):
+    """As lmplz sorts: from the last word back, with words ranked by their first use."""
+    words = dict.fromkeys(itertools.chain(["<unk>", "<s>", "</s>"], *verses))
+    ranks = {word.encode(): rank.to_bytes(4) for rank, word in enumerate(words)}
+    return lambda lines: sorted(
+        lines, key=lambda line: b"".join(map(ranks.get, line.split(b"\t")[1].split()[::-1]))
+    )
+
+
+def with_gaps():
+    """Drop a tenth of the n-grams, and all that extend them. As in SRILM, suffixes go missing."""
+    rng, dropped = random.Random(0), set()
+
+    def change(lines):
+        for line in lines:
+            ngram = line.split(b"\t")[1]
+            prefix = ngram.rpartition(b" ")[0]
+            if prefix and (prefix in dropped or rng.random() < 0.1):
+                dropped.add(ngram)
+            else:
+                yield line
+
+    return change
+
+
+def reading_rows(train, test, folder):
+    arpa, text = os.path.join(folder, "read.arpa"), os.path.join(folder, "test.txt")
+    for tokens, tenths, order, prune, changes in [
+        ("0.8 million", 10, 3, None, ["lmplz"]),
+        ("0.8 million", 10, 5, None, ["lmplz"]),
+        ("10 million", 120, 5, None, ["confest", "lmplz"]),
+        ("10 million, pruned", 120, 5, (0, 1), ["lmplz"]),
+        ("10 million, pruned", 120, 5, (0, 1), ["gaps"]),
+    ]:
+        verses = resized(train, tenths)
+        NgramModel(order, prune=prune).fit(verses).to_arpa(arpa)
+        write_verses(text, resized(test, tenths))
+        for lines in changes:
+            if lines != "confest":
+                rewrite(arpa, with_gaps() if lines == "gaps" else by_suffix(verses))
+            with open(arpa, "rb") as file:
+                ngrams = sum(map(int, re.findall(rb"ngram \d+=(\d+)", file.read(200))))
+            (_, ours, our_bytes), (_, theirs, their_bytes) = measure(
+                script(FROM_ARPA, "process_time", arpa=arpa, text=text),
+                script(KENLM, "process_time", arpa=arpa, text=text),
+                repeats=3,
+            )
+            yield (
+                *(tokens, order, lines, f"{ngrams:,}"),
+                *(f"{figure:.2f}" for figure in (theirs, ours, ours / theirs)),
+                *(f"{size / ngrams:.0f}" for size in (their_bytes, our_bytes)),
+                f"{our_bytes / their_bytes:.2f}",
+            )
 
 
 def agreement_rows(train, test, folder):
@@ -117,12 +178,13 @@ def main():
     train, test = bible()
     with tempfile.TemporaryDirectory() as folder:
         text = os.path.join(folder, "bible.txt")
-        Path(text).write_text("".join(" ".join(verse) + "\n" for verse in train), "utf-8")
+        write_verses(text, train)
         header = ["Order", "File", "`Counter`, s", "Library, s", "Ratio"]
         header += ["`Counter` process, s", "Command, s", "Ratio"]
         print_table(header, writing_rows(text, folder))
-        header = ["Order", "N-grams", "`kenlm`, s", "`from_arpa`, s", "Ratio"]
-        print_table([*header, "`kenlm`, bytes", "`from_arpa`, bytes"], reading_rows(folder))
+        header = ["Tokens", "Order", "Lines", "N-grams", "`kenlm`, s", "confest, s", "Ratio"]
+        header += ["`kenlm`, bytes", "confest, bytes", "Ratio"]
+        print_table(header, reading_rows(train, test, folder))
         header = ["Order", "The model", "Its file in `kenlm`", "Its file in `from_arpa`"]
         print_table([*header, "Largest gap"], agreement_rows(train, test, folder))
 

@@ -4,6 +4,9 @@ from cpython.exc cimport PyErr_Clear
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcmp
 
+from confest.ngram._scoring cimport LONGEST_CONTEXT
+from confest.ngram._sentences cimport prefetch
+
 
 cdef extern from "Python.h":
     # Declared as not raising, so that the caller can clear the error.
@@ -14,6 +17,12 @@ cdef enum:
     # With no more digits, a decimal is the quotient of two exact doubles.
     EXACT_DIGITS = 15
     OVERREAD = 8  # the bytes that must follow a text, since words are read eight at a time
+
+
+cdef struct Word:
+    const char* text
+    Py_ssize_t size
+    uint64_t key
 
 
 cdef struct Slot:
@@ -86,7 +95,7 @@ cdef inline uint64_t little_endian(const uint8_t* at) noexcept:
     )
 
 
-cdef inline const char* past_word(const char* at, uint64_t* key) noexcept:
+cdef inline const char* past_word(const char* at, Word* word) noexcept:
     """Most words are their own key: up to eight bytes above the space, found without a branch.
 
     The key of any other is a hash whose lowest byte is 0.
@@ -94,27 +103,31 @@ cdef inline const char* past_word(const char* at, uint64_t* key) noexcept:
     cdef uint64_t ones = 0x0101010101010101ULL, mixed = little_endian(<const uint8_t*>at)
     cdef uint64_t stops = (mixed - 0x21 * ones) & ~mixed & 0x80 * ones
     cdef uint64_t before_stop = ((stops & (~stops + 1)) >> 7) - 1
+    word.text = at
     at += (before_stop & ones) * ones >> 56
-    key[0] = mixed = mixed & before_stop
+    word.key = mixed = mixed & before_stop
     while not ends_field(at[0]):
         mixed = (mixed ^ mixed >> 32 ^ <uint8_t>at[0]) * 0x9E3779B97F4A7C15ULL + 1
-        key[0], at = mixed << 8, at + 1
+        word.key, at = mixed << 8, at + 1
+    word.size = at - word.text
     return at
 
 
-cdef inline Slot* slot_of_word(
-    const Lexicon* lexicon, const char* word, Py_ssize_t size, uint64_t key
-) noexcept:
-    """The slot that holds a word's code, or the vacant one where it would go."""
+cdef inline Slot* first_slot(const Lexicon* lexicon, uint64_t key) noexcept:
     cdef uint64_t mixed = (key ^ key >> 29) * 0x9E3779B97F4A7C15ULL >> 32
-    cdef Slot* slot = lexicon.slots + (mixed * lexicon.slot_count >> 32)
+    return lexicon.slots + (mixed * lexicon.slot_count >> 32)
+
+
+cdef inline Slot* slot_of_word(const Lexicon* lexicon, const Word* word) noexcept:
+    """The slot that holds a word's code, or the vacant one where it would go."""
+    cdef Slot* slot = first_slot(lexicon, word.key)
     cdef const int64_t* start
     while slot.code:
-        if slot.key == key:
+        if slot.key == word.key:
             start = &lexicon.starts[slot.code]
-            if key & 0xFF or (
-                start[1] - start[0] == size + 1
-                and not memcmp(lexicon.spellings + start[0], word, size)
+            if word.key & 0xFF or (
+                start[1] - start[0] == word.size + 1
+                and not memcmp(lexicon.spellings + start[0], word.text, word.size)
             ):
                 break
         slot = slot + 1 if slot + 1 < lexicon.slots + lexicon.slot_count else lexicon.slots
@@ -122,14 +135,11 @@ cdef inline Slot* slot_of_word(
 
 
 cdef inline void index_words(const Lexicon* lexicon, int32_t code_count) noexcept:
-    cdef const char* word
-    cdef Py_ssize_t size
-    cdef uint64_t key
+    cdef Word word
     cdef int32_t code
     for code in range(1, code_count):
-        word = lexicon.spellings + lexicon.starts[code]
-        size = past_word(word, &key) - word
-        slot_of_word(lexicon, word, size, key)[0] = Slot(key, code)
+        past_word(lexicon.spellings + lexicon.starts[code], &word)
+        slot_of_word(lexicon, &word)[0] = Slot(word.key, code)
 
 
 cdef inline Py_ssize_t parse_lines(
@@ -141,10 +151,9 @@ cdef inline Py_ssize_t parse_lines(
     Unigrams go to `new_words`. Longer n-grams must be made of words in the lexicon.
     """
     cdef const char* at
-    cdef const char* word = text
-    cdef uint64_t key
+    cdef Word words[LONGEST_CONTEXT + 1]
     cdef int32_t code
-    cdef Py_ssize_t row, column, size = 0
+    cdef Py_ssize_t row, column
     while begin < end and rows.count < rows.capacity:
         at, row = past_blanks(text + begin), rows.count
         if at[0] != c"\n":
@@ -152,16 +161,10 @@ cdef inline Py_ssize_t parse_lines(
             if not at:
                 return begin
             for column in range(rows.length):
-                word = past_blanks(at)
-                at = past_word(word, &key)
-                size = at - word
-                if not size:
+                at = past_word(past_blanks(at), &words[column])
+                if not words[column].size:
                     return begin
-                if rows.length > 1:
-                    code = slot_of_word(lexicon, word, size, key).code
-                    if not code:
-                        return begin
-                    rows.tokens[column * rows.capacity + row] = code
+                prefetch(first_slot(lexicon, words[column].key))
             at, rows.log_scale[row] = past_blanks(at), 0
             if at[0] != c"\n":
                 at = past_number(at, &rows.log_scale[row])
@@ -169,7 +172,13 @@ cdef inline Py_ssize_t parse_lines(
                     return begin
                 at = past_blanks(at)
             if rows.length == 1:
-                new_words.append(word[:size])
+                new_words.append(words[0].text[: words[0].size])
+            else:
+                for column in range(rows.length):
+                    code = slot_of_word(lexicon, &words[column]).code
+                    if not code:
+                        return begin
+                    rows.tokens[column * rows.capacity + row] = code
             rows.line[row] = line[0]
             rows.count += 1
         begin = at + 1 - text

@@ -16,6 +16,10 @@ class GrowingTrie:
     The arrays become the model's. They are resized in place, so no view of them is kept.
     """
 
+    count: int  # the n-grams that have been added to this level
+    _prefixes: list[Ints]  # those of their prefixes that the file lacks
+    _suffixes: list[Ints]
+
     def __init__(self, prob: Floats, scale: Floats, order: int, expected: int) -> None:
         """Begin with the unigrams, by code. The `expected` number of n-grams is only a hint."""
         self._order, self._length = order, 1
@@ -67,7 +71,6 @@ class GrowingTrie:
 
     def _begin_level(self) -> None:
         self._length, self.count = self._length + 1, 0
-        # The prefixes and the suffixes that the file lacks.
         self._prefixes = [np.empty((self._length - 1, 0), np.int32)]
         self._suffixes = self._prefixes.copy()
 
