@@ -62,6 +62,17 @@ def test_a_readable_table_of_other_scores_with_a_holdout(rules, options):
     assert "adjusted_p_value" in out
 
 
+def test_the_segments_of_a_table_that_fail_most(rules):
+    text = (
+        "Region,Plan,Failed\n" + 30 * "east,free,yes\neast,paid,yes\nwest,free,no\nwest,paid,no\n"
+    )
+    options = "--layout table --by excess --consequent failed=yes --antecedent region"
+    (row,) = rules(text, options).rows
+    assert (row["antecedent"], row["consequent"]) == ('["Region=east"]', "Failed=yes")
+    assert float(row["score"]) == pytest.approx(60 * (0.01 ** (1 / 61) - 0.5), rel=1e-12)
+    rules(text.replace("Plan", "REGION"), options).assert_refused("'region'")
+
+
 def test_pairs_count_a_repeat_once(rules):
     rows = rules("a,a,b\na\n", "--pairs").rows
     assert [(row["consequent"], row["n"], row["x"]) for row in rows] == [

@@ -36,17 +36,8 @@ cdef inline bint may_explain(
         n = <int32_t>needed
 
 
-cdef inline int64_t excess_floor(Scorer* scorer, int32_t group, double bar) noexcept nogil:
-    """Fewer joint baskets than this can't reach the bar, which must not fall between calls."""
-    cdef Group* prior = &scorer.groups[group]
-    if bar >= prior.renew_at:
-        prior.renew_at = bar * 1.0625 + 0.0625  # Raising the floor takes many scores.
-        raise_excess_floor(scorer, group, bar)
-    return prior.too_few + <int64_t>1
-
-
 cdef inline void raise_excess_floor(Scorer* scorer, int32_t group, double bar) noexcept nogil:
-    """Steps double until one is too long, and then halve."""
+    """Raise the group's `too_few`. Steps double until one is too long, and then halve."""
     cdef Group* prior = &scorer.groups[group]
     cdef int64_t x, step = 1
     cdef bint rising = True

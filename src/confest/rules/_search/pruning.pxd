@@ -2,11 +2,12 @@
 
 from libc.stdint cimport INT32_MAX, int32_t, int64_t
 
-from confest.rules._search.excess cimport excess_floor, may_explain
+from confest.rules._search.excess cimport may_explain, raise_excess_floor
 from confest.rules._search.nodes cimport Member, Node
 from confest.rules._search.problem cimport EXCESS, LONGEST, count_of
 from confest.rules._search.rows cimport compare_lists, insert_sorted
 from confest.rules._search.scores cimport (
+    Group,
     Tally,
     floor_of,
     may_exceed,
@@ -25,10 +26,22 @@ cdef struct Floors:
 
 
 cdef inline int64_t joint_floor(Walker* walker, int32_t group) noexcept nogil:
-    """Fewer joint baskets can't reach the bar. Confidence and lift are highest at x out of x."""
+    """Fewer joint baskets can't reach the bar."""
+    cdef const Group* prior = &walker.scorer.groups[group]
+    if walker.last.tally.score > prior.renew_above:
+        renew_joint_floor(walker, group)
+    return prior.too_few + <int64_t>1
+
+
+cdef inline void renew_joint_floor(Walker* walker, int32_t group) noexcept nogil:
+    cdef Group* prior = &walker.scorer.groups[group]
+    cdef double bar = walker.last.tally.score
     if walker.problem.by == EXCESS:
-        return excess_floor(&walker.scorer, group, walker.last.tally.score)
-    return floor_of(&walker.scorer, group, walker.last.tally.score)
+        raise_excess_floor(&walker.scorer, group, bar)
+        prior.renew_above = max(bar, 0) * 1.0625  # That takes many scores, so it is done seldom.
+    else:  # The other scores are highest at x out of x.
+        prior.too_few = floor_of(&walker.scorer, group, bar) - 1
+        prior.renew_above = max(bar, prior.reach)
 
 
 cdef inline Floors floors_at(Walker* walker, const Node* node) noexcept nogil:

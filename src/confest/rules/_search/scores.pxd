@@ -26,8 +26,8 @@ cdef struct Group:
     double cancelled  # The most that the subtraction takes from a score.
     int32_t floor  # The least n that can reach the bar,
     double reach  # and the score of that n out of n.
-    int32_t too_few  # By excess, an x that can't reach the bar,
-    double renew_at  # and the bar at which to look for a larger one.
+    int32_t too_few  # An x that can't reach the bar,
+    double renew_above  # and the bar above which to look for a larger one.
 
 
 cdef struct Scorer:
@@ -51,7 +51,8 @@ cdef inline bint open_scorer(Scorer* scorer, const Problem* problem) noexcept no
     cdef double count
     for group in range(problem.n_groups):
         scorer.groups[group] = Group(
-            prior_failures=1, share=1, cancelled=0, floor=0, reach=-INFINITY, too_few=0, renew_at=0
+            prior_failures=1, share=1, cancelled=0, floor=0, reach=-INFINITY,
+            too_few=0, renew_above=-INFINITY,
         )
         if problem.by != CONFIDENCE:
             count = problem.group_counts[group]
@@ -95,8 +96,9 @@ cdef inline bint may_reach(
     """False only if x out of n, or fewer, scores below the bar. It computes no score."""
     cdef const Group* prior = &scorer.groups[group]
     cdef double a = x + 1.0, b = (n - x) + prior.prior_failures
-    cdef double low = safely_below(prior, bar)
-    cdef double bound = low / n + prior.share if scorer.problem.by == EXCESS else low * prior.share
+    cdef double bound = bar * (1 - 1e-13) * prior.share
+    if prior.cancelled:
+        bound = safely_below(prior, bar) / n + prior.share
     # By Cantelli's inequality the p-quantile is at most mean + sd * sqrt(p / (1 - p)). Both sides
     # are multiplied by a + b. The subtraction may cancel, but errs by a few ulp of the bar's term.
     cdef double gap = bound * (a + b) - a
@@ -134,7 +136,7 @@ cdef inline int32_t floor_of(Scorer* scorer, int32_t group, double bar) noexcept
     The bar must not fall from one call to the next.
     """
     cdef const Group* prior = &scorer.groups[group]
-    if prior.reach < bar and prior.reach < safely_below(prior, bar):
+    if prior.reach < safely_below(prior, bar):
         raise_floor(scorer, group, safely_below(prior, bar))
     return prior.floor
 

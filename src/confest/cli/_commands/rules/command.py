@@ -223,10 +223,22 @@ def _find_items(
             found.append(by_name[name])
         elif in_table and (values := [item for item in by_name if item.startswith(f"{name}=")]):
             found += values
+        elif in_table and (values := _in_any_case(name, list(by_name))):
+            found += values
         else:
             hint = did_you_mean(name, by_name) or "; give one that the file has"
             raise ValueError(f"--{side} {name!r} is in no basket{hint}")
     return found or None
+
+
+def _in_any_case(name: str, items: Sequence[str]) -> list[str]:
+    """The items of `column` or `column=value`, if just one column is so named in any case."""
+    column, sign, value = name.partition("=")
+    cells = [item.partition("=") for item in items]
+    cells = [cell for cell in cells if cell[0].casefold() == column.casefold()]
+    if len({cell[0] for cell in cells}) > 1:
+        return []
+    return ["".join(cell) for cell in cells if not sign or cell[2] == value]
 
 
 def _still_there(side: str, wanted: Sequence[Hashable], kept: "Transactions") -> list[Hashable]:
