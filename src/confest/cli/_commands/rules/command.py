@@ -221,9 +221,7 @@ def _find_items(
     for name in clean_labels(pa.array(typed, pa.string())).fill_null("").to_pylist():
         if name in by_name:
             found.append(by_name[name])
-        elif in_table and (values := [item for item in by_name if item.startswith(f"{name}=")]):
-            found += values
-        elif in_table and (values := _in_any_case(name, list(by_name))):
+        elif in_table and (values := _in_column(name, list(by_name))):
             found += values
         else:
             hint = did_you_mean(name, by_name) or "; give one that the file has"
@@ -231,8 +229,10 @@ def _find_items(
     return found or None
 
 
-def _in_any_case(name: str, items: Sequence[str]) -> list[str]:
-    """The items of `column` or `column=value`, if just one column is so named in any case."""
+def _in_column(name: str, items: Sequence[str]) -> list[str]:
+    """The items of `column` or `column=value`. A column's case matters only if two differ by it."""
+    if exact := [item for item in items if item.startswith(f"{name}=")]:
+        return exact
     column, sign, value = name.partition("=")
     cells = [item.partition("=") for item in items]
     cells = [cell for cell in cells if cell[0].casefold() == column.casefold()]
