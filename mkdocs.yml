@@ -114,6 +114,7 @@ nav:
       - benchmarks/ngrams.md
       - benchmarks/ngram-quality.md
       - benchmarks/arpa.md
+      - benchmarks/documents.md
       - benchmarks/trees.md
       - benchmarks/encoders.md
   - Internals:

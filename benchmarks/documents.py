@@ -7,7 +7,6 @@ import json
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +33,8 @@ for line in open("in.jsonl", encoding="utf-8"):
 # A small parent, since a child's peak memory starts at that of the process that made it.
 MEASURED = """import resource, subprocess, sys
 subprocess.run(sys.argv[2:], stdout=open(sys.argv[1], "wb"), stderr=subprocess.DEVNULL, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6)"""
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6)"""
 SCORE = "-m", "confest", "ngram", "score", "model.arpa", "--field", "text"
 JOBS = {
     "loop.jsonl": ("-c", LOOP),
@@ -58,10 +58,9 @@ def write_corpus(folder, verses, lines, tokens):
 
 
 def run(folder, output, arguments):
-    start = time.perf_counter()
+    """The processor's seconds, over all threads, and the peak in megabytes."""
     command = [sys.executable, "-c", MEASURED, output, sys.executable, *arguments]
-    peak = float(subprocess.check_output(command, cwd=folder))
-    return time.perf_counter() - start, peak
+    return list(map(float, subprocess.check_output(command, cwd=folder).split()))
 
 
 def perplexities(path):
@@ -78,7 +77,7 @@ def rows(folder, verses):
         np.testing.assert_allclose(ours, theirs, rtol=1e-4)  # kenlm adds up in single precision
         size = (folder / "in.jsonl").stat().st_size / 1e6
         cells = (
-            f"{each:.1f} s, {size / each:.0f} MB/s, {peak:.0f} MB"
+            f"{each:.1f} s ({size / each:.0f} MB/s), {peak:.0f} MB"
             for each, peak in zip(seconds, peaks, strict=True)
         )
         yield f"{count:,} of {lines} line(s), {size:.0f} MB", *cells

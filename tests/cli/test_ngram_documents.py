@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
-from confest.cli._reading import streams
+from confest.cli._reading import blocks, streams
 from confest.cli._reading.decoding import LONGEST_ROW
 from confest.cli._reading.json_text import parse_records
 
@@ -136,6 +136,17 @@ def test_parquet_keeps_its_types(confest):
     assert (first["id"], first["meta"], first["month"]) == (2**64 - 1, {"a": [1, None]}, "2024-02")
 
 
+def test_ids_that_pandas_stored_as_a_range_are_kept(confest, monkeypatch):
+    pd = pytest.importorskip("pandas")
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 16)
+    frame = pd.DataFrame({"text": ["owl", "often"] * 2}, pd.RangeIndex(10, 30, 5, name="id"))
+    frame.to_parquet("d", row_group_size=1)
+    command = "ngram score m d --field text --max-perplexity 10"
+    assert [row["id"] for row in scored(confest(command))] == [15, 25]
+    assert confest(f"{command} -o out.parquet").status == 0
+    assert pd.read_parquet("out.parquet").index.tolist() == [15, 25]
+
+
 @pytest.mark.usefixtures("_any_blocks")
 def test_filtering_twice(confest):
     text = '{"text": "often"}\n{}\n{"text": "owl"}\n{"text": "café"}'
@@ -155,6 +166,12 @@ def test_filtering_twice(confest):
 def test_an_empty_record_gains_only_the_scores(confest):
     rows = scored(confest("ngram score m --field text", '{"text": "a"}\n{ }\n'))
     assert rows[1] == dict(zip(MEASURES, [None, 0, 0, None], strict=True))
+
+
+def test_a_probability_of_zero_is_valid_json(confest):
+    Path("m").write_bytes(Path("m").read_bytes().replace(b"-1 often", b"-inf often"))
+    (row,) = scored(confest("ngram score m --field text", '{"text": "often"}'))
+    assert [row[measure] for measure in MEASURES] == [None, 2, 0, None]
 
 
 def test_a_marker_in_the_middle_costs_only_its_line(confest):

@@ -1,5 +1,6 @@
 """Parquet and Feather, in parts of a few MB once they are decoded."""
 
+import json
 from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
@@ -69,6 +70,25 @@ class Parquet:
                 for batch in parquet.iter_batches(step, [at], columns, get_num_threads() > 1):
                     done += len(batch)
                     yield batch, self._source.size * done // stored.num_rows
+
+
+def with_range_index(table: pa.Table, first: int) -> pa.Table:
+    """pandas keeps evenly spaced ids as a range in the metadata, which fits only the whole table.
+
+    If that index has a name, it becomes a column, as any other does. `first` counts from 0.
+    """
+    about = table.schema.pandas_metadata or {}
+    match about.get("index_columns"):
+        case [{"kind": "range", "name": str(name), "start": int(start), "step": int(step)}]:
+            if name not in table.column_names:
+                ids = range(start + step * first, start + step * (first + len(table)), step)
+                kinds = {"pandas_type": "int64", "numpy_type": "int64", "metadata": None}
+                columns = [*about.get("columns", []), {"name": name, "field_name": name, **kinds}]
+                about |= {"index_columns": [name], "columns": columns}
+                metadata = table.schema.metadata | {b"pandas": json.dumps(about)}
+                table = table.append_column(name, pa.array(ids, pa.int64()))
+                return table.replace_schema_metadata(metadata)
+    return table
 
 
 def _longest(cells: pa.Array) -> int:

@@ -10,7 +10,7 @@ from confest.cli._reading.streams import Stream, naming_file, shown
 _SHORTEN = "put each sentence on a line of its own, or cut long lines with fold -s"
 
 _FORMS = {"json": "JSON", "parquet": "Parquet", "feather": "Feather"}
-_TABLE_NAME = re.compile(r"(?i)\.([ct]sv|xlsx?|ods)(\.(gz|bz2|xz|zst))?$")
+_TABLE_NAME = re.compile(r"(?i)\.([ct]sv|jsonl?|xlsx?|ods)(\.(gz|bz2|xz|zst))?$")
 
 
 class Lines(NamedTuple):

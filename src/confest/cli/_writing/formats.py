@@ -1,10 +1,11 @@
 """A table as CSV, JSON, JSON Lines, Parquet or a workbook."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any, BinaryIO
+
+import numpy as np
 
 from confest.cli._writing.terminal import write_text
 from confest.cli._writing.values import JsonRecords, Table, as_text, batches, python_values
@@ -51,10 +52,10 @@ def _records(tables: Iterable["Table | JsonRecords"]) -> Iterator[JsonRecords]:
 
 
 def with_numbers(records: JsonRecords, columns: Mapping[str, Any]) -> JsonRecords:
-    """The records with more fields at their ends, from NumPy's arrays. NaN becomes null."""
+    """The records, ending in more fields from NumPy's arrays. NaN and infinity become null."""
     fields = ", ".join(json.dumps(name).replace("%", "%%") + ": %s" for name in columns)
-    texts = (json.dumps(column.tolist())[1:-1] for column in columns.values())
-    numbers = (re.sub("NaN|-?Infinity", "null", text).split(", ") for text in texts)
+    finite = (np.ma.masked_invalid(column).tolist() for column in columns.values())
+    numbers = (json.dumps(values)[1:-1].split(", ") for values in finite)
     starts = (record[:-1].rstrip() for record in records)
     return [
         f"{start}{'' if start == '{' else ', '}{fields % row}}}"
