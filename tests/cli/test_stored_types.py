@@ -60,7 +60,6 @@ def test_a_duration(confest):
     assert_shown(confest, "0:00:03", "--by k")
 
 
-@pytest.mark.skipif(int(pa.__version__.split(".")[0]) < 22, reason="Parquet needs a newer Arrow")
 def test_narrow_decimals_and_maps_of_views(confest):
     store(pa.array([Decimal("1.50")], pa.decimal32(5, 2)))
     for option in "--by k", "--within k", "--by k --within k --top 1":

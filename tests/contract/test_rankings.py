@@ -23,6 +23,7 @@ TABLE = pd.DataFrame(
         "x": _rng.binomial(_n, _rng.beta(4, 6, 36)),
     }
 )
+DATABASE = duckdb.connect()  # on DuckDB 1, a relation doesn't keep its connection open
 # How to make each kind from a pandas table, and the type that its ranking has.
 KINDS = {
     "pandas": (pd.DataFrame.copy, pd.DataFrame),
@@ -31,7 +32,7 @@ KINDS = {
     "lazy": (lambda table: pl.from_pandas(table).lazy(), pl.LazyFrame),
     "dask": (lambda table: dd.from_pandas(table, 3), dd.DataFrame),
     "stream": (lambda table: pa.table(table).to_reader(max_chunksize=7), pa.Table),
-    "duckdb": (lambda table: duckdb.connect().from_df(table), pa.Table),
+    "duckdb": (lambda table: DATABASE.from_df(table), pa.Table),
 }
 PRIOR = 2, 3
 # Under that prior. A rating's levels are 1 and 2, with the counts n and x.
