@@ -258,3 +258,12 @@ def test_an_array_in_any_blocks_is_read_or_refused_as_by_json():
                 list(parse_records(blocks))
         else:
             assert [r for parsed in parse_records(blocks) for r in parsed.records] == expected
+
+
+@pytest.mark.parametrize("comment", ["# crawl 7", "// crawl 7\r\n\r\n// by hand"])
+def test_json_lines_that_begin_with_a_comment(confest, comment):
+    text = comment + '\n{"text": "often", "k": 1, "n": 2}\n'
+    for command in "score m --field text", "score m --field text -o out.csv":
+        confest(f"ngram {command}", text).assert_refused("line 1, character 1 begins a comment")
+    confest("ngram score m", text).assert_refused("looks like JSON")
+    assert confest("ngram score m", comment + "\noften").column("tokens", int)[-1] == 2

@@ -79,6 +79,10 @@ def _parsed(text: str, line: int, column: int = 0, cut: bool = False) -> Any:
             return None
         character = error.colno + (column if error.lineno == 1 else 0)
         place = f"line {line + error.lineno - 1}, character {character}"
+        if text.startswith(("#", "//"), error.pos):
+            raise ValueError(
+                f"{place} begins a comment, which JSON can't have; remove it"
+            ) from None
         raise ValueError(f"{place} is not valid JSON ({error.msg}); {_REMEDY}") from None
     except ValueError:
         raise ValueError(f"line {line} has a number of too many digits; put it in quotes") from None

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 SEPARATORS = ",;\t|"
-_JSON = rb'\s*(\[\s*)?(\{\s*\}[\s,]*)*\{\s*"(\\.|[^"\\])*"\s*:'  # up to the first field's name
+_COMMENTS = rb"(\s*(#|//).*\n)*"  # JSON has none, and its parser says so
+_JSON = _COMMENTS + rb'\s*(\[\s*)?(\{\s*\}[\s,]*)*\{\s*"(\\.|[^"\\])*"\s*:'  # to the first name
 
 TELLING_BYTES = 1 << 20  # enough to unpack the first block of bzip2
 
