@@ -18,6 +18,7 @@ def files(model, folder):
     del header["characters"]
     old.write_bytes(pack(header, arrays, version=2))
     model.to_arpa(arpa)
+    arpa.write_bytes(b"".join(arpa.read_bytes().partition(b"\\data")[1:]))
     return [(NgramModel.load, old), (NgramModel.from_arpa, arpa)]
 
 
@@ -61,6 +62,27 @@ def test_characters_that_were_fitted_as_words_score_with_or_without_gaps(tmp_pat
         for loaded in read(path), NgramModel.load(tmp_path / "copy.ngram"):
             found = loaded.log_likelihoods(["我 们", "我们", "<s> 我 们 </s>"], split=True)
             assert found == pytest.approx(model.log_likelihoods([["我", "们"]] * 3))
+
+
+@pytest.mark.parametrize(
+    ("options", "lines", "first"),
+    [
+        ({}, ["1 2 3", "2 3 1"], b"# Tokens: words"),
+        ({"characters": True}, ["123", "231"], b"# Tokens: characters"),
+        ({"characters": True, "vocabulary": 2}, ["112 212"], b"# Tokens: characters"),
+        ({"characters": True}, ["12 3"], b"\\data\\"),
+        ({}, ["12 3"], b"\\data\\"),
+    ],
+)
+def test_an_arpa_file_says_it_where_the_vocabulary_would_mislead(tmp_path, options, lines, first):
+    model, path = NgramModel(2, **options).fit(lines, split=True), tmp_path / "model.arpa"
+    expected = model.log_likelihoods(["1 23 1"], split=True)
+    for _ in range(2):
+        model.to_arpa(path)
+        assert path.read_bytes().splitlines()[0] == first
+        path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+        model = NgramModel.from_arpa(path)
+        assert model.log_likelihoods(["1 23 1"], split=True) == pytest.approx(expected)
 
 
 def test_a_model_of_lists_may_have_a_plain_space():

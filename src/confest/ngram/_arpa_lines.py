@@ -8,7 +8,7 @@ from confest._support.unpacking import DamagedError, unpacked
 
 _BLOCK_SIZE = 1 << 18
 _LONGEST_LINE = 1 << 24
-_NOT_BLANK = re.compile(rb"[^ \t\r\n]")
+NOT_BLANK = re.compile(rb"[^ \t\r\n]")
 _CUT_SHORT = "the file ends before \\end\\, so it was cut short"
 # How the files that are mistaken for ARPA begin.
 _OTHER_FORMATS = {
@@ -70,7 +70,7 @@ class Lines:
 
     def peek(self) -> bytes:
         """Move to the next line that is not blank, which must exist, and return it stripped."""
-        if not self.seek(_NOT_BLANK):
+        if not self.seek(NOT_BLANK):
             raise self.damaged(_CUT_SHORT, self.number - 1)
         return self.block[self.offset : self.block.index(b"\n", self.offset)].strip(b" \t\r")
 

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from confest._inputs.numbers import Floats
-from confest.ngram._arpa_lines import Lines
+from confest.ngram._arpa_lines import NOT_BLANK, Lines
 from confest.ngram._arpa_native import ArpaParser
 from confest.ngram._arpa_trie import GrowingTrie
 from confest.ngram._arpa_words import spelled
 from confest.ngram._storage import Stored
+from confest.ngram._tokens import ARPA_COMMENTS
 from confest.ngram._trie import (
     ARPA,
     FIRST_PREDICTED,
@@ -48,13 +49,16 @@ def read_arpa(path: str | os.PathLike[str]) -> Stored:
     name = os.fspath(path)
     with open(name, "rb") as file:
         lines = Lines(file, name)
+        first = lines.peek() if lines.seek(NOT_BLANK) else b""
+        characters = next((kind for kind, said in ARPA_COMMENTS.items() if said == first), None)
         if not lines.seek(_DATA):
             raise ValueError(
                 f"{name!r} has no line that says \\data\\, up to its end at line "
                 f"{max(lines.number - 1, 1)}; it is not an ARPA file, or its start is damaged"
             )
         lines.skip()
-        return _Reader(lines, os.fstat(file.fileno()).st_size).read()
+        stored = _Reader(lines, os.fstat(file.fileno()).st_size).read()
+    return stored._replace(characters=characters)
 
 
 class _Reader:

@@ -9,7 +9,8 @@ from itertools import pairwise
 from confest._support.files import draft_of
 from confest.ngram._arpa_words import spelled
 from confest.ngram._native import format_arpa_lines
-from confest.ngram._trie import ARPA, START, Backoff
+from confest.ngram._tokens import ARPA_COMMENTS, space_token
+from confest.ngram._trie import ARPA, MARKERS, START, Backoff
 
 # What ends a word for KenLM or SRILM, and what UTF-8 can't encode.
 _UNWRITABLE = re.compile("[ \t\n\r\0\ud800-\udfff]")
@@ -20,18 +21,24 @@ _MOST_PROBABLE = 1.001
 
 
 def write_arpa(
-    path: str | os.PathLike[str], order: int, smoothing: str, tokens: list[str], model: Backoff
+    path: str | os.PathLike[str],
+    order: int,
+    smoothing: str,
+    tokens: list[str],
+    model: Backoff,
+    characters: bool | None,
 ) -> None:
     """`tokens` are the markers and the words, in the order of their codes."""
     _check_model(smoothing, model)
     _check_words(tokens)
+    pieces = _pieces(order, tokens, model, characters)
     with draft_of(path) as file:
         if os.fspath(path).lower().endswith(".gz"):
             # With no name or time in its header, the same model gives the same bytes.
             with gzip.GzipFile("", "wb", _GZIP_LEVEL, file, mtime=0) as packed:
-                packed.writelines(_pieces(order, tokens, model))
+                packed.writelines(pieces)
         else:
-            file.writelines(_pieces(order, tokens, model))
+            file.writelines(pieces)
 
 
 def _check_model(smoothing: str, model: Backoff) -> None:
@@ -64,7 +71,9 @@ def _check_words(tokens: list[str]) -> None:
     )
 
 
-def _pieces(order: int, tokens: list[str], model: Backoff) -> Iterator[bytes | memoryview]:
+def _pieces(
+    order: int, tokens: list[str], model: Backoff, characters: bool | None
+) -> Iterator[bytes | memoryview]:
     """The text of the file. A piece is valid only until the next is asked for."""
     level_starts = [START]
     for _ in range(order):
@@ -75,6 +84,9 @@ def _pieces(order: int, tokens: list[str], model: Backoff) -> Iterator[bytes | m
         level_starts.append(level_starts[-1])
     spellings, starts = spelled(tokens)
 
+    words = tokens[len(MARKERS) :]
+    if characters is not None and space_token(characters, words) != space_token(None, words):
+        yield ARPA_COMMENTS[characters] + b"\n"
     yield b"\\data\\\n"
     for length, (begin, end) in enumerate(pairwise(level_starts), 1):
         yield b"ngram %d=%d\n" % (length, end - begin)

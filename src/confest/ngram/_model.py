@@ -192,7 +192,8 @@ class NgramModel(Queries):
         ['ngram 1=5', 'ngram 2=3']
         """
         fitted = self._fitted()
-        write_arpa(path, self.order, self.smoothing, list(fitted.codes), fitted.scorer.model)
+        tokens, model = list(fitted.codes), fitted.scorer.model
+        write_arpa(path, self.order, self.smoothing, tokens, model, self._options.characters)
 
     @classmethod
     def from_arpa(cls, path: str | os.PathLike[str], *, characters: bool | None = None) -> Self:
@@ -205,7 +206,7 @@ class NgramModel(Queries):
         path : str or path
         characters : bool, optional
             Whether ``split=True`` gives characters. By default it does if every word is one
-            character or ``"<space>"``.
+            character or ``"<space>"``. Where that would be wrong, a file from `to_arpa` says so.
 
         Raises
         ------

@@ -7,6 +7,8 @@ from confest.ngram._native import characters_of, check_split, check_tokens
 
 # An ARPA file has spaces between tokens. No character can be mistaken for this one.
 SPACE = "<space>"
+# The first line of an ARPA file whose words would mislead, by whether the tokens are characters.
+ARPA_COMMENTS = {False: b"# Tokens: words", True: b"# Tokens: characters"}
 NO_SENTENCES = "is every line blank, or was a generator already used up?"
 
 _WORD = re.compile(r"\S+", re.ASCII)

@@ -12,7 +12,7 @@ from confest.cli._writing.terminal import note
 from confest.ngram import NgramModel
 
 _OWN_FORMAT = b"confest-ngram"
-_MODEL_START = re.compile(_OWN_FORMAT + rb"\r\n\x1a|\s*\\data\\\s+ngram ")
+_MODEL_START = re.compile(_OWN_FORMAT + rb"\r\n\x1a|(# Tokens: \w+)?\s*\\data\\\s+ngram ")
 _CHARACTER = re.compile("(?s).|<.*>")  # or a marker, such as <space>
 _REMEDIES = {
     "open it with NgramModel.load": "give it as a plain file, not compressed or through a pipe",
@@ -25,7 +25,7 @@ SPACE = "<space>"  # the gap between words, in a model of characters
 token_kind = click.option(
     "--characters/--words",
     default=None,
-    help="What the model's tokens are. Needed only where an ARPA file's words are misleading.",
+    help="What the model's tokens are. Needed only where its file doesn't say.",
 )
 model_file = click.argument(
     "model_file", metavar="MODEL", type=click.Path(exists=True, dir_okay=False)
@@ -55,8 +55,8 @@ def open_model(name: str, characters: bool | None) -> NgramModel:
         raise ValueError(message) from error
     if characters and not all(map(_CHARACTER.fullmatch, model.vocabulary)):
         raise ValueError(f"{name!r} is a model of words; leave out --characters")
-    is_guessed = characters is None and model.smoothing == "arpa" and model.characters
-    if is_guessed and SPACE not in model.vocabulary:
+    # A model ignores the gaps between words only if nothing but its vocabulary told its kind.
+    if model.characters and len(model.token_scores("a b", split=True, end=False)) == len("ab"):
         note(
             "each word of the model is one character, so it is taken for a model of characters; "
             "--words overrules that"
