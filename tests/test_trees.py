@@ -231,3 +231,10 @@ def test_weights_too_large_to_be_counts():
     X, y = noisy(9)
     with pytest.raises(ValueError, match="scale them down"):
         MLSClassifier().fit(X, y, np.full(9, 1e30))
+
+
+def test_spent_splits_do_not_silently_grow_the_full_tree():
+    X, y = [[0], [1], [2], [3]], [0, 1, 0, 1]
+    model = MLSClassifier(cv=iter([([0, 1], [2, 3])])).fit(X, y)
+    with pytest.raises(ValueError, match="cv has no splits"):
+        model.fit(X, y)

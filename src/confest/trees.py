@@ -226,7 +226,10 @@ def _folds(
             return
         splits = ((rows[a], rows[b]) for a, b in dealt_folds(classes[rows], count, random))
     else:
-        splits = check_cv(cv, classes, classifier=True).split(X, classes)
+        splitter = check_cv(cv, classes, classifier=True)
+        if not splitter.get_n_splits(X, classes):
+            raise ValueError("cv has no splits; a generator is spent by one fit, so give a list")
+        splits = splitter.split(X, classes)
     everyone = np.arange(len(weights))
     for split in splits:
         train, test = (np.bincount(everyone[part], minlength=len(weights)) for part in split)

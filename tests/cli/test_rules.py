@@ -187,3 +187,9 @@ def test_plot(rules, options):
 )
 def test_errors_name_the_flag(rules, options, flag):
     rules(" ".join(map(str, range(40))), options).assert_refused(flag)
+
+
+def test_a_consequent_in_a_column_that_was_left_out(rules):
+    text = "site,shift,failed\nnorth,day,yes\nsouth,night,no\n"
+    options = "--layout table --by excess --consequent failed=yes --item site --item shift"
+    rules(text, options).assert_refused("no column 'failed' was read")

@@ -102,3 +102,14 @@ def test_bad_arguments_are_refused():
         draw(rules, top=201)
     with pytest.raises(ValueError, match="scored by confidence"):
         draw(rules, by="lift")
+
+
+@pytest.mark.parametrize(("by", "other"), [("lift", "excess"), ("excess", "lift")])
+def test_rules_from_csv_are_not_drawn_on_the_bars_of_another_score(tmp_path, by, other):
+    rules = mine(shop(), top=5, by=by, alpha=0.9)
+    rules.to_csv(tmp_path / "rules.csv")
+    stored = Rules.read_csv(tmp_path / "rules.csv")
+    for wrong in ({"by": other, "alpha": 0.9}, {"by": by}):
+        with pytest.raises(ValueError, match="give the by= and alpha="):
+            draw(stored, **wrong)
+    assert_allclose(bars(draw(stored, by=by, alpha=0.9))[0], rules["score"], rtol=1e-12)

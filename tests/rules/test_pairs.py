@@ -224,3 +224,10 @@ def test_progress_rises_to_its_total():
 def test_bad_settings_are_refused(settings, error, message):
     with pytest.raises(error, match=message):
         pairs([["a", "b"]], **settings)
+
+
+def test_a_tuple_names_the_item_that_it_equals_and_else_its_parts():
+    baskets = [[("size", 1), "tea"], ["size", 1, "jam"]]
+    for found in (pairs(baskets, antecedents=("size", 1)), pairs(baskets).having(("size", 1))):
+        assert [(*rule.antecedent, rule.consequent) for rule in found] == [(("size", 1), "tea")]
+    assert pairs(baskets, antecedents=("size", "tea")) == pairs(baskets).having(["size", "tea"])

@@ -89,6 +89,7 @@ def rules(
             raise ValueError(
                 f"the scores are not those of the uniform prior at alpha {alpha:g}; "
                 "give the prior= and alpha= that the rules were scored with"
+                + ("" if rules.by else ", and their by=")
             )
         prior_successes, prior_failures = BINOMIAL.checked_prior((1, 1) if prior is None else prior)
         a, b = x + prior_successes, n - x + prior_failures
@@ -96,6 +97,13 @@ def rules(
     if by in ("lift", "excess"):
         values = values / share if by == "lift" else n * (values - share)
     low, high, observed = values
+    # CSV keeps neither `by` nor `alpha`. An excess near 0 has no relative precision.
+    guessed = rules.by is None and by in ("lift", "excess")
+    if guessed and not np.allclose(low, shown["score"], rtol=1e-3, atol=1e-6):
+        raise ValueError(
+            f"the scores are not those by {by} at alpha {alpha:g}; "
+            "give the by= and alpha= that the rules were scored with"
+        )
     labels = [_label(rule) for rule in shown]
     rows = np.arange(len(shown))
 

@@ -11,10 +11,10 @@ from confest._frames.labels import NO_ITEM, as_python, clean, in_order, position
 Named = Iterable[Hashable] | Hashable | None
 
 
-def listed(named: Named) -> list[Hashable] | None:
-    """One item or several as a list. None stands for every item."""
-    if named is None:
-        return None
+def listed(named: Named) -> Sequence[Hashable] | None:
+    """One item or several as a list. None stands for every item, and a tuple may be either."""
+    if named is None or isinstance(named, tuple):
+        return named
     if isinstance(named, str | bytes) or not isinstance(named, Iterable):
         return [named]
     return list(as_python(named))
@@ -26,10 +26,12 @@ def chosen_items(
     """Which of the labels were named for this side of a rule."""
     if (items := listed(named)) is None:
         return np.ones(len(labels), dtype=np.bool_)
+    if isinstance(items, tuple) and items in labels:
+        items = [items]
     codes = positions([clean(item) for item in items], labels)
     if NO_ITEM in codes:
         raise ValueError(
-            f"the {side} {items[codes.argmin()]!r} is in no {baskets}; "
+            f"the {side} {items[int(codes.argmin())]!r} is in no {baskets}; "
             f"items look like {list(labels[:3])}"
         )
     return np.isin(np.arange(len(labels)), codes)

@@ -1,6 +1,6 @@
 """Which pairs a call asks for, and their scores."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -24,8 +24,8 @@ class Request(NamedTuple):
 
     estimator: Any
     by: Literal["confidence", "lift", "mutual"]
-    antecedents: list[Hashable] | None
-    consequents: list[Hashable] | None
+    antecedents: Sequence[Hashable] | None
+    consequents: Sequence[Hashable] | None
     per_antecedent: int | None
     top: int | None
     max_pairs: int

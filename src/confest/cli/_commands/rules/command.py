@@ -225,6 +225,9 @@ def _find_items(
             found += values
         else:
             hint = did_you_mean(name, by_name) or "; give one that the file has"
+            column = name.partition("=")[0]
+            if in_table and not _in_column(column, list(by_name)):
+                hint += f"; no column {column!r} was read, so check --item and --ignore"
             raise ValueError(f"--{side} {name!r} is in no basket{hint}")
     return found or None
 
