@@ -238,3 +238,12 @@ def test_spent_splits_do_not_silently_grow_the_full_tree():
     model = MLSClassifier(cv=iter([([0, 1], [2, 3])])).fit(X, y)
     with pytest.raises(ValueError, match="cv has no splits"):
         model.fit(X, y)
+
+
+def test_survey_weights_on_discrete_features_beat_a_constant():
+    rng = np.random.default_rng(0)
+    X = rng.integers(3, size=(12_000, 6))
+    y = rng.random(len(X)) < 0.15 + 0.2 * X[:, 0]
+    model = MLSClassifier().fit(X[:2000], y[:2000], rng.integers(500, 3000, 2000))
+    constant = log_loss(y[2000:], np.full(10_000, y[:2000].mean()))
+    assert log_loss(y[2000:], model.predict_proba(X[2000:])) < 0.95 * constant

@@ -179,7 +179,7 @@ class MLSClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type
         counted = bool(weights.max() > 1 and (weights % 1 == 0).all())
         weights *= _weight_scale(weights.sum(), rows)
         classes = np.searchsorted(full.classes_, y)
-        frequencies = counted and (rows < _FEW_ROWS or _rows_repeat(full.tree_))
+        frequencies = counted and _lists_frequencies(full.tree_, rows)
         folds = [
             (train, test)
             for train, test in _folds(self.cv, X, classes, weights, frequencies, seed)
@@ -236,10 +236,13 @@ def _folds(
         yield weights * train, weights * test
 
 
-def _rows_repeat(full: Any) -> bool:
-    """Whether a quarter of the weight is on rows that differ from another only in their class."""
-    mixed = (full.children_left < 0) & (np.count_nonzero(full.value[:, 0], axis=1) > 1)
-    return bool(full.weighted_n_node_samples[mixed].sum() > full.weighted_n_node_samples[0] / 4)
+def _lists_frequencies(full: Any, rows: int) -> bool:
+    """A mixed leaf of the full tree holds rows that differ only in their class."""
+    classes = np.count_nonzero(full.value[:, 0], axis=1)
+    mixed, weights = (full.children_left < 0) & (classes > 1), full.weighted_n_node_samples
+    if (full.n_node_samples > classes)[mixed].any():  # Rows repeat, as a survey's do.
+        return False
+    return rows < _FEW_ROWS or bool(weights[mixed].sum() > weights[0] / 4)
 
 
 def _weight_scale(total: float, rows: int) -> float:
