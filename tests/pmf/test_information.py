@@ -178,3 +178,15 @@ def test_a_huge_sparse_table_is_worked_sparsely_or_refused():
     ):
         with pytest.raises(ValueError, match="10,000,000,000 cells"):
             call(huge)
+
+
+def test_observations_that_never_coincide_show_no_information():
+    assert mutual_information(np.eye(300)) == 0
+    assert mutual_information(2 * np.eye(300)) == pytest.approx(np.log(300), rel=1e-12)
+
+
+def test_a_frame_of_value_counts_is_not_taken_for_a_table():
+    frame = pd.Series([7, 7, 8, 9]).value_counts().reset_index()
+    with pytest.raises(ValueError, match="column 'count' looks like the counts of one"):
+        entropy(frame)
+    assert entropy(frame["count"]) == entropy([2, 1, 1])

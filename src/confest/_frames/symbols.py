@@ -117,11 +117,11 @@ def read(source: Any, what: str, *, copy: bool = False) -> Labelled:
             _as_floats(column_values(source), what, copy), source.index, name=source.name
         )
     if isinstance(source, imported_types("pandas", "DataFrame")):
-        return Labelled(_as_floats(frame_values(source), what, copy), source.columns, source.index)
+        return Labelled(_rows(source, source.columns, what, copy), source.columns, source.index)
     if isinstance(source, imported_types("polars", "DataFrame")):
-        return Labelled(_as_floats(frame_values(source), what, copy), source.columns)
+        return Labelled(_rows(source, source.columns, what, copy), source.columns)
     if isinstance(source, imported_types("pyarrow", "Table RecordBatch")):
-        return _MatchedOnly(_as_floats(frame_values(source), what, copy), source.column_names)
+        return _MatchedOnly(_rows(source, source.column_names, what, copy), source.column_names)
     if isinstance(source, imported_types("xarray", "DataArray")):
         values = _as_floats(source.to_numpy(), what, copy)
         rows = leading_labels(source) if values.ndim == 2 else None
@@ -152,6 +152,16 @@ def is_sparse_frame(source: Any) -> bool:
     if not isinstance(source, imported_types("pandas", "DataFrame")):
         return False
     return bool(source.size) and hasattr(source, "sparse")
+
+
+def _rows(frame: Any, names: Any, what: str, copy: bool) -> Floats:
+    """A frame from value_counts or a group's length would pass for many small distributions."""
+    if len(names) <= 2 and (tally := "".join(map(str, names[-1:]))) in ("count", "len"):
+        raise ValueError(
+            f"{what} is a table with one distribution a row, but its column {tally!r} looks like "
+            "the counts of one distribution; give that column alone, or else rename it"
+        )
+    return _as_floats(frame_values(frame), what, copy)
 
 
 def _as_floats(source: Any, what: str, copy: bool) -> Floats:

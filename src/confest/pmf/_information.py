@@ -83,8 +83,9 @@ def mutual_information(
         A two-way table. `table` makes one from two columns of observations.
     estimator : callable, optional
         By default the result is H(rows) + H(columns) - H(cells), each as `entropy` estimates it,
-        kept from 0 to the smaller of the first two. An estimator gives the joint pmf instead, from
-        all the cells as one flat array: ``MaximumLikelihood()`` is the plug-in estimate.
+        kept from 0 to the smaller of the first two. It is 0 if no cell has two observations. An
+        estimator gives the joint pmf instead, from all the cells as one flat array:
+        ``MaximumLikelihood()`` is the plug-in estimate.
     base : float
         Of the logarithm: nats by default, 2 for bits.
 
@@ -111,6 +112,8 @@ def mutual_information(
         refuse_empty()
     as_one = np.zeros(x.size, np.intp)
     is_sample = estimator is None and not _are_pmfs(cells, as_one, 1)[0]
+    if is_sample and x.max() == 1:  # No shuffle of the observations would look more independent.
+        return 0.0
     first, second, both = (
         float((with_unseen if is_sample else plug_in)(as_one[: part.size], part, 1)[0])
         for part in (_margin(rows, x), _margin(columns, x), x)
