@@ -133,13 +133,13 @@ def test_a_flag_that_contradicts_the_model(confest):
 def test_an_arpa_file_whose_words_are_single_letters(confest):
     for _ in range(2):  # It may replace its own result.
         assert "wrote" in confest("ngram fit --order 2 -o w.arpa", "a b a").err
-    assert confest("ngram score w.arpa", "ab a").column("tokens", int) == [3]
     confest("ngram fit --order 2 -o c.arpa --characters", "aba")
     run = confest("ngram score c.arpa", "ab a")
     assert (run.column("tokens", int), "--words" in run.err) == ([5], False)
 
-    Path("w.arpa").write_bytes(Path("w.arpa").read_bytes().removeprefix(b"# Tokens: words\n"))
-    assert "--words" in confest("ngram score w.arpa", "ab a").err
+    confest("ngram score w.arpa", "ab a").assert_refused("give --characters to score each")
+    assert confest("ngram score w.arpa", "<s> a zebra b").column("unknown", int) == [1]
+    assert confest("ngram score w.arpa --characters", "ab").column("unknown", int) == [0]
     run = confest("ngram score w.arpa --words", "ab a")
     assert (run.column("tokens", int), run.column("unknown", int)) == ([3], [1])
     assert "--words" not in run.err

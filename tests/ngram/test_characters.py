@@ -55,19 +55,19 @@ def test_the_vocabulary_shows_it_unless_the_caller_says(tmp_path):
     assert NgramModel.load(FORMAT_2, characters=True).characters is True
 
 
-def test_characters_that_were_fitted_as_words_score_with_or_without_gaps(tmp_path):
+def test_single_characters_with_no_gap_are_words_as_in_kenlm(tmp_path):
     model = NgramModel().fit(["我 们 好", "你 好"], split=True)
     for read, path in files(model, tmp_path):
-        read(path).save(tmp_path / "copy.ngram")
-        for loaded in read(path), NgramModel.load(tmp_path / "copy.ngram"):
-            found = loaded.log_likelihoods(["我 们", "我们", "<s> 我 们 </s>"], split=True)
-            assert found == pytest.approx(model.log_likelihoods([["我", "们"]] * 3))
+        assert read(path).characters is None
+        found = read(path).log_likelihoods(["我 们", "我们"], split=True)
+        assert found == pytest.approx(model.log_likelihoods([["我", "们"], ["<unk>"]]))
 
 
 @pytest.mark.parametrize(
     ("options", "lines", "first"),
     [
-        ({}, ["1 2 3", "2 3 1"], b"# Tokens: words"),
+        ({}, ["1 2 3", "2 3 1"], b"\\data\\"),
+        ({}, ["1 <space> 3"], b"# Tokens: words"),
         ({"characters": True}, ["123", "231"], b"# Tokens: characters"),
         ({"characters": True, "vocabulary": 2}, ["112 212"], b"# Tokens: characters"),
         ({"characters": True}, ["12 3"], b"\\data\\"),

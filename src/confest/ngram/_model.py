@@ -205,8 +205,8 @@ class NgramModel(Queries):
         ----------
         path : str or path
         characters : bool, optional
-            Whether ``split=True`` gives characters. By default it does if every word is one
-            character or ``"<space>"``. Where that would be wrong, a file from `to_arpa` says so.
+            Whether ``split=True`` gives characters. By default it does if the words are
+            ``"<space>"`` and single characters, or if `to_arpa` wrote a model of characters.
 
         Raises
         ------

@@ -43,7 +43,7 @@ from collections.abc import Iterable, Mapping, Set
 
 import numpy as np
 
-from confest.ngram._trie import MARKERS, Tallies
+from confest.ngram._trie import Tallies
 
 import_array()
 
@@ -132,14 +132,8 @@ def check_split(split):
 
 
 cpdef list characters_of(line, str space):
-    """The characters of a line, with `space` for each gap between words.
-
-    With an empty `space`, the line may be split already, so a marker among its words stays whole.
-    """
-    words = str.split(line)
-    if not space:
-        return [token for word in words for token in ((word,) if word in MARKERS else word)]
-    return [space if letter == " " else letter for letter in " ".join(words)]
+    """The characters of a line, with `space` for each gap between words."""
+    return [space if letter == " " else letter for letter in " ".join(str.split(line))]
 
 
 def encode_sentences(

@@ -17,14 +17,12 @@ _WORD = re.compile(r"\S+", re.ASCII)
 def space_token(characters: bool | None, words: Sequence[str]) -> str | None:
     """What a gap between words becomes in a model of characters, or None in a model of words.
 
-    If `characters` is None, the words decide.
+    If `characters` is None, it is one only if its words are single characters and a gap.
     """
     if characters is None:
-        if not words or not all(len(word) == 1 or word == SPACE for word in words):
-            return None
-        if SPACE not in words and " " not in words:
-            return ""  # Its text may have had a space between all characters, as Chinese often has.
-    elif not characters:
+        characters = all(len(word) == 1 or word == SPACE for word in words)
+        characters = characters and (SPACE in words or " " in words)
+    if not characters:
         return None
     return " " if " " in words and SPACE not in words else SPACE
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from confest.cli._commands.ngram.models import kind_check
 from confest.cli._reading.documents import Documents
 from confest.cli._reading.sentences import Lines
 from confest.cli._writing.terminal import note
@@ -27,12 +28,13 @@ class Scores:
     """A blank line has no score, and neither has one with <s> or </s> in its middle."""
 
     def __init__(self, model: NgramModel) -> None:
-        self.model = model
+        self.model, self._check = model, kind_check(model)
         self._total = model.sentence_scores([]).sum()
         self._sentences = self._impossible = 0
         self._unscored: dict[str, tuple[int, str]] = {}  # how many, and the first one's place
 
     def of_lines(self, lines: Lines) -> SentenceScores:
+        self._check(lines)
         scores = self.model.sentence_scores(lines.texts, split=True, invalid="nan")
         self._sentences += int(np.count_nonzero(scores.tokens))
         self._impossible += int(np.isneginf(scores.log_likelihood).sum())

@@ -2,13 +2,14 @@
 
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 import click
 
 from confest._support.unpacking import DamagedError, unpacked
-from confest.cli._writing.terminal import note
+from confest.cli._reading.sentences import Lines
 from confest.ngram import NgramModel
 
 _OWN_FORMAT = b"confest-ngram"
@@ -55,10 +56,22 @@ def open_model(name: str, characters: bool | None) -> NgramModel:
         raise ValueError(message) from error
     if characters and not all(map(_CHARACTER.fullmatch, model.vocabulary)):
         raise ValueError(f"{name!r} is a model of words; leave out --characters")
-    # A model ignores the gaps between words only if nothing but its vocabulary told its kind.
-    if model.characters and len(model.token_scores("a b", split=True, end=False)) == len("ab"):
-        note(
-            "each word of the model is one character, so it is taken for a model of characters; "
-            "--words overrules that"
-        )
     return model
+
+
+def kind_check(model: NgramModel) -> Callable[[Lines], None]:
+    """Where a file doesn't say what its tokens are, stop at text that shows that it matters."""
+    if model.characters is not None or not all(map(_CHARACTER.fullmatch, model.vocabulary)):
+        return lambda lines: None
+    letters = re.escape("".join(word for word in model.vocabulary if len(word) == 1) or " ")
+    run = re.compile(rf"(?<!\S)(?!<(/?s|unk)>)\S*?[{letters}]{{2}}", re.ASCII)
+
+    def check(lines: Lines) -> None:
+        for at, text in enumerate(lines.texts):
+            if run.search(text):
+                raise ValueError(
+                    f"each word of the model is one character, but {lines.place(at)} has several "
+                    "of them with no space between; give --characters to score each, or --words"
+                )
+
+    return check
