@@ -35,6 +35,15 @@ def _cost() -> Iterator[list[str]]:
         yield [f"`{prior!r}`", f"{plain:.3f}", f"{ranks:.3f}", f"{ranks / plain:.1f}"]
 
 
+def _cost_in_categories() -> Iterator[list[str]]:
+    table = table_of(10_000, np.random.default_rng(0))
+    for size in 10, 100, 1000:
+        grouped = table.assign(c=np.arange(len(table)) // size)
+        call = partial(confest.rank, grouped, "n", "x", prior=(6, 14), within="c")
+        plain, ranks = best_seconds(call, 3), best_seconds(partial(call, ranks=True), 3)
+        yield [f"{size:,}", f"{plain:.4f}", f"{ranks:.2f}", f"{ranks / plain:.0f}"]
+
+
 def _clusters() -> Iterator[list[str]]:
     rng, models = np.random.default_rng(0), 2000
     for clusters in 10, 50, 200:
@@ -58,5 +67,6 @@ if __name__ == "__main__":
     confest.set_num_threads(1)
     print_table(["Rows", "alpha 0.8", "alpha 0.95", "alpha 0.99"], _coverage())
     print_table(["Prior", "Plain, s", "With places, s", "Ratio"], _cost())
+    print_table(["Rows a category", "Plain, s", "With places, s", "Ratio"], _cost_in_categories())
     bounds = ["Lower, plain", "Upper, plain", "Lower, `cluster=`", "Upper, `cluster=`"]
     print_table(["Clusters", "Rate", *bounds], _clusters())

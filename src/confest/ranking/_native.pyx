@@ -1,5 +1,7 @@
 """Single passes over a large table: for its shortlist, and for its rows' places."""
 
+import numpy as np
+
 from libc.stdint cimport int64_t
 
 from confest._kernel.arrays cimport (
@@ -77,3 +79,31 @@ def counts_below(points, values):
                 below += 1
             counts[at] = below
     return found
+
+
+def sure_places(drawn, int64_t beyond):
+    """The first and last place of each row, in all but `beyond` rounds at either end.
+
+    `drawn` has the shape (rounds, categories, rows of each). A row could take any place of those
+    that it ties with.
+    """
+    cdef const double* draws = <double*>data_of(drawn, NPY_FLOAT64)
+    cdef int64_t rounds = drawn.shape[0], categories = drawn.shape[1], size = drawn.shape[2]
+    cdef int64_t at, row, other, above, below, rows = categories * size
+    cdef const double* rates
+    # For each row, the rounds in which it has each number of rows above it, and then below it.
+    tallies = np.zeros((2, categories, size, size), np.int64)
+    cdef int64_t* tally = <int64_t*>data_of(tallies, NPY_INT64)
+    with nogil:
+        for at in range(rounds * categories):
+            rates = draws + at * size
+            for row in range(size):
+                above = below = 0
+                for other in range(size):
+                    above += rates[other] > rates[row]
+                    below += rates[other] < rates[row]
+                other = at % categories * size + row
+                tally[other * size + above] += 1
+                tally[(rows + other) * size + below] += 1
+    ahead, behind = (tallies.cumsum(-1) <= beyond).sum(-1)
+    return np.array([1.0 + ahead, size - behind])

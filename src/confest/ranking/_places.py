@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from confest._families.family import Family, Prior, Statistics, prior_at
 from confest._inputs.numbers import Floats
 from confest._support.order import best_first
-from confest.ranking._native import counts_below
+from confest.ranking._native import counts_below, sure_places
 
 RANK_LOW, RANK_HIGH = "rank_low", "rank_high"
 _MOST_SORTED = 100  # rows of a category. With more, the others' distribution is nearly fixed.
@@ -33,7 +33,7 @@ class _Posteriors(NamedTuple):
     def draws(self, rows: _Rows, rounds: int) -> Floats:
         """With one more axis in front, for the rounds."""
         positions = np.add.outer(np.arange(rounds) * self.counts[0].size, rows)
-        counts, prior = self.of(np.broadcast_to(rows, positions.shape).ravel())
+        counts, prior = self.of(np.tile(rows.ravel(), rounds))
         return self.family.draw(counts, prior, self.key, positions.ravel()).reshape(positions.shape)
 
 
@@ -68,7 +68,7 @@ def _in_categories(posteriors: _Posteriors, rows: _Rows, tail: float, ascending:
     if size > _MOST_SORTED and tail:
         ends = _by_looking_up(posteriors, rows[0], tail)[:, None]
     elif size > 1 and tail * rounds >= 1:
-        ends = _by_sorting(posteriors, rows, tail, rounds)
+        ends = sure_places(posteriors.draws(rows, rounds), math.ceil(tail * rounds) - 1)
     else:
         ends = np.array([np.ones(rows.shape), np.full(rows.shape, size)])
     return size + 1 - ends[::-1] if ascending else ends
@@ -76,25 +76,6 @@ def _in_categories(posteriors: _Posteriors, rows: _Rows, tail: float, ascending:
 
 def _rounds(tail: float) -> int:
     return math.ceil(_DRAWS_IN_A_TAIL / max(tail, _DRAWS_IN_A_TAIL / _MOST_ROUNDS))
-
-
-def _by_sorting(posteriors: _Posteriors, rows: _Rows, tail: float, rounds: int) -> Floats:
-    """Draw the rates of each category, a row of `rows`, and sort them, again and again."""
-    drawn = posteriors.draws(rows, rounds)
-    # Rates that round to one number are tied, and such a row could take any of their places.
-    beyond = math.ceil(tail * rounds) - 1
-    ahead, behind = (np.partition(_fewer(d), beyond, axis=0)[beyond] for d in (-drawn, drawn))
-    return np.array([1.0 + ahead, rows.shape[-1] - behind])
-
-
-def _fewer(values: Floats) -> _Rows:
-    """How many along the last axis are below each."""
-    order = np.argsort(values)
-    rises = np.diff(np.take_along_axis(values, order, -1), prepend=-np.inf) > 0
-    found = np.empty_like(order)
-    below = np.maximum.accumulate(rises * np.arange(values.shape[-1]), axis=-1)
-    np.put_along_axis(found, order, below, -1)
-    return found
 
 
 def _by_looking_up(posteriors: _Posteriors, rows: _Rows, tail: float) -> Floats:
