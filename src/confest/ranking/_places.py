@@ -13,7 +13,7 @@ from confest._support.order import best_first
 from confest.ranking._native import counts_below, sure_places
 
 RANK_LOW, RANK_HIGH = "rank_low", "rank_high"
-_MOST_SORTED = 100  # rows of a category. With more, the others' distribution is nearly fixed.
+_MOST_COMPARED = 100  # rows of a category. With more, the others' distribution is nearly fixed.
 _DRAWS_IN_A_TAIL, _MOST_ROUNDS = 10, 20_000
 _DRAWS_AT_ONCE = 2**18
 _MOST_PAIRS = 32
@@ -56,7 +56,7 @@ def places(
     sizes, found = np.diff(starts, append=known.size), np.full((2, categories.size), np.nan)
     for size in np.unique(sizes).tolist():
         members = known[np.add.outer(starts[sizes == size], np.arange(size))]
-        step = max(_DRAWS_AT_ONCE // (size * _rounds(tail)), 1) if size <= _MOST_SORTED else 1
+        step = max(_DRAWS_AT_ONCE // (size * _rounds(tail)), 1) if size <= _MOST_COMPARED else 1
         for rows in np.split(members, range(step, len(members), step)):
             found[:, rows] = _in_categories(posteriors, rows, tail, ascending)
     return found
@@ -65,7 +65,7 @@ def places(
 def _in_categories(posteriors: _Posteriors, rows: _Rows, tail: float, ascending: bool) -> Floats:
     """Each row of `rows` is a category. A large one comes alone."""
     size, rounds = rows.shape[1], _rounds(tail)
-    if size > _MOST_SORTED and tail:
+    if size > _MOST_COMPARED and tail:
         ends = _by_looking_up(posteriors, rows[0], tail)[:, None]
     elif size > 1 and tail * rounds >= 1:
         ends = sure_places(posteriors.draws(rows, rounds), math.ceil(tail * rounds) - 1)

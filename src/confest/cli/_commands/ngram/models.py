@@ -54,14 +54,14 @@ def open_model(name: str, characters: bool | None) -> NgramModel:
         for theirs, ours in _REMEDIES.items():
             message = message.replace(theirs, ours)
         raise ValueError(message) from error
-    if characters and not all(map(_CHARACTER.fullmatch, model.vocabulary)):
+    if characters and not _has_only_characters(model):
         raise ValueError(f"{name!r} is a model of words; leave out --characters")
     return model
 
 
 def kind_check(model: NgramModel) -> Callable[[Lines], None]:
     """Where a file doesn't say what its tokens are, stop at text that shows that it matters."""
-    if model.characters is not None or not all(map(_CHARACTER.fullmatch, model.vocabulary)):
+    if model.characters is not None or not _has_only_characters(model):
         return lambda lines: None
     letters = re.escape("".join(word for word in model.vocabulary if len(word) == 1) or " ")
     run = re.compile(rf"(?<!\S)(?!<(/?s|unk)>)\S*?[{letters}]{{2}}", re.ASCII)
@@ -75,3 +75,7 @@ def kind_check(model: NgramModel) -> Callable[[Lines], None]:
                 )
 
     return check
+
+
+def _has_only_characters(model: NgramModel) -> bool:
+    return all(map(_CHARACTER.fullmatch, model.vocabulary))
